@@ -1,0 +1,1 @@
+"""Files in, clean sales and their ledger out."""

@@ -1,0 +1,52 @@
+"""Refuse an oversized input before it fills memory."""
+
+import re
+import zipfile
+from collections.abc import Sequence
+from pathlib import Path
+
+from analysis.errors import InputError
+
+MAX_BYTES = 1_000_000_000
+MAX_ROWS = 2_000_000
+MAX_COLUMNS = 1_000
+
+
+def check_bytes(where: object, size: int) -> None:
+    if size > MAX_BYTES:
+        cause = f"{size / 1e9:.2f} GB of data is over the limit of {MAX_BYTES / 1e9:g} GB."
+        raise InputError(where, cause, "Keep a smaller area or period, or fewer columns.")
+
+
+def check_shape(where: object, rows: int = 0, columns: int = 0) -> None:
+    if rows > MAX_ROWS:
+        cause = f"there are more than {MAX_ROWS:,} rows, which is the limit for a study."
+        raise InputError(where, cause, "Keep a smaller area or period.")
+    if columns > MAX_COLUMNS:
+        cause = f"{columns:,} columns are over the limit of {MAX_COLUMNS:,}."
+        raise InputError(where, cause, "Remove the columns that do not describe the homes.")
+
+
+def count_lines(path: Path) -> int:
+    """At least as many as a text table has rows."""
+    feeds = returns = 0
+    with path.open("rb") as file:
+        while block := file.read(1 << 24):
+            feeds, returns = feeds + block.count(b"\n"), returns + block.count(b"\r")
+    return max(feeds, returns)
+
+
+def check_workbook(path: Path) -> None:
+    """A workbook is compressed, so its size on disk says little."""
+    if not zipfile.is_zipfile(path):
+        return
+    with zipfile.ZipFile(path) as archive:
+        check_bytes(path, sum(entry.file_size for entry in archive.infolist()))
+        for name in filter(re.compile(r"xl/worksheets/[^/]+\.xml").fullmatch, archive.namelist()):
+            with archive.open(name) as sheet:
+                if last := re.search(rb'<dimension ref="\w+:([A-Z]+)\d+"', sheet.read(4096)):
+                    check_shape(path, columns=_column_number(last[1]))
+
+
+def _column_number(letters: Sequence[int]) -> int:
+    return sum((letter - 64) * 26**place for place, letter in enumerate(reversed(letters)))

@@ -1,0 +1,180 @@
+"""From a study's files to its Sales."""
+
+import hashlib
+from dataclasses import replace
+from pathlib import Path
+
+import pandas as pd
+
+from analysis.errors import InputError
+from analysis.sales import identity, ledger, places, predictors
+from analysis.sales.read import read_grids
+from analysis.sales.recognise import require_roles
+from analysis.sales.records import OTHER, Records, to_records
+from analysis.sales.repeats import find_repeats
+from analysis.sales.stack import join, require_column, stack
+from analysis.sales.table import Column, FileReport, JoinReport, Sales, Units
+from analysis.sales.text import level_key, map_distinct
+from analysis.sales.vocabulary import header_key, never_reason
+from analysis.sources import Source
+
+DOWNLOAD_CAPS = (350, 500, 10_000)
+SPARSE_LEVELS = "too few sales in most of its levels"
+BOOKKEEPING = ["home", "part", "market", "file", "row"]
+
+
+def load_sales(source: Source) -> Sales:
+    settings = source.settings
+    records, rows_by_file, joins, notes = read_records(source)
+    units = Units(settings.currency or records.currency or "$", records.area_unit == "sqm")
+    stored = places.read_stored(source.geocoded_files)
+    frame = records.frame
+    impossible = ledger.set_aside_impossible(frame)
+    placed, far = places.apply_stored(records, stored, settings)
+    landmarks = places.locate_landmarks(settings, stored)
+    predictors.settle_types(records, source)
+
+    keys = identity.home_keys(frame)
+    frame["home"] = identity.identify(keys)
+    repeat, same_home = find_repeats(frame, _content_keys(records))
+    not_a_home = ledger.apply_type_rules(frame, settings)
+    places.add_distances(records, landmarks, units)
+    reason = ledger.reasons(frame, repeat, not_a_home, records.headers, source)
+    counts = {ledger.NOTICE: records.notices, **reason.value_counts(sort=False)}
+    dropped = {why: int(count) for why, count in counts.items() if count}
+    kept = frame[reason.isna()].copy()
+    if kept.empty:
+        account = "; ".join(f"{why}: {count:,}" for why, count in dropped.items())
+        cure = "Check the price and living-area columns, and min_price, keep_types and filters in study.toml."
+        raise InputError(source.where, f"there are no usable rows ({account}).", cure)
+    _check_unit(kept, records, source)
+
+    why_not = predictors.screen(kept, records, source)
+    columns = predictors.describe_columns(records, units, source)
+    candidates = [column for key, column in sorted(columns.items()) if key not in why_not and key != "price"]
+    kept = _arrange(kept, candidates, settings.seed)
+    training = kept[kept["part"] != "test"]
+    scoped = {column.key: predictors.scope(column, training) for column in candidates}
+    why_not |= {key: SPARSE_LEVELS for key, column in scoped.items() if column is None}
+    marked, non_market = ledger.find_non_market(kept, records.headers)
+    kept = kept.assign(market=~marked)
+
+    notes += _notes_on_places(source, records, {place.name for place in landmarks}, placed, far)
+    wanted = [*BOOKKEEPING, *(key for key in records.headers if scoped.get(key) or not key.startswith(OTHER))]
+    set_aside = {records.headers[key][0]: int(count) for key, count in impossible[reason.isna()].sum().items()}
+    for header, count in records.unreadable.items():
+        set_aside[header] = set_aside.get(header, 0) + count
+    homes = frame["home"].map(same_home).astype("str").fillna(frame["home"])
+    return Sales(
+        frame=kept[wanted],
+        listings=frame[reason == ledger.LISTING].filter(wanted).sort_values(["file", "row"], ignore_index=True),
+        price_kind="asking" if kept["listing"].all() else "sold",
+        units=units,
+        predictors=tuple(filter(None, scoped.values())),
+        headers=records.headers,
+        dropped=dropped,
+        excluded={header or "(no header)": why for key, why in why_not.items() for header in records.headers[key]},
+        impossible={header: count for header, count in sorted(set_aside.items()) if count},
+        files=tuple(FileReport(path.name, rows_by_file.get(path, 0), checksum(path)) for path in source.inputs),
+        joins=joins,
+        non_market=non_market,
+        landmarks=landmarks,
+        notes=tuple(notes),
+        aliases=_aliases(keys, homes),
+        seed=settings.seed,
+    )
+
+
+def read_records(source: Source) -> tuple[Records, dict[Path, int], tuple[JoinReport, ...], list[str]]:
+    """Stack and join the study's tables. Also returns each table's row count, and notes for the reader."""
+    settings = source.settings
+    tables, grids, rows, empty, capped = [], [], {}, [], {}
+    for grid in read_grids(source.tables, settings, source.where):
+        table = to_records(grid, settings) if grid.headers else None
+        rows[grid.path] = len(grid.cells)
+        if table is None or (table.frame.empty and (grid.cells.empty or "price" in table.headers)):
+            empty.append(grid.path.name)
+            rows[grid.path] = 0
+            continue
+        if not settings.joins:
+            require_roles(grid, set(table.headers), settings, needs_price=True)
+        if len(table.frame) in DOWNLOAD_CAPS and table.frame["from_portal"].any():
+            capped[grid.path.name] = len(table.frame)
+        tables.append(table)
+        grids.append(replace(grid, cells=pd.DataFrame()))
+    if not tables:
+        cure = "The download or export was empty: make it again."
+        raise InputError(source.where, "there are no rows of sales below a header.", cure)
+    records, joins = stack(tables, source.where), []
+    for rule in settings.joins:
+        records, report = join(records, rule, source)
+        joins.append(report)
+    require_roles(grids[0], set(records.headers), settings, needs_price=True)
+    for role, header in settings.columns.items():
+        seen = {header_key(name) for grid in grids for name in grid.headers}
+        if header and header_key(header) not in seen:
+            require_column(header, records.headers, f"columns.{role}", source)
+    notes = [f"{_some(empty)} no rows."] if empty else []
+    for cap in sorted(set(capped.values())):
+        names = [name for name, count in capped.items() if count == cap]
+        notes.append(f"{_some(names)} exactly {cap:,} rows, which suggests a capped download: homes may be missing.")
+    return records, rows, tuple(joins), notes
+
+
+def checksum(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _some(names: list[str]) -> str:
+    return f"{names[0]} has" if len(names) == 1 else f"{len(names)} of the files have"
+
+
+def _content_keys(records: Records) -> list[str]:
+    return [
+        key
+        for key, (header, *_) in records.headers.items()
+        if not key.startswith(OTHER) or (records.bookkeeping.get(header) or never_reason(header)) != "a row number"
+    ]
+
+
+def _check_unit(kept: pd.DataFrame, records: Records, source: Source) -> None:
+    typical = kept["living_area"][kept["living_area"] > 0].median()
+    if records.area_unit is None and typical < 250:
+        cause = f"the typical living area is {typical:,.0f}, which is very small for square feet."
+        raise InputError(source.where, cause, 'Set area_unit = "sqm" (or "sqft") in study.toml.')
+
+
+def _arrange(kept: pd.DataFrame, candidates: list[Column], seed: int) -> pd.DataFrame:
+    """Give each row its home and part, and sort the rows so that their order in the files is forgotten."""
+    features = [column.key for column in candidates if column.kind != "date"]
+    unknown = kept[kept["home"].isna()]
+    by_roles = identity.description(unknown, identity.DESCRIBING_ROLES)
+    located = unknown["latitude"].notna() if "latitude" in unknown else pd.Series(False, index=unknown.index)
+    kept["home"] = kept["home"].fillna(by_roles[located]).fillna(identity.description(unknown[~located], features))
+    kept["draw"] = identity.draw(kept["home"], seed)
+    kept["part"] = identity.split(kept["draw"])
+
+    def comparable(values: pd.Series) -> pd.Series:
+        return map_distinct(values, level_key) if values.dtype == "str" else values
+
+    order = [key for key in ("draw", "sale_date", "price", *features) if key in kept]
+    return kept.sort_values(order, key=comparable, ignore_index=True)
+
+
+def _aliases(keys: pd.DataFrame, homes: pd.Series) -> pd.Series:
+    pairs = pd.concat([pd.Series(homes.array, index=keys[kind].array) for kind in keys])
+    pairs = pairs[pairs.index.notna()]
+    return pairs[~pairs.reset_index().duplicated().to_numpy()]
+
+
+def _notes_on_places(source: Source, records: Records, located: set[str], placed: int, far: int) -> list[str]:
+    notes = []
+    if placed or far:
+        notes.append(f"Geocoding placed {placed:,} rows. Results set aside as far from the other homes: {far:,}.")
+    for landmark in source.settings.landmarks:
+        if landmark.name not in located:
+            notes.append(f"{landmark.name} has no coordinates yet; housing-report geocode looks them up.")
+        elif "latitude" not in records.frame:
+            notes.append(f"The distance to {landmark.name} needs the homes' latitude and longitude.")
+    return notes

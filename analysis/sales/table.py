@@ -1,0 +1,159 @@
+"""Clean sales, and the account of how they were read."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+import pandas as pd
+
+from analysis.sales.text import level_key
+
+MIN_HOMES_TO_MODEL = 60
+MIN_LEVEL_SALES = 10
+MILE_KM = 1.609344
+BLANK = ""  # the level of a missing category
+
+
+@dataclass(frozen=True)
+class Units:
+    currency: str = "$"
+    metric: bool = False
+
+    @property
+    def area(self) -> str:
+        return "m²" if self.metric else "sq ft"
+
+    @property
+    def area_in_words(self) -> str:
+        return "square metre" if self.metric else "square foot"
+
+    @property
+    def distance(self) -> str:
+        return "km" if self.metric else "mile"
+
+    @property
+    def distances(self) -> str:
+        return "km" if self.metric else "miles"
+
+    @property
+    def distance_km(self) -> float:
+        return 1.0 if self.metric else MILE_KM
+
+
+@dataclass(frozen=True)
+class Column:
+    """A predictor. `key` names it in `Sales.frame`."""
+
+    key: str
+    kind: Literal["number", "category", "date"] = "number"
+    label: str = ""
+    headers: tuple[str, ...] = ()
+    unit: str = ""
+    fill: str = "median"
+    always: bool = False
+    # "linear": every model; "flexible": the forest and the valuation; "valuation": that alone.
+    scope: Literal["linear", "flexible", "valuation"] = "linear"
+    level_labels: dict[str, str] = field(default_factory=dict, hash=False)
+
+    def level(self, value: str) -> str:
+        return self.level_labels.get(level_key(value), value or "not given")
+
+    @property
+    def blank_means_none(self) -> bool:
+        return BLANK in self.level_labels
+
+
+@dataclass(frozen=True)
+class FileReport:
+    name: str
+    rows: int
+    checksum: str
+
+
+@dataclass(frozen=True)
+class JoinReport:
+    file: str
+    on: str
+    matched: int
+    unmatched: int
+    repeated_keys: int
+
+
+@dataclass(frozen=True)
+class NonMarket:
+    header: str
+    values: tuple[str, ...]
+    count: int
+
+
+@dataclass(frozen=True)
+class Place:
+    name: str
+    latitude: float
+    longitude: float
+
+
+@dataclass(frozen=True)
+class Sales:
+    """`frame` has a row per sale, in an order that depends on nothing but the sales themselves.
+
+    Its columns are the roles, the other predictors, and `home` (identity), `part` (training, validation
+    or test), `market` (an ordinary sale), `file` and `row` (where it was read).
+    """
+
+    frame: pd.DataFrame
+    listings: pd.DataFrame  # homes on offer, in a study of sales
+    price_kind: Literal["sold", "asking"]
+    units: Units
+    predictors: tuple[Column, ...]
+    headers: dict[str, tuple[str, ...]]
+    dropped: dict[str, int]
+    excluded: dict[str, str]  # header to why it is no predictor
+    impossible: dict[str, int]  # header to the number of values set aside
+    files: tuple[FileReport, ...]
+    joins: tuple[JoinReport, ...]
+    non_market: tuple[NonMarket, ...]
+    landmarks: tuple[Place, ...]
+    notes: tuple[str, ...]
+    aliases: pd.Series  # any key that a home was seen under, to its `home`
+    seed: int
+
+    @property
+    def rows_kept(self) -> int:
+        return len(self.frame)
+
+    @property
+    def rows_read(self) -> int:
+        return self.rows_kept + sum(self.dropped.values())
+
+    @property
+    def median_price(self) -> float:
+        return float(self.frame["price"].median())
+
+    @property
+    def training(self) -> pd.DataFrame:
+        """The first 80%, which every model but the normal equation learns from."""
+        return self.frame[self.frame["part"] != "test"]
+
+    @property
+    def test(self) -> pd.DataFrame:
+        return self.frame[self.frame["part"] == "test"]
+
+    @property
+    def can_model(self) -> bool:
+        parts = self.frame["part"].value_counts()
+        return self.rows_kept >= MIN_HOMES_TO_MODEL and len(parts) == 3 and parts.min() >= 2
+
+    def has(self, *keys: str) -> bool:
+        return all(key in self.frame and self.frame[key].notna().any() for key in keys)
+
+    def columns(self, *scopes: str) -> tuple[Column, ...]:
+        return tuple(column for column in self.predictors if column.scope in scopes)
+
+    def column(self, key: str) -> Column | None:
+        return next((column for column in self.predictors if column.key == key), None)
+
+    @property
+    def area_column(self) -> Column | None:
+        """What groups homes by place: ZIP, else neighbourhood, else city."""
+        usable = {column.key: column for column in self.columns("linear")}
+        return next((usable[key] for key in ("zip", "neighborhood", "city") if key in usable), None)

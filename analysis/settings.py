@@ -1,0 +1,178 @@
+"""study.toml, validated."""
+
+import tomllib
+from datetime import date
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self, get_args
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+
+from analysis.errors import InputError, suggestion
+
+Role = Literal[
+    "price", "living_area", "beds", "baths", "lot_area", "year_built", "sale_date", "zip", "neighborhood",
+    "property_type", "latitude", "longitude", "address", "id", "hoa", "assessed_value", "days_on_market",
+    "half_baths", "sale_year", "sale_month", "city", "status", "url",
+]  # fmt: skip
+ROLES: tuple[str, ...] = get_args(Role)
+FillRule = Literal["median", "mean", "mode", "zero"]
+Criterion = Literal["squared_error", "absolute_error", "poisson"]
+ModelName = Literal[
+    "normal_equation", "stepwise_f_score", "stepwise_forest_order", "random_forest", "additive", "valuation"
+]
+Cell = str | int | float | date
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True, allow_inf_nan=False)
+
+
+class Landmark(Section):
+    name: str = Field(min_length=1)
+    latitude: float | None = Field(None, ge=-90, le=90)
+    longitude: float | None = Field(None, ge=-180, le=180)
+    address: str | None = None
+
+    @model_validator(mode="after")
+    def has_a_place(self) -> Self:
+        if (self.latitude is None) != (self.longitude is None) or (self.latitude is None and not self.address):
+            raise ValueError("a landmark needs latitude and longitude, or an address")
+        return self
+
+
+class Filter(Section):
+    column: str
+    min: float | date | None = None
+    max: float | date | None = None
+    keep: list[Cell] | None = None
+    drop: list[Cell] | None = None
+    reason: str | None = None
+
+    @model_validator(mode="after")
+    def has_a_rule(self) -> Self:
+        if all(rule is None for rule in (self.min, self.max, self.keep, self.drop)):
+            raise ValueError("a filter needs min, max, keep or drop")
+        return self
+
+
+class Join(Section):
+    file: str
+    on: str
+    key: str | None = None
+
+
+class Predictors(Section):
+    exclude: list[str] = []
+    include: list[str] = []
+    always: list[str] = []
+    categories: list[str] = []
+
+
+class Forest(Section):
+    search: Literal["staged", "full"] = "staged"
+    criteria: list[Criterion] = Field(["squared_error"], min_length=1)
+
+
+class Geocoder(Section):
+    provider: Literal["nominatim", "google"] = "nominatim"
+    server: str | None = Field(None, pattern=r"^https?://[^/\s]+")
+    region: str | None = None
+    contact: str | None = None
+    timeout: float = Field(10, gt=0)
+    delay: float | None = Field(None, ge=0)
+
+
+class PublishedEffect(Section):
+    column: str
+    homes: Literal["small", "large"] | None = None
+    dollars: float | None = None
+    power: float = 1.0
+    levels: dict[str, float] = {}
+
+    @model_validator(mode="after")
+    def has_a_figure(self) -> Self:
+        if (self.dollars is None) == (not self.levels):
+            raise ValueError("a published effect needs either dollars or levels")
+        return self
+
+
+class PublishedError(Section):
+    model: ModelName
+    train_rmse: float
+    test_rmse: float
+
+
+class Published(Section):
+    source: str
+    effects: list[PublishedEffect] = []
+    errors: list[PublishedError] = []
+
+
+class Settings(Section):
+    title: str | None = None
+    source: str | None = None
+    author: str | None = None
+    seed: int = Field(0, ge=0, lt=2**31)
+    currency: Annotated[str, Field(pattern=r'^[^\s\d{}<>\\"]{1,4}$')] | None = None
+    area_unit: Literal["sqft", "sqm"] | None = None
+    lot_unit: Literal["sqft", "sqm", "acres", "hectares"] | None = None
+    date_order: Literal["month-first", "day-first"] | None = None
+    decimal: Literal[".", ","] | None = None
+    encoding: str | None = None
+    sheet: str | None = None
+    price_kind: Literal["sold", "asking"] | None = None
+    min_price: float = Field(10_000, gt=0)
+    keep_types: list[str] = []
+    show_addresses: bool = False
+    homes_file: str | None = None
+    homes: list[dict[str, Cell]] = []
+    columns: dict[Role, str] = {}
+    labels: dict[str, str] = {}
+    units: dict[str, str] = {}
+    levels: dict[str, dict[str, str]] = {}
+    fill: dict[str, FillRule] = {}
+    predictors: Predictors = Field(default_factory=Predictors)
+    filters: list[Filter] = []
+    landmarks: list[Landmark] = []
+    joins: list[Join] = []
+    forest: Forest = Field(default_factory=Forest)
+    geocoder: Geocoder = Field(default_factory=Geocoder)
+    published: Published | None = None
+
+
+def read_settings(path: Path | None) -> Settings:
+    if path is None:
+        return Settings()
+    try:
+        return Settings.model_validate(tomllib.loads(path.read_text(encoding="utf-8-sig")))
+    except UnicodeDecodeError:
+        raise InputError(path, "this is not UTF-8 text, which TOML must be.", "Save it as UTF-8.") from None
+    except tomllib.TOMLDecodeError as error:
+        cure = 'Correct that line; text goes in straight quotes, as in title = "My town".'
+        raise InputError(path, f"this is not valid TOML: {error}.", cure) from None
+    except ValidationError as error:
+        # A misspelt key also makes the right one missing, and the misspelling is the better message.
+        first = min(error.errors(), key=lambda problem: problem["type"] != "extra_forbidden")
+        raise InputError(path, *_explain(dict(first))) from None
+
+
+def _explain(problem: dict[str, Any]) -> tuple[str, str]:
+    place = [part for part in problem["loc"] if isinstance(part, str) and part != "[key]"]
+    name = ".".join(place)
+    if problem["type"] == "extra_forbidden" or "[key]" in problem["loc"]:
+        known = ROLES if place[0] == "columns" else _keys_at(place[:-1])
+        if place[:-1] and place[-1] in Settings.model_fields:
+            return f'"{name}" is not a setting.', f"Move {place[-1]} above the first [section]."
+        return f'"{name}" is not a setting.', suggestion(place[-1], known, f"Use one of: {', '.join(known)}.")
+    if problem["type"] == "missing":
+        return f'"{name}" is missing.', "Add it."
+    reason = problem["msg"].removeprefix("Value error, ")
+    return f'"{name}" is not valid: {reason[0].lower()}{reason[1:]}.', "Correct it or remove it."
+
+
+def _keys_at(place: list[str]) -> tuple[str, ...]:
+    section: type[BaseModel] = Settings
+    for key in place:
+        annotation = section.model_fields[key].annotation
+        section = next(kind for kind in (*get_args(annotation), annotation) if hasattr(kind, "model_fields"))
+    return tuple(section.model_fields)

@@ -1,0 +1,134 @@
+"""Which files make up a study."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from analysis.errors import InputError
+from analysis.settings import Settings, read_settings
+
+TABLE_SUFFIXES = {".csv", ".tsv", ".tab", ".txt", ".xlsx", ".xlsm", ".xls", ".ods", ".parquet"}
+SETTINGS_NAME = "study.toml"
+NOTES_NAME = "notes.md"
+GEOCODED_SUFFIX = ".geocoded.jsonl"
+# Text files that people keep beside their data.
+DOCUMENT_WORDS = ("readme", "license", "licence", "notes", "dictionary", "description", "credits")
+
+
+@dataclass(frozen=True)
+class Source:
+    name: str
+    tables: tuple[Path, ...]
+    settings: Settings
+    settings_path: Path | None = None
+    folder: Path | None = None
+
+    @property
+    def where(self) -> str:
+        """The study as a message names it."""
+        if len(self.tables) > 1 and self.folder:
+            return str(self.folder)
+        return ", ".join(map(str, self.tables[:3])) + (" and others" if self.tables[3:] else "")
+
+    @property
+    def settings_name(self) -> str:
+        return str(self.settings_path or SETTINGS_NAME)
+
+    def beside_settings(self, name: str) -> Path:
+        """A file that the settings name: beside them, else beside the data."""
+        folders = [path.parent for path in (self.settings_path, *self.tables) if path]
+        for folder in folders:
+            if (folder / name).is_file():
+                return folder / name
+        cure = f"Put it in {folders[0]}, or correct its name."
+        raise InputError(self.settings_name, f'the file "{name}" does not exist.', cure)
+
+    @property
+    def joined_files(self) -> list[Path]:
+        return [self.beside_settings(join.file) for join in self.settings.joins]
+
+    @property
+    def homes_file(self) -> Path | None:
+        return self.beside_settings(self.settings.homes_file) if self.settings.homes_file else None
+
+    @property
+    def geocoded_files(self) -> list[Path]:
+        own = {geocoded_path(table) for table in self.tables}
+        in_folder = set(self.folder.glob(f"*{GEOCODED_SUFFIX}")) if self.folder else set()
+        return sorted(path for path in own | in_folder if path.is_file())
+
+    @property
+    def notes(self) -> Path | None:
+        folder = self.folder or (self.settings_path.parent if self.settings_path else None)
+        return folder / NOTES_NAME if folder and (folder / NOTES_NAME).is_file() else None
+
+    @property
+    def inputs(self) -> list[Path]:
+        """Every file that a result depends on."""
+        named = (self.settings_path, self.homes_file)
+        return [*self.tables, *self.joined_files, *self.geocoded_files, *(path for path in named if path)]
+
+
+def geocoded_path(table: Path) -> Path:
+    return table.with_name(table.name + GEOCODED_SUFFIX)
+
+
+def source_from(paths: Sequence[Path], settings_path: Path | None = None) -> Source:
+    """One study from tables and folders of tables."""
+    for path in (*paths, *filter(None, [settings_path])):
+        if not path.exists():
+            raise InputError(path, "there is no such file or folder.", "Check the name and the path.")
+    folder = next((path for path in paths if path.is_dir()), None)
+    if settings_path is None and folder and (folder / SETTINGS_NAME).is_file():
+        settings_path = folder / SETTINGS_NAME
+    settings = read_settings(settings_path)
+    found = [table for path in paths for table in (_tables_in(path) if path.is_dir() else [path])]
+    draft = Source("", tuple(found), settings, settings_path)
+    others = {path.resolve() for path in (*draft.joined_files, draft.homes_file) if path}
+    distinct = {table.resolve(): table for table in found if table.resolve() not in others or [table] == paths}
+    if not distinct:
+        cure = "Add a CSV, Excel or Parquet table of sales."
+        raise InputError(paths[0], "there is no table of sales here.", cure)
+    tables = tuple(sorted(distinct.values(), key=lambda table: (table.name, str(table))))
+    return Source(_name(tables, folder), tables, settings, settings_path, folder)
+
+
+def _name(tables: Sequence[Path], folder: Path | None) -> str:
+    if folder:
+        return Path(os.path.abspath(folder)).name  # noqa: PTH100 (a link keeps its own name)
+    shared = os.path.commonprefix([table.stem for table in tables]).rstrip(" _-(")
+    return shared if len(tables) == 1 or len(shared) > 2 else "sales"
+
+
+def project_sources(root: Path) -> list[Source]:
+    """Each folder under data/ is a study, and so is each table straight in it."""
+    data = root / "data"
+    if (data / SETTINGS_NAME).exists():
+        cure = "Put it in a folder under data/, together with the tables that it is for."
+        raise InputError(data / SETTINGS_NAME, "these settings belong to no study.", cure)
+    entries = sorted(data.iterdir()) if data.is_dir() else []
+    folders = [path for path in entries if path.is_dir() and not _hidden(path) and _tables_in(path)]
+    sources = [source_from([path]) for path in entries if path in folders or _is_table(path)]
+    if not sources:
+        raise InputError(data, "there is no table of sales here.", "Add a CSV, Excel or Parquet table.")
+    seen: dict[str, Source] = {}
+    for source in sources:
+        if (other := seen.setdefault(source.name, source)) is not source:
+            cause = f'this and {other.where} would both be the study "{source.name}".'
+            raise InputError(source.where, cause, "Rename one, or put both in one folder to stack them.")
+    return sources
+
+
+def _tables_in(folder: Path) -> list[Path]:
+    return sorted(filter(_is_table, folder.iterdir()))
+
+
+def _hidden(path: Path) -> bool:
+    return path.name.startswith((".", "~$", "__"))
+
+
+def _is_table(path: Path) -> bool:
+    suffix = path.suffix.lower()
+    document = suffix == ".txt" and any(word in path.stem.lower() for word in DOCUMENT_WORDS)
+    return path.is_file() and suffix in TABLE_SUFFIXES and not _hidden(path) and not document
