@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from analysis.errors import InputError
@@ -23,6 +23,14 @@ class Source:
     settings: Settings
     settings_path: Path | None = None
     folder: Path | None = None
+
+    @property
+    def title(self) -> str:
+        words = " ".join(self.name.replace("_", " ").split())
+        return " ".join((self.settings.title or "").split()) or words[:1].upper() + words[1:] or "Sales"
+
+    def showing_addresses(self) -> "Source":
+        return replace(self, settings=self.settings.model_copy(update={"show_addresses": True}))
 
     @property
     def where(self) -> str:
@@ -54,7 +62,7 @@ class Source:
 
     @property
     def geocoded_files(self) -> list[Path]:
-        own = {geocoded_path(table) for table in self.tables}
+        own = {geocoded_path(table) for table in (*self.tables, self.homes_file) if table}
         in_folder = set(self.folder.glob(f"*{GEOCODED_SUFFIX}")) if self.folder else set()
         return sorted(path for path in own | in_folder if path.is_file())
 
@@ -109,7 +117,7 @@ def project_sources(root: Path) -> list[Source]:
         raise InputError(data / SETTINGS_NAME, "these settings belong to no study.", cure)
     entries = sorted(data.iterdir()) if data.is_dir() else []
     folders = [path for path in entries if path.is_dir() and not _hidden(path) and _tables_in(path)]
-    sources = [source_from([path]) for path in entries if path in folders or _is_table(path)]
+    sources = [source_from([path]) for path in entries if path in folders or is_table(path)]
     if not sources:
         raise InputError(data, "there is no table of sales here.", "Add a CSV, Excel or Parquet table.")
     seen: dict[str, Source] = {}
@@ -121,14 +129,14 @@ def project_sources(root: Path) -> list[Source]:
 
 
 def _tables_in(folder: Path) -> list[Path]:
-    return sorted(filter(_is_table, folder.iterdir()))
+    return sorted(filter(is_table, folder.iterdir()))
 
 
 def _hidden(path: Path) -> bool:
     return path.name.startswith((".", "~$", "__"))
 
 
-def _is_table(path: Path) -> bool:
+def is_table(path: Path) -> bool:
     suffix = path.suffix.lower()
     document = suffix == ".txt" and any(word in path.stem.lower() for word in DOCUMENT_WORDS)
     return path.is_file() and suffix in TABLE_SUFFIXES and not _hidden(path) and not document

@@ -13,13 +13,12 @@ from analysis.sales.recognise import require_roles
 from analysis.sales.records import OTHER, Records, to_records
 from analysis.sales.repeats import find_repeats
 from analysis.sales.stack import join, require_column, stack
-from analysis.sales.table import Column, FileReport, JoinReport, Sales, Units
+from analysis.sales.table import CAPPED, Column, FileReport, JoinReport, Sales, Units
 from analysis.sales.text import level_key, map_distinct
 from analysis.sales.vocabulary import header_key, never_reason
 from analysis.sources import Source
 
 DOWNLOAD_CAPS = (350, 500, 10_000)
-SPARSE_LEVELS = "too few sales in most of its levels"
 BOOKKEEPING = ["home", "part", "market", "file", "row"]
 
 
@@ -55,7 +54,7 @@ def load_sales(source: Source) -> Sales:
     kept = _arrange(kept, candidates, settings.seed)
     training = kept[kept["part"] != "test"]
     scoped = {column.key: predictors.scope(column, training) for column in candidates}
-    why_not |= {key: SPARSE_LEVELS for key, column in scoped.items() if column is None}
+    why_not |= {key: predictors.SPARSE_LEVELS for key, column in scoped.items() if column is None}
     marked, non_market = ledger.find_non_market(kept, records.headers)
     kept = kept.assign(market=~marked)
 
@@ -75,7 +74,7 @@ def load_sales(source: Source) -> Sales:
         dropped=dropped,
         excluded={header or "(no header)": why for key, why in why_not.items() for header in records.headers[key]},
         impossible={header: count for header, count in sorted(set_aside.items()) if count},
-        files=tuple(FileReport(path.name, rows_by_file.get(path, 0), checksum(path)) for path in source.inputs),
+        files=tuple(FileReport(path.name, rows_by_file.get(path), checksum(path)) for path in source.inputs),
         joins=joins,
         non_market=non_market,
         landmarks=landmarks,
@@ -85,7 +84,7 @@ def load_sales(source: Source) -> Sales:
     )
 
 
-def read_records(source: Source) -> tuple[Records, dict[Path, int], tuple[JoinReport, ...], list[str]]:
+def read_records(source: Source, needs_price: bool = True) -> tuple[Records, dict[Path, int], tuple[JoinReport, ...], list[str]]:
     """Stack and join the study's tables. Also returns each table's row count, and notes for the reader."""
     settings = source.settings
     tables, grids, rows, empty, capped = [], [], {}, [], {}
@@ -97,7 +96,7 @@ def read_records(source: Source) -> tuple[Records, dict[Path, int], tuple[JoinRe
             rows[grid.path] = 0
             continue
         if not settings.joins:
-            require_roles(grid, set(table.headers), settings, needs_price=True)
+            require_roles(grid, set(table.headers), settings, needs_price)
         if len(table.frame) in DOWNLOAD_CAPS and table.frame["from_portal"].any():
             capped[grid.path.name] = len(table.frame)
         tables.append(table)
@@ -109,7 +108,7 @@ def read_records(source: Source) -> tuple[Records, dict[Path, int], tuple[JoinRe
     for rule in settings.joins:
         records, report = join(records, rule, source)
         joins.append(report)
-    require_roles(grids[0], set(records.headers), settings, needs_price=True)
+    require_roles(grids[0], set(records.headers), settings, needs_price)
     for role, header in settings.columns.items():
         seen = {header_key(name) for grid in grids for name in grid.headers}
         if header and header_key(header) not in seen:
@@ -117,7 +116,7 @@ def read_records(source: Source) -> tuple[Records, dict[Path, int], tuple[JoinRe
     notes = [f"{_some(empty)} no rows."] if empty else []
     for cap in sorted(set(capped.values())):
         names = [name for name, count in capped.items() if count == cap]
-        notes.append(f"{_some(names)} exactly {cap:,} rows, which suggests a capped download: homes may be missing.")
+        notes.append(f"{_some(names)} exactly {cap:,} rows, {CAPPED}")
     return records, rows, tuple(joins), notes
 
 
@@ -169,7 +168,7 @@ def _aliases(keys: pd.DataFrame, homes: pd.Series) -> pd.Series:
 
 
 def _notes_on_places(source: Source, records: Records, located: set[str], placed: int, far: int) -> list[str]:
-    notes = []
+    notes = places.credit(source.geocoded_files)
     if placed or far:
         notes.append(f"Geocoding placed {placed:,} rows. Results set aside as far from the other homes: {far:,}.")
     for landmark in source.settings.landmarks:

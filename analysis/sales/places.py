@@ -36,8 +36,8 @@ def read_stored(paths: Iterable[Path]) -> Stored:
     return stored
 
 
-def store(path: Path, query: str, point: Point | None) -> None:
-    entry: dict[str, object] = {"format": 1, "query": query, "status": "found" if point else "not found"}
+def store(path: Path, query: str, point: Point | None, provider: str) -> None:
+    entry: dict[str, object] = {"format": 1, "provider": provider, "query": query, "status": "found" if point else "not found"}
     if point:
         entry |= {"latitude": point[0], "longitude": point[1]}
     with path.open("a+b") as file:
@@ -98,3 +98,10 @@ def add_distances(records: Records, landmarks: Iterable[Place], units: Units) ->
         key = LANDMARK + header_key(landmark.name)
         frame[key] = pd.Series([d.km if units.metric else d.miles for d in distances], located.index, dtype=float)
         records.headers[key] = (landmark.name,)
+
+
+def credit(paths: Iterable[Path]) -> list[str]:
+    """The attribution that each provider's terms ask for."""
+    credits = {"nominatim": "Geocoding data © OpenStreetMap contributors.", "google": "Geocoding is by Google."}
+    stored = [path.read_bytes() for path in paths]
+    return [line for name, line in credits.items() if any(f'"provider": "{name}"'.encode() in text for text in stored)]

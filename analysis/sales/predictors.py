@@ -26,6 +26,7 @@ ROLE_LABELS = {
     "hoa": "HOA dues",
 }  # fmt: skip
 GIVES_PRICE_AWAY = "derived from price, or stands in for it"
+SPARSE_LEVELS = "too few rows in most of its levels"
 ROLE_EXCLUSIONS = {
     "address": "an address or a link", "unit": "an address or a link", "url": "an address or a link",
     "id": "an identifier", "state": "the portal's bookkeeping", "days_on_market": "days on market",

@@ -169,6 +169,7 @@ class _Reader:
         frame["plan"], frame["rental"] = marked("plan"), marked("rental") | values_are("rental", self.cells("property_type"))
         frame["from_portal"] = self.cells("sale_type").notna()
         frame["listing"] = listing
+        frame["sold"] = sold | closed.notna()
         price = sold_price.mask(listing, asked.fillna(plain).fillna(closed if self.only("sold_price") else blank))
         if self.settings.price_kind and not {"status", "sale_type"} & self.roles.keys():
             frame["listing"] = self.settings.price_kind == "asking"

@@ -9,6 +9,7 @@ from analysis.sales.text import level_key
 
 MIN_HOMES_TO_MODEL = 60
 MIN_LEVEL_SALES = 10
+CAPPED = "which suggests a capped download: homes may be missing."
 MILE_KM = 1.609344
 BLANK = ""  # the level of a missing category
 
@@ -65,7 +66,7 @@ class Column:
 @dataclass(frozen=True)
 class FileReport:
     name: str
-    rows: int
+    rows: int | None  # for a table of sales
     checksum: str
 
 
@@ -142,6 +143,10 @@ class Sales:
     def can_model(self) -> bool:
         parts = self.frame["part"].value_counts()
         return self.rows_kept >= MIN_HOMES_TO_MODEL and len(parts) == 3 and parts.min() >= 2
+
+    @property
+    def may_be_capped(self) -> bool:
+        return any(note.endswith(CAPPED) for note in self.notes)
 
     def has(self, *keys: str) -> bool:
         return all(key in self.frame and self.frame[key].notna().any() for key in keys)

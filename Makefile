@@ -1,0 +1,30 @@
+PYTHON ?= python3
+BIN := $(CURDIR)/.venv/bin
+export PATH := $(BIN):$(PATH)
+
+.PHONY: report test preview bench setup
+
+# Analysing first keeps the previous site whole if the data has a mistake.
+report: setup
+	"$(BIN)/housing-report" prepare
+	HOUSING_REPORT_PREPARED=1 "$(BIN)/quarto" render
+
+test: setup
+	"$(BIN)/ruff" check .
+	"$(BIN)/ruff" format --check .
+	"$(BIN)/mypy"
+	"$(BIN)/pytest" --numprocesses 2 --dist loadgroup
+
+preview: setup
+	"$(BIN)/quarto" preview
+
+# make bench ONLY=accuracy (or speed) runs one half.
+bench: setup
+	"$(BIN)/python" -m pip install --quiet --constraint constraints.txt --editable ".[bench]"
+	"$(BIN)/python" -m tests.benchmarks $(ONLY)
+
+setup: .venv/.ready
+
+.venv/.ready: pyproject.toml constraints.txt scripts/setup.py
+	$(PYTHON) scripts/setup.py
+	touch $@

@@ -1,0 +1,189 @@
+"""The commands. Each imports what it needs as it runs, so that --help is instant."""
+
+import io
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from datetime import date
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from analysis import __version__
+from analysis.errors import InputError
+
+if TYPE_CHECKING:
+    from analysis.sources import Source
+
+app = typer.Typer(add_completion=False, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
+TABLES_HELP = "CSV, Excel or Parquet tables of one study, or its folder."
+Tables = Annotated[list[Path], typer.Argument(metavar="TABLE...", help=TABLES_HELP, show_default=False)]
+OptionalTables = Annotated[list[Path] | None, typer.Argument(metavar="[TABLE...]", help=TABLES_HELP, show_default=False)]
+SettingsFile = Annotated[Path | None, typer.Option("--settings", metavar="FILE", help="A study.toml.")]
+HomesFile = Annotated[Path | None, typer.Option("--homes", metavar="FILE", help="A table of homes to value.")]
+
+
+def say(text: str) -> None:
+    print(text, file=sys.stderr)
+
+
+def _source(tables: Sequence[Path] | None, settings: Path | None) -> "Source":
+    from analysis.assets import example_study
+    from analysis.sources import SETTINGS_NAME, source_from
+
+    source = source_from(tables or [example_study()], settings)
+    if not source.settings_path and (beside := source.tables[0].with_name(SETTINGS_NAME)).is_file():
+        say(f"Note: {beside} is not used. Give its folder as the table, or pass it with --settings.")
+    return source
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(f"housing-report {__version__}")
+        raise typer.Exit
+
+
+@app.callback(epilog="Example: housing-report render redfin.csv --out site")
+def options(
+    version: Annotated[bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")] = False,
+) -> None:
+    """A table of home sales goes in; a website and a PDF come out."""
+
+
+@app.command(epilog="Example: housing-report render redfin.csv --out site")
+def render(
+    tables: OptionalTables = None,
+    out: Annotated[Path, typer.Option(metavar="DIR", help="Where the site and PDF go.")] = Path("site"),
+    homes: HomesFile = None,
+    settings: SettingsFile = None,
+    addresses: Annotated[bool, typer.Option("--addresses", help="Show addresses and links, for a private report.")] = False,
+) -> None:
+    """Build the site and the PDF. With no table, build the example."""
+    from analysis.project.quarto import find_quarto
+
+    quarto = find_quarto()
+
+    from analysis.present.book import privacy_notice
+    from analysis.progress import shown_progress
+    from analysis.project.render import render_site
+
+    source = _source(tables, settings)
+    source = source.showing_addresses() if addresses else source
+    with shown_progress() as progress:
+        results = render_site(source, homes, out, quarto, progress)
+    for note in results.sales.notes:
+        say(f"Note: {note}")
+    say(f"Site: {out / 'index.html'}\nPDF: {out / 'report.pdf'}\n{privacy_notice([results])}")
+
+
+@app.command(epilog="Example: housing-report new my-market redfin.csv")
+def new(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="Where the project goes.")],
+    tables: OptionalTables = None,
+    settings: SettingsFile = None,
+) -> None:
+    """Write a Quarto project of your own. With no table, start from the Ames study."""
+    from analysis.project.scaffold import PUBLIC_REPOSITORY, write_project
+
+    study = write_project(folder, _source(tables, settings))
+    say(f"Wrote {folder}. The study and its settings are in {study}.")
+    say(f"To build it, run `quarto render` in that folder.\n{PUBLIC_REPOSITORY}")
+
+
+@app.command(epilog="Example: housing-report check redfin.csv")
+def check(
+    tables: Tables,
+    settings: SettingsFile = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print the summary as JSON.")] = False,
+    as_csv: Annotated[bool, typer.Option("--csv", help="Print the kept rows under their role names.")] = False,
+    template: Annotated[bool, typer.Option("--homes-template", help="Print a homes file to fill in.")] = False,
+) -> None:
+    """Show how the files were understood. No model is fitted."""
+    from analysis.present import phrases, printed
+    from analysis.sales.load import load_sales
+
+    forms = {printed.check_json: as_json, printed.check_csv: as_csv, printed.homes_template: template}
+    chosen = [form for form, wanted in forms.items() if wanted]
+    if len(chosen) > 1:
+        raise InputError("check", "--json, --csv and --homes-template each fill standard output.", "Give one.")
+    sales = load_sales(_source(tables, settings))
+    sys.stdout.write((chosen[0] if chosen else printed.check_text)(sales))
+    for note in phrases.reading_notes(sales) if chosen else ():
+        say(f"Note: {note}")
+
+
+@app.command(epilog="Example: housing-report estimate sales.csv --homes homes.csv > estimates.csv")
+def estimate(
+    tables: Tables,
+    homes: HomesFile = None,
+    settings: SettingsFile = None,
+    as_of: Annotated[
+        str | None,
+        typer.Option(metavar="DATE|sold", help="Value at this date, or each home at its own sale date. Default: the latest sale."),
+    ] = None,
+) -> None:
+    """Print each home's estimate and 90% interval as CSV."""
+    from analysis import run
+    from analysis.present.printed import estimates_csv
+    from analysis.progress import shown_progress
+
+    when = None if as_of is None or as_of.lower() == "sold" else _date(as_of)
+    with shown_progress() as progress:
+        valued = run.estimate(_source(tables, settings), homes, when or ("sold" if as_of else None), progress)
+    sys.stdout.write(estimates_csv(valued))
+
+
+def _date(text: str) -> date:
+    from analysis.sales.dates import parse_date
+
+    readings = {parse_date(text), parse_date(text, day_first=True)} - {None}
+    if len(readings) != 1 or not (when := readings.pop()):
+        cause = f'"{text}" could be month-first or day-first.' if readings else f'"{text}" is not a date.'
+        raise InputError("--as-of", cause, 'Write it as 2024-06-30, or give "sold".')
+    return when.date()
+
+
+@app.command(epilog="Example: housing-report geocode sales.csv")
+def geocode(tables: Tables, settings: SettingsFile = None) -> None:
+    """Look up coordinates for addresses, and store them beside the data.
+
+    This sends the addresses to the geocoding service. No other command uses the network.
+    """
+    from analysis.progress import shown_progress
+    from analysis.sales.geocode import geocode_study
+
+    with shown_progress() as progress:
+        outcome = geocode_study(_source(tables, settings), progress)
+    say(outcome.summary())
+    if outcome.remaining:
+        raise typer.Exit(1)
+
+
+@app.command(hidden=True)
+def prepare() -> None:
+    """Quarto's pre-render step: analyse the studies of the project in this folder."""
+    from analysis.project.quarto import PREPARED
+
+    if os.environ.get(PREPARED):
+        return
+    from analysis import build
+    from analysis.progress import shown_progress
+
+    with shown_progress() as progress:
+        build.prepare(Path(), progress)
+
+
+def main(arguments: list[str] | None = None) -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="replace", newline="\n")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # tidy up as for Ctrl-C
+    try:
+        app(arguments, prog_name="housing-report")
+    except InputError as error:
+        say(f"Error: {error}")
+        sys.exit(2)
+    except OSError as error:
+        say(f"Error: {error.filename or 'a file'}: {error.strerror or error}. Check the path, its permissions and the free space.")
+        sys.exit(2)

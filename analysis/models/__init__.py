@@ -1,0 +1,1 @@
+"""Whatever learns from the sales, as scikit-learn estimators."""

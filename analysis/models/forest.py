@@ -1,0 +1,125 @@
+"""The random forest: its search by out-of-bag error, and its importances.
+
+A thousand deep trees fill gigabytes, so they are grown in batches and only their predictions are kept.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import product
+
+import numpy as np
+from sklearn.ensemble import RandomForestRegressor
+from sklearn.tree import DecisionTreeRegressor
+
+from analysis.results.comparison import ForestSetting, ForestTrial
+from analysis.settings import Forest
+from analysis.stats.errors import rmse
+
+TREES = (100, 500, 1000)
+DEPTHS = (10, 20, None)
+FEATURES = {"sqrt": "sqrt", "log2": "log2", "a third": 1 / 3, "all": 1.0}
+RANKING_TREES = 50
+BATCH = 50
+SEARCH_ROWS = 2500
+ROWS_PER_TREE = 15_000
+CLOSE_ENOUGH = 1.005  # fewer trees win when their error is within this factor of the best
+PERMUTED_ROWS = 2000
+
+
+@dataclass(frozen=True)
+class Grown:
+    """A forest's outputs, for each prefix of its trees."""
+
+    out_of_bag_rmse: dict[int, float]
+    predictions: dict[int, np.ndarray]  # for the training rows, then the new rows
+    impurity: dict[int, np.ndarray]
+    first_trees: list[tuple[DecisionTreeRegressor, np.ndarray]]  # each with its out-of-bag rows
+
+
+def grow(X: np.ndarray, y: np.ndarray, setting: ForestSetting, seed: int) -> Grown:
+    """Learn from the first len(y) rows of X, and predict all of its rows."""
+    known = len(y)
+    grown = Grown({}, {}, {}, [])
+    total, impurity = np.zeros(len(X)), np.zeros(X.shape[1])
+    out_total, out_count = np.zeros(known), np.zeros(known)
+    by_column = np.asfortranarray(X[:known])  # a split reads one column at a time
+    for count in range(BATCH, setting.trees + 1, BATCH):
+        batch = RandomForestRegressor(
+            BATCH,
+            criterion=setting.criterion,
+            max_depth=setting.depth,
+            max_features=FEATURES[setting.features],
+            max_samples=ROWS_PER_TREE if known > ROWS_PER_TREE else None,
+            random_state=seed + count,
+        ).fit(by_column, y)
+        impurity += batch.feature_importances_
+        for tree, drawn in zip(batch.estimators_, batch.estimators_samples_, strict=True):
+            prediction = tree.predict(X, check_input=False)
+            out = np.bincount(drawn, minlength=known) == 0
+            total += prediction
+            out_total += prediction[:known] * out
+            out_count += out
+            if count == BATCH:
+                grown.first_trees.append((tree, out))
+        if count in (*TREES, setting.trees):
+            seen = out_count > 0
+            grown.out_of_bag_rmse[count] = float(rmse(out_total[seen] / out_count[seen], y[seen]))
+            grown.predictions[count], grown.impurity[count] = total / count, impurity * BATCH / count
+    return grown
+
+
+def search_forest(X: np.ndarray, y: np.ndarray, options: Forest, seed: int) -> tuple[ForestSetting, list[ForestTrial], Grown]:
+    """The best setting, every trial, and that setting's forest on all the training rows."""
+    sampled = len(y) > SEARCH_ROWS
+    rows = np.linspace(0, len(y) - 1, min(len(y), SEARCH_ROWS)).astype(int)
+    sample, prices = X[rows], y[rows]
+    trials: list[ForestTrial] = []
+    best = ForestSetting(RANKING_TREES, 20, "a third", options.criteria[0])
+    if options.search == "full":
+        for depth, features, criterion in product(DEPTHS, FEATURES, options.criteria):
+            setting = ForestSetting(max(TREES), depth, features, criterion)
+            errors = grow(sample, prices, setting, seed).out_of_bag_rmse
+            trials += [ForestTrial("grid", replace(setting, trees=count), errors[count]) for count in TREES]
+        best = _fewest_trees(trials)
+        return best, trials, grow(X, y, best, seed)
+
+    scores: dict[ForestSetting, float] = {}
+    stages: dict[str, Sequence] = {"depth": DEPTHS, "features": list(FEATURES), "criterion": options.criteria}
+    for stage, values in stages.items():
+        if len(values) > 1:
+            settings = [replace(best, **{stage: value}) for value in values]
+            for setting in settings:
+                if setting not in scores:
+                    scores[setting] = grow(sample, prices, setting, seed).out_of_bag_rmse[RANKING_TREES]
+                trials.append(ForestTrial(stage, setting, scores[setting]))
+            best = min(settings, key=scores.__getitem__)
+    largest = grow(sample if sampled else X, prices, replace(best, trees=max(TREES)), seed)
+    by_size = [ForestTrial("trees", replace(best, trees=count), largest.out_of_bag_rmse[count]) for count in TREES]
+    best = _fewest_trees(by_size)
+    return best, trials + by_size, grow(X, y, best, seed) if sampled else largest
+
+
+def _fewest_trees(trials: list[ForestTrial]) -> ForestSetting:
+    limit = CLOSE_ENOUGH * min(trial.rmse for trial in trials)
+    return min((trial for trial in trials if trial.rmse <= limit), key=lambda t: (t.setting.trees, t.rmse)).setting
+
+
+def permutation_importance(grown: Grown, X: np.ndarray, y: np.ndarray, owners: list[str], seed: int) -> dict[str, float]:
+    """The rise in out-of-bag RMSE when a feature's columns are shuffled together. No test row is used."""
+    rows = np.linspace(0, len(y) - 1, min(len(y), PERMUTED_ROWS)).astype(int)
+    rows = rows[sum(out[rows].astype(int) for _, out in grown.first_trees) > 0]
+    outs = np.array([out[rows] for _, out in grown.first_trees])
+    shuffle, sample = np.random.default_rng(seed).permutation(len(rows)), X[rows]
+
+    def error() -> float:
+        predictions = np.array([tree.tree_.predict(sample)[:, 0] for tree, _ in grown.first_trees])
+        return float(rmse((predictions * outs).sum(axis=0) / outs.sum(axis=0), y[rows]))
+
+    baseline, rises = error(), {}
+    for key in dict.fromkeys(owners):
+        columns = [index for index, owner in enumerate(owners) if owner == key]
+        original = sample[:, columns]
+        sample[:, columns] = original[shuffle]
+        rises[key] = error() - baseline
+        sample[:, columns] = original
+    return rises

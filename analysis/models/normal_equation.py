@@ -1,0 +1,36 @@
+"""Linear regression by our own normal equation."""
+
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, RegressorMixin
+
+
+class NormalEquation(RegressorMixin, BaseEstimator):
+    """Solves (XᵀX + εI)w = Xᵀy without forming an inverse.
+
+    The columns are centred, which leaves the intercept unpenalised, and scaled to unit length, so that
+    one tiny ε settles collinear columns whatever their units.
+    """
+
+    def __init__(self, epsilon: float = 1e-10) -> None:
+        self.epsilon = epsilon
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        columns, target = np.array(X, float), np.asarray(y, float)
+        means = columns.mean(axis=0)
+        varies = np.ptp(columns, axis=0) > 0
+        columns -= means
+        lengths = np.where(varies, np.linalg.norm(columns, axis=0), np.inf)
+        columns /= lengths
+        gram, moment = columns.T @ columns, columns.T @ (target - target.mean())
+        steadied = gram + self.epsilon * np.eye(len(gram))
+        weights = np.linalg.solve(steadied, moment)
+        weights += np.linalg.solve(steadied, moment - gram @ weights)  # takes back what ε shrank
+        self.coef_ = weights / lengths
+        self.intercept_ = float(target.mean() - means @ self.coef_)
+        return self
+
+    def predict(self, X: ArrayLike) -> np.ndarray:
+        return np.asarray(X, float) @ self.coef_ + self.intercept_

@@ -1,0 +1,78 @@
+"""The forms in which a number can enter a stepwise model."""
+
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+from scipy import special
+
+from analysis.stats.regression import line
+
+FEW_VALUES = 15
+VARIANCE_RATIO = 1.5
+CENTRAL_SHARE = 0.95
+
+
+@dataclass(frozen=True)
+class Form:
+    kind: Literal["plain", "power", "box-cox"] = "plain"
+    exponent: float = 1.0  # the power, or Box-Cox's lambda
+    low: float = -np.inf
+    high: float = np.inf
+    pivot: float = 1.0
+    intercept: float = 0.0
+    slope: float = 0.0
+    uneven: bool = False
+
+    def __call__(self, values: np.ndarray) -> np.ndarray:
+        if self.kind == "plain":
+            return values
+        clipped = np.clip(values, self.low, self.high)
+        if self.kind == "power":  # scaled to keep the column's units, since a year to the 17th is unwieldy
+            return np.where(values > 0, self.pivot * (clipped / self.pivot) ** self.exponent, 0.0)
+        return self.pivot * special.inv_boxcox(self.intercept + self.slope * clipped, self.exponent)
+
+
+def log_log_slope(values: np.ndarray, price: np.ndarray, weights: np.ndarray | None = None) -> float:
+    positive = values > 0
+    return line(np.log(values[positive]), np.log(price[positive]), None if weights is None else weights[positive])[1]
+
+
+def power_form(values: np.ndarray, price: np.ndarray) -> Form:
+    positive = values[values > 0]
+    slope = log_log_slope(values, price)
+    return Form("power", slope, positive.min(), positive.max(), float(np.median(positive)))
+
+
+def box_cox_form(values: np.ndarray, price: np.ndarray, exponent: float) -> Form:
+    pivot = float(np.median(price))
+    intercept, slope = line(values, special.boxcox(price / pivot, exponent))
+    return Form("box-cox", exponent, values.min(), values.max(), pivot, intercept, slope)
+
+
+def _fit(form: Form, values: np.ndarray, price: np.ndarray) -> np.ndarray:
+    intercept, slope = line(column := form(values), price)
+    return intercept + slope * column
+
+
+def residuals_are_even(fitted: np.ndarray, price: np.ndarray) -> bool:
+    """In three equal-count bins of the fitted value, residuals are centred and of like variance."""
+    bins = np.array_split((price - fitted)[np.argsort(fitted, kind="stable")], 3)
+    tail = (1 - CENTRAL_SHARE) / 2
+    centred = all(np.quantile(part, tail) <= 0 <= np.quantile(part, 1 - tail) for part in bins)
+    variances = [part.var() for part in bins]
+    return bool(centred and max(variances) < VARIANCE_RATIO * min(variances))
+
+
+def choose_form(values: np.ndarray, price: np.ndarray, box_cox_exponent: float) -> Form:
+    distinct = len(np.unique(values))
+    if values.min() < 0 or distinct < 3:  # every form of a two-valued number is the same line
+        return Form()
+    with np.errstate(all="ignore"):
+        forms = [Form(), power_form(values, price), box_cox_form(values, price, box_cox_exponent)]
+        # An inverted Box-Cox line can run to infinity within the training range.
+        forms = [form for form in forms if np.isfinite(form(values) ** 2).all() and np.ptp(form(values)) > 0]
+    if distinct < FEW_VALUES:
+        return min(forms, key=lambda form: float(np.mean((price - _fit(form, values, price)) ** 2)))
+    even = (form for form in forms if residuals_are_even(_fit(form, values, price), price))
+    return next(even, replace(forms[-1], uneven=True))

@@ -1,0 +1,1 @@
+"""Results in; figures, tables and prose out. Nothing here fits a model."""

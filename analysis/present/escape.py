@@ -1,0 +1,33 @@
+"""Users' text stays text: in Markdown, in an attribute and in a spreadsheet."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Sequence
+
+# All ASCII punctuation, except where it cannot be markup: a comma, a percent sign, the point in 2.5.
+PUNCTUATION = re.compile(r"[!-$&-+\-/:-@\[-`{-~]|(?<!\d)\.|\.(?!\d)")
+FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
+PLAIN_NUMBER = re.compile(r"-?\d+(\.\d+)?")
+# Quarto reads captions and attributes a second time, after their entities are decoded.
+LOOK_ALIKES = str.maketrans({"{": "(", "}": ")", "\\": "∖", '"': "”", "<": "‹", ">": "›"})
+
+
+def markdown(text: str) -> str:
+    return PUNCTUATION.sub(lambda match: f"&#{ord(match[0])};", re.sub(r"[\r\n\t]+", " ", text))
+
+
+def caption(text: str) -> str:
+    return markdown(text.translate(LOOK_ALIKES))
+
+
+def spreadsheet_cell(value: object) -> object:
+    """An apostrophe keeps a spreadsheet from running text as a formula."""
+    is_formula = isinstance(value, str) and FORMULA.match(value) and not PLAIN_NUMBER.fullmatch(value)
+    return f"'{value}" if is_formula else value
+
+
+def to_csv(rows: Iterable[Sequence[object]]) -> str:
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(map(spreadsheet_cell, row) for row in rows)
+    return text.getvalue()

@@ -1,0 +1,96 @@
+"""Figures that show how well the models do."""
+
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+
+from analysis.present import formats
+from analysis.present.figures import style
+from analysis.present.formats import Voice, capital
+from analysis.results import Results
+from analysis.results.comparison import TOP_FEATURES
+
+
+def first_model(results: Results, voice: Voice) -> Figure | None:
+    if not results.first_model:
+        return None
+    test, predicted = results.sales.test, results.first_model.predictions.test
+    against = {"living_area": f"Living area ({voice.units.area})"}
+    if results.sales.has("beds") and test["beds"].dtype == float:
+        against["beds"] = "Bedrooms"
+    figure = style.new_figure(2.6)
+    for axes, (key, label) in zip(figure.subplots(1, len(against), sharey=True, squeeze=False)[0], against.items(), strict=True):
+        apart = 0.15 if key == "beds" else 0  # side by side, or one would hide the other
+        style.dots(axes, test[key] - apart, test["price"], style.BLUE, len(test))
+        style.dots(axes, test[key] + apart, predicted, style.ORANGE, len(test), "^")
+        style.label_ticks(axes.xaxis, formats.number, 5)
+        if apart:
+            axes.xaxis.get_major_locator().set_params(integer=True, nbins=8)
+        style.label_ticks(axes.yaxis, voice.short)
+        axes.set(xlabel=label, ylabel="" if apart else capital(voice.price))
+    handles = [Line2D([], [], marker=marker, linestyle="", color=colour) for marker, colour in (("o", style.BLUE), ("^", style.ORANGE))]
+    figure.legend(handles, ["Real", "Predicted"], loc="outside upper center", ncols=2)
+    return figure
+
+
+def importances(results: Results, voice: Voice) -> Figure | None:
+    if not (forest := results.forest):
+        return None
+    panels = (
+        ("By impurity", forest.impurity, "Share of the forest's gains", formats.percent),
+        ("By permutation", forest.permutation, "Rise in RMSE when shuffled", voice.short),
+    )
+    figure = style.new_figure(0.85 + 0.18 * len(forest.impurity[:TOP_FEATURES]))
+    for axes, (title, ranked, label, show) in zip(figure.subplots(1, 2), panels, strict=True):
+        top = ranked[:TOP_FEATURES]
+        axes.barh(range(len(top)), [entry.value for entry in top], 0.7, color=style.BLUE)
+        axes.set_yticks(range(len(top)), [style.wrapped(entry.label, 28, 1) for entry in top], fontsize=9)
+        axes.invert_yaxis()
+        style.label_ticks(axes.xaxis, show, 3)
+        axes.set(title=title, xlabel=label)
+        axes.tick_params(axis="y", length=0)
+        axes.grid(axis="y", visible=False)
+    return figure
+
+
+def errors(results: Results, voice: Voice) -> Figure | None:
+    if not results.comparison:
+        return None
+    scores = list(results.comparison.scores.values())
+    figure = style.new_figure(2.7)
+    axes, rows = figure.subplots(), np.arange(len(scores))
+    tests = [score.test_rmse for score in scores]
+    training = axes.barh(rows - 0.19, [score.train_rmse for score in scores], 0.36, color=style.GREY)
+    test = axes.barh(rows + 0.19, [rmse.value for rmse in tests], 0.36, color=style.BLUE)
+    axes.hlines(rows + 0.19, [rmse.low for rmse in tests], [rmse.high for rmse in tests], color=style.INK, linewidth=1)
+    axes.set_yticks(rows, [formats.model_name(score.name) for score in scores])
+    axes.invert_yaxis()
+    style.label_ticks(axes.xaxis, voice.short)
+    axes.set_xlabel("RMSE (lower is better)")
+    axes.tick_params(axis="y", length=0)
+    axes.grid(axis="y", visible=False)
+    figure.legend([training, test], ["Training rows", "Test rows, with the 95% interval"], loc="outside upper center", ncols=2)
+    return figure
+
+
+def asking(results: Results, voice: Voice) -> Figure | None:
+    homes = [home for home in results.homes.all if home.asking_verdict] if results.homes else []
+    if len(homes) < 3:
+        return None
+    homes.sort(key=lambda home: home.asking_premium or 0)
+    low, high, asked = (np.array([getattr(home, name) / home.estimate - 1 for home in homes]) for name in ("low", "high", "asking"))
+    ranks, outside = np.arange(1, len(homes) + 1), np.array([home.asking_verdict != "within" for home in homes])
+    figure = style.new_figure(2.5)
+    axes = figure.subplots()
+    dense = len(homes) > style.DENSE
+    bars = axes.vlines(ranks, low, high, color=style.RULE, linewidth=float(np.clip(250 / len(homes), 0.5, 7)), rasterized=dense)
+    size = style.dot_size(len(homes))
+    (inside,) = axes.plot(ranks[~outside], asked[~outside], "o", color=style.BLUE, markersize=size, rasterized=dense)
+    (beyond,) = axes.plot(ranks[outside], asked[outside], "D", color=style.ORANGE, markersize=size, rasterized=dense)
+    axes.axhline(0, color=style.INK, linewidth=0.6)
+    axes.grid(visible=False)
+    style.label_ticks(axes.yaxis, lambda share: formats.percent(share, 0, True))
+    axes.xaxis.get_major_locator().set_params(integer=True)  # type: ignore[call-arg]
+    axes.set(xlabel="Listings, ranked", ylabel="Against the estimate", xlim=(0.3, len(homes) + 0.7))
+    figure.legend([bars, inside, beyond], ["90% interval", "Asking price, inside it", "Asking price, outside it"], loc="outside upper center", ncols=3)
+    return figure

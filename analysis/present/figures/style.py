@@ -1,0 +1,113 @@
+"""One look for every figure. The colours are also in report/theme.scss and report/typst-show.typ."""
+
+import io
+import textwrap
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cache
+
+import matplotlib
+import numpy as np
+from matplotlib import font_manager, ticker
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.cm import ScalarMappable
+from matplotlib.figure import Figure
+from numpy.typing import ArrayLike
+
+from analysis.assets import bundled
+
+INK, MUTED, RULE = "#1d2731", "#5b6770", "#dfe4e8"
+BLUE, ORANGE, GREY = "#14608f", "#d55e00", "#a9b2b9"
+PALETTE = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9")  # Okabe and Ito's, for colour-blind readers
+WIDTH = 6.5
+DENSE = 400  # more points than this are drawn as a picture inside the vector figure
+OTHER_SCRIPTS = (
+    "Noto Sans CJK SC", "Noto Sans CJK JP", "PingFang SC", "Hiragino Sans", "Microsoft YaHei", "Malgun Gothic",
+    "Arial Unicode MS", "WenQuanYi Zen Hei",
+)  # fmt: skip
+
+
+@cache
+def _families() -> list[str]:
+    for path in (bundled() / "report" / "fonts").glob("*.ttf"):
+        font_manager.fontManager.addfont(path)
+    installed = set(font_manager.get_font_names())
+    return ["Source Sans 3", "DejaVu Sans", *(name for name in OTHER_SCRIPTS if name in installed)]
+
+
+@contextmanager
+def styled() -> Iterator[None]:
+    settings = {
+        "font.family": _families(), "font.size": 9.5, "axes.titlesize": 10, "axes.titlelocation": "left",
+        "text.parse_math": False, "text.color": INK, "axes.labelcolor": INK, "axes.edgecolor": GREY,
+        "xtick.color": GREY, "ytick.color": GREY, "xtick.labelcolor": INK, "ytick.labelcolor": INK,
+        "axes.spines.top": False, "axes.spines.right": False, "axes.grid": True, "axes.axisbelow": True,
+        "grid.color": RULE, "grid.linewidth": 0.6, "legend.frameon": False, "legend.fontsize": 9,
+        "svg.hashsalt": "housing-report", "savefig.dpi": 200,
+    }  # fmt: skip
+    with matplotlib.rc_context(), warnings.catch_warnings():
+        matplotlib.rcdefaults()  # whatever the user's own matplotlibrc says
+        matplotlib.rcParams.update(settings)  # type: ignore[arg-type]
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        yield
+
+
+def new_figure(height: float) -> Figure:
+    return Figure(figsize=(WIDTH, height), layout="constrained")
+
+
+def to_svg(figure: Figure) -> bytes:
+    file = io.BytesIO()
+    figure.savefig(file, format="svg", metadata={"Date": None, "Creator": None})
+    return file.getvalue()
+
+
+def wrapped(text: str, width: int, lines: int = 2) -> str:
+    return "\n".join(textwrap.wrap(text, width, max_lines=lines, placeholder="…"))
+
+
+def label_ticks(axis: Axis, show: Callable[[float], str], most: int = 6) -> None:
+    axis.set_major_locator(ticker.MaxNLocator(most, steps=[1, 2, 2.5, 5, 10]))
+    axis.set_major_formatter(lambda value, _: show(value))
+
+
+def round_ticks(low: float, high: float, most: int) -> np.ndarray:
+    """Round values for a log scale, as many as fit."""
+    powers = 10.0 ** np.arange(np.floor(np.log10(low)), np.ceil(np.log10(high)) + 1)
+    if high < 3 * low:
+        even = np.asarray(ticker.MaxNLocator(most - 1, steps=[1, 2, 5, 10]).tick_values(low, high))
+        return even[(even >= low) & (even <= high)]
+    for steps in ((1, 1.5, 2, 3, 5, 7), (1, 2, 3, 5), (1, 2, 5), (1, 3), (1,)):
+        ticks = np.outer(powers, steps).ravel()
+        if len(ticks := ticks[(ticks >= low) & (ticks <= high)]) <= most:
+            break
+    return ticks[:: -(-len(ticks) // most) or 1]
+
+
+def log_axis(axes: Axes, which: str, low: float, high: float, show: Callable[[float], str], most: int = 7) -> None:
+    low, high = low / 1.08, high * 1.08
+    axes.set(**{f"{which}scale": "log", f"{which}lim": (low, high)})
+    axis = axes.xaxis if which == "x" else axes.yaxis
+    axis.set_major_locator(ticker.FixedLocator(list(round_ticks(low, high, most))))
+    axis.set_minor_locator(ticker.NullLocator())
+    axis.set_major_formatter(lambda value, _: show(value))
+
+
+def dot_size(count: int) -> float:
+    return float(np.clip(22 / count**0.27, 0.8, 5))
+
+
+def dots(axes: Axes, x: ArrayLike, y: ArrayLike, colour: str, among: int, marker: str = "o") -> None:
+    opacity = float(np.clip(3.2 / among**0.23, 0.15, 0.85))
+    axes.plot(x, y, marker, color=colour, markersize=dot_size(among), markeredgewidth=0, alpha=opacity, rasterized=among > DENSE)
+
+
+def colour_bar(figure: Figure, axes: Axes, colours: ScalarMappable, label: str, ticks: ArrayLike, show: Callable[[float], str]) -> None:
+    bar = figure.colorbar(colours, ax=axes, label=label, shrink=0.85, aspect=18, pad=0.03)
+    bar.set_ticks(list(np.asarray(ticks)), labels=[show(tick) for tick in np.asarray(ticks)])
+    bar.minorticks_off()
+    bar.outline.set_visible(False)  # type: ignore[operator]
+    if bar.solids:
+        bar.solids.set(rasterized=False, edgecolor="face")

@@ -1,0 +1,47 @@
+"""What a reader needs to make the same report again, less whatever is private."""
+
+import json
+import platform
+from importlib.metadata import version
+from pathlib import PureWindowsPath
+from typing import Any
+
+from analysis import __version__
+from analysis.results import Results
+from analysis.sales.predictors import PRIVATE_ROLES
+from analysis.sales.stack import find_column
+from analysis.sales.vocabulary import never_reason
+
+LIBRARIES = (
+    "pandas", "numpy", "scipy", "scikit-learn", "geopy", "matplotlib", "jinja2", "pyarrow", "pydantic",
+    "python-calamine", "charset-normalizer",
+)  # fmt: skip
+SHOWN_ELSEWHERE = {"title", "source", "author", "seed", "published", "geocoder", "show_addresses"}
+ONLY_COUNTED = ("labels", "levels", "units", "homes")
+
+
+def versions() -> dict[str, str]:
+    return {"housing-report": __version__, "Python": platform.python_version(), **{name: version(name) for name in LIBRARIES}}
+
+
+def settings_lines(results: Results) -> list[str]:
+    values = results.settings.model_dump(mode="json", exclude_defaults=True, exclude=SHOWN_ELSEWHERE)
+    for landmark in values.get("landmarks", []):
+        landmark.pop("address", None)
+    for join in values.get("joins", []):
+        join["file"] = PureWindowsPath(join["file"]).name  # it splits at either kind of slash
+    if "homes_file" in values:
+        values["homes_file"] = PureWindowsPath(values["homes_file"]).name
+    for rule in values.get("filters", []):
+        key = find_column(rule["column"], results.sales.headers)
+        if key in PRIVATE_ROLES or never_reason(rule["column"]):
+            rule |= {side: f"{len(rule[side])} values, not shown" for side in ("keep", "drop") if side in rule}
+    return [f"{key}: {len(value)} given" if key in ONLY_COUNTED else f"{key}: {_written(value)}" for key, value in values.items()]
+
+
+def _written(value: Any) -> str:
+    if isinstance(value, dict):
+        return "; ".join(f"{key} = {_written(item)}" for key, item in value.items())
+    if isinstance(value, list):
+        return ", ".join(f"({_written(item)})" if isinstance(item, dict) else _written(item) for item in value)
+    return value if isinstance(value, str) else json.dumps(value).removesuffix(".0")

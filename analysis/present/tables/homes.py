@@ -1,0 +1,89 @@
+"""Tables of estimates and their comparables. They name a home by its row unless addresses are asked for."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from analysis.present import formats, phrases
+from analysis.present.formats import Voice, capital
+from analysis.present.markup import Col, Link, Table
+from analysis.results import Results
+from analysis.results.homes import Comparable, Home
+
+
+def _name(row: pd.Series, results: Results, with_file: bool = True) -> Link:
+    shown = results.settings.show_addresses
+    name = phrases.home_name(row, shown)
+    return Link(name if with_file else name.replace(f"{row['file']}, ", ""), phrases.home_link(row, shown))
+
+
+def _only_file(rows: Sequence[pd.Series]) -> str | None:
+    files = {row["file"] for row in rows}
+    return files.pop() if len(files) == 1 else None
+
+
+def estimates(results: Results, voice: Voice, homes: Sequence[Home], with_notes: bool = False) -> Table:
+    file = _only_file([home.facts for home in homes])
+    columns = [
+        Col(f"In {file}" if file else "Home", [_name(home.facts, results, not file) for home in homes]),
+        Col("Features", [phrases.home_features(home.facts, results.sales) or None for home in homes]),
+        Col("Estimate", [home.estimate for home in homes], voice.money),
+        Col("90% interval", [home.low and home.high and f"{voice.money(home.low)} to {voice.money(home.high)}" for home in homes], str),
+    ]
+    if any(home.asking for home in homes):
+        columns += [
+            Col("Asking", [home.asking for home in homes], voice.exact),
+            Col("Against estimate", [home.asking_premium for home in homes], lambda share: formats.percent(share, 0, True)),
+            Col("Verdict", [home.asking_verdict for home in homes]),
+        ]
+    notes = [phrases.home_note(home, named=2) or None for home in homes]
+    if any(notes) and (with_notes or any(home.notes for home in homes)):
+        columns.append(Col("Note", notes if with_notes else ["; ".join(home.notes) or None for home in homes]))
+    return Table(columns)
+
+
+def _distance(sale: Comparable, voice: Voice) -> str | None:
+    return None if sale.distance is None else f"{formats.decimal(sale.distance, 2 if sale.distance < 10 else 0)} {voice.units.distances}"
+
+
+def _age(sale: Comparable) -> str | None:
+    if sale.age_months is None:
+        return None
+    months = round(sale.age_months)
+    return formats.counted(abs(months), "month") + (" later" if months < 0 else "")
+
+
+def grid(results: Results, voice: Voice, home: Home) -> Table:
+    sales, found = results.sales, home.comparables
+    file = _only_file([sale.sale for sale in found])
+    described = [key for key in ("living_area", "beds", "baths", "year_built") if sales.has(key)]
+    rows: dict[str, list] = {f"In {file}" if file else "Source": [_name(sale.sale, results, not file) for sale in found]}
+    rows["Features"] = [phrases.home_features(sale.sale, sales, described) for sale in found]
+    rows["Distance"] = [_distance(sale, voice) for sale in found]
+    rows["Age of sale"] = [_age(sale) for sale in found]
+    rows[capital(voice.price)] = [voice.exact(sale.sale["price"]) for sale in found]
+    rows = {name: values for name, values in rows.items() if any(values)}
+    lines = [(name, [voice.exact(sale.lines[name], signed=True) for sale in found]) for name in found[0].lines]
+    totals = [
+        (f"Adjusted {voice.price}", [voice.exact(sale.adjusted_price) for sale in found]),
+        ("Gross adjustment", [formats.percent(sale.gross) for sale in found]),
+        ("Match", ["weak" if sale.weak else "close" for sale in found]),
+    ]
+    body = [*rows.items(), *lines, *totals]
+    columns = [Col(f"{capital(voice.sale)} {place + 1}", [values[place] for _, values in body], str) for place in range(len(found))]
+    return Table([Col("Line", [name for name, _ in body]), *columns], downloadable=False)
+
+
+def comparables(results: Results, voice: Voice, homes: Sequence[Home]) -> Table:
+    pairs = [(home, sale) for home in homes for sale in home.comparables]
+    columns = [
+        Col("Home", [_name(home.facts, results) for home, _ in pairs]),
+        Col("Comparable", [_name(sale.sale, results) for _, sale in pairs]),
+        Col("Distance", [_distance(sale, voice) for _, sale in pairs], str),
+        Col("Age of sale", [_age(sale) for _, sale in pairs], str),
+        Col(capital(voice.price), [sale.sale["price"] for _, sale in pairs], voice.exact),
+        Col("Adjusted", [sale.adjusted_price for _, sale in pairs], voice.exact),
+        Col("Gross adjustment", [sale.gross for _, sale in pairs], formats.percent),
+        Col("Match", ["weak" if sale.weak else "close" for _, sale in pairs]),
+    ]
+    return Table([col for col in columns if any(value is not None for value in col.values)], downloadable=False)

@@ -1,0 +1,1 @@
+"""Quarto projects: writing one, rendering it, and moving its site into place."""

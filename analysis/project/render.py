@@ -1,0 +1,28 @@
+"""The `render` command: a project in a scratch folder, then Quarto, then a move."""
+
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from analysis.build import write_book
+from analysis.present.book import Study
+from analysis.progress import Progress
+from analysis.project import site
+from analysis.project.quarto import render_prepared
+from analysis.project.scaffold import skeleton, write_files
+from analysis.results import Results
+from analysis.run import analyse
+from analysis.sources import Source
+
+
+def render_site(source: Source, homes: Path | None, out: Path, quarto: str, progress: Progress) -> Results:
+    site.check_free(out, site.ALWAYS_WRITTEN)
+    ((results, figures),) = analyse([source], progress, homes)
+    with TemporaryDirectory(prefix="housing-report-", ignore_cleanup_errors=True) as scratch:
+        project = Path(scratch).resolve()
+        write_files(project, skeleton())
+        write_book(project, [Study(results, figures, source.notes)])
+        progress("Quarto", "writing the site and the PDF", 0, 0)
+        render_prepared(quarto, project)
+        progress("Quarto", "done", 1, 1)
+        site.install(project / "_site", out)
+    return results

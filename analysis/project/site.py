@@ -1,0 +1,68 @@
+"""Move a finished site into the user's folder, touching only files that we wrote there."""
+
+import json
+import shutil
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from analysis.errors import InputError
+from analysis.sales.load import checksum
+
+MANIFEST = ".housing-report.json"
+ALWAYS_WRITTEN = ("index.html", "report.pdf", "results.json", "search.json")
+
+
+def _ours(out: Path) -> set[str]:
+    """The files that an earlier render wrote, and that nobody has changed since."""
+    try:
+        written = dict(json.loads((out / MANIFEST).read_bytes())["files"])
+    except (OSError, ValueError, KeyError, TypeError):
+        return set()
+    paths = {name: out / name for name in written}
+    inside = {name: path for name, path in paths.items() if path.resolve().is_relative_to(out.resolve())}
+    return {MANIFEST, *(name for name, path in inside.items() if path.is_file() and checksum(path) == written[name])}
+
+
+def first_obstacle(folder: Path, names: Iterable[str]) -> Path | None:
+    """A path that already exists where a file must go, or a file where a folder must."""
+    for name in names:
+        path = folder / name
+        if path.exists() or path.is_symlink():
+            return path
+        if blocking := next((parent for parent in path.parents if parent.is_file()), None):
+            return blocking
+    return None
+
+
+def check_free(out: Path, names: Iterable[str]) -> None:
+    if obstacle := first_obstacle(out, sorted({*names, MANIFEST} - _ours(out))):
+        cause = "this is in the way, and housing-report did not write it, or it was changed since."
+        raise InputError(obstacle, cause, "Move it, or give another folder with --out.")
+
+
+def install(site: Path, out: Path) -> None:
+    """All or nothing: if anything fails or Ctrl-C comes, each move made so far is undone."""
+    files = {path.relative_to(site).as_posix(): checksum(path) for path in sorted(site.rglob("*")) if path.is_file()}
+    (site / MANIFEST).write_text(json.dumps({"files": files}, indent=0), encoding="utf-8")
+    check_free(out, files)
+    previous = _ours(out)
+    out.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(prefix=".housing-report-", dir=out) as staging:  # on the same disk, so moves are renames
+        new, old = shutil.copytree(site, Path(staging, "new"), copy_function=shutil.copyfile), Path(staging, "old")
+        moves = [(out / name, old / name) for name in previous] + [(new / name, out / name) for name in (MANIFEST, *files)]
+        made = []
+        try:
+            for origin, target in moves:
+                target.parent.mkdir(parents=True, exist_ok=True)
+                made.append((origin, target))
+                origin.replace(target)
+        except BaseException:
+            for origin, target in reversed(made):
+                if not origin.exists():
+                    target.replace(origin)
+            raise
+    for folder in sorted({parent for name in previous for parent in Path(name).parents[:-1]}, reverse=True):
+        with suppress(OSError):  # it stays unless it is empty
+            (out / folder).rmdir()

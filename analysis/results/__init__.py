@@ -1,0 +1,30 @@
+"""What the analysis finds, as frozen data. Reading it needs no modelling or plotting library."""
+
+from dataclasses import dataclass
+
+from analysis.results.comparison import Comparison, ForestResult
+from analysis.results.description import Description, FirstModel
+from analysis.results.effects import Effects
+from analysis.results.homes import Homes
+from analysis.results.valuation import Accuracy, Market, NewestTest
+from analysis.sales.table import Sales
+from analysis.settings import Settings
+
+
+@dataclass(frozen=True)
+class Results:
+    """One study. What follows `description` is None where the study lacks the rows or columns for it."""
+
+    name: str
+    title: str
+    settings: Settings
+    sales: Sales
+    description: Description
+    first_model: FirstModel | None = None
+    effects: Effects | None = None
+    forest: ForestResult | None = None
+    comparison: Comparison | None = None
+    accuracy: Accuracy | None = None
+    newest: NewestTest | None = None
+    market: Market | None = None
+    homes: Homes | None = None

@@ -1,0 +1,63 @@
+"""The forest, and every model on the same test rows."""
+
+from dataclasses import dataclass
+
+from analysis.stats.intervals import Estimate
+
+BASELINE = "mean"
+TOP_FEATURES = 10
+
+
+@dataclass(frozen=True)
+class ForestSetting:
+    trees: int
+    depth: int | None
+    features: str
+    criterion: str
+
+
+@dataclass(frozen=True)
+class ForestTrial:
+    stage: str
+    setting: ForestSetting
+    rmse: float
+
+
+@dataclass(frozen=True)
+class Importance:
+    key: str
+    label: str
+    value: float
+
+
+@dataclass(frozen=True)
+class ForestResult:
+    setting: ForestSetting
+    trials: tuple[ForestTrial, ...]
+    searched_rows: int
+    rows_per_tree: int
+    impurity: tuple[Importance, ...]  # the largest first
+    permutation: tuple[Importance, ...]
+
+
+@dataclass(frozen=True)
+class Score:
+    name: str
+    train_count: int
+    train_rmse: float
+    test_rmse: Estimate
+    mae: Estimate
+    r_squared: Estimate
+    median_error: Estimate
+    gap: Estimate  # test RMSE less training RMSE
+    behind_best: Estimate  # test RMSE less that of the model with the lowest
+
+
+@dataclass(frozen=True)
+class Comparison:
+    test_count: int
+    scores: dict[str, Score]
+
+    @property
+    def best(self) -> Score:
+        return min(self.scores.values(), key=lambda score: score.test_rmse.value)

@@ -1,0 +1,113 @@
+"""The stepwise search and the dollar effects."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from analysis.stats.intervals import Estimate
+
+
+@dataclass(frozen=True)
+class Fate:
+    key: str
+    label: str
+    outcome: Literal["kept", "no lift", "conflict", "screened out"]
+    form: str
+    lift: float | None = None
+    rival: str | None = None
+    rho: float | None = None
+
+
+@dataclass(frozen=True)
+class Recipe:
+    name: str
+    fates: tuple[Fate, ...]
+    threshold: float
+    base_r_squared: float
+    r_squared: float
+    cv_rmse: float
+
+    def count(self, outcome: str) -> int:
+        return sum(fate.outcome == outcome for fate in self.fates)
+
+
+@dataclass(frozen=True)
+class NumberEffect:
+    """`dollars` is for going from `at` to `at + step`; `span` is for going from `span_from` to `span_to`."""
+
+    key: str
+    label: str
+    unit: str
+    dollars: Estimate
+    count: int
+    at: float
+    step: float
+    curved: bool
+    span: Estimate
+    span_from: float
+    span_to: float
+    homes: Literal["small", "large"] | None = None
+    is_jump: bool = False  # between having none and having it
+
+
+@dataclass(frozen=True)
+class LevelEffect:
+    key: str
+    label: str
+    level: str
+    reference: str
+    dollars: Estimate
+    count: int
+    # (key, level, reference) of each column's level that this stands for, as the table spells them
+    members: tuple[tuple[str, str, str], ...]
+    also_lacks: tuple[str, ...] = ()  # numbers that are zero for such homes, and are counted in
+
+
+@dataclass(frozen=True)
+class Feature:
+    key: str
+    label: str
+    always: bool
+    spread: float  # standard deviation of its part in the fitted prices
+    effects: tuple[NumberEffect | LevelEffect, ...]
+
+
+@dataclass(frozen=True)
+class LargeHomes:
+    """The two rates per unit of area, both at `area`."""
+
+    area: float
+    small_count: int
+    large_count: int
+    small_as_big: int  # small homes of at least that area
+    held_fixed: str | None
+    small_rate: float | None = None
+    large_rate: float | None = None
+    difference: Estimate | None = None  # None where the groups barely overlap in size
+
+
+@dataclass(frozen=True)
+class Beside:
+    ours: NumberEffect | LevelEffect
+    published: float
+
+
+@dataclass(frozen=True)
+class StandIn:
+    missing: str
+    kept: str
+    rho: float
+
+
+@dataclass(frozen=True)
+class Effects:
+    recipes: tuple[Recipe, Recipe]
+    chosen: Recipe
+    rows: int
+    searched_rows: int
+    powers: tuple[float, float]
+    held_fixed: tuple[str, ...]
+    added: tuple[str, ...]
+    features: tuple[Feature, ...]  # the largest spread first
+    large_homes: LargeHomes
+    published: tuple[Beside, ...]
+    stand_ins: tuple[StandIn, ...]

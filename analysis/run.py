@@ -1,0 +1,93 @@
+"""Run studies and their figures side by side."""
+
+from collections.abc import Sequence
+from concurrent.futures import FIRST_COMPLETED, Executor, Future, as_completed, wait
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from analysis.errors import InputError
+from analysis.progress import Progress, silent
+from analysis.results import Results
+from analysis.results.homes import Home
+from analysis.sales.homes import listings_as_homes, read_homes
+from analysis.sales.load import load_sales
+from analysis.sales.table import MIN_HOMES_TO_MODEL
+from analysis.sources import Source
+from analysis.workers import workers
+
+if TYPE_CHECKING:
+    from analysis.steps.homes import AsOf
+
+Analysed = tuple[Results, dict[str, bytes]]  # with the figures, by name
+FIGURE_SHARES = 2
+
+
+def _draw(results: Results, share: int) -> dict[str, bytes]:
+    from analysis.present.figures import draw
+
+    return draw(results, share, FIGURE_SHARES)
+
+
+def analyse(sources: Sequence[Source], progress: Progress = silent, homes: Path | None = None) -> list[Analysed]:
+    if not sources:
+        return []
+    with workers() as pool:
+        # Every study is read before any is modelled, so that a mistake shows at once.
+        loaded = []
+        for source in sources:
+            progress(source.name, "reading", 0, 0)
+            sales = load_sales(source)
+            loaded.append((source, sales, read_homes(source, sales, homes)))
+        return _run(pool, loaded, progress, homes is not None)
+
+
+def _run(pool: Executor, loaded: list, progress: Progress, homes_lead: bool) -> list[Analysed]:
+    from analysis.study import Plan
+
+    plans = [Plan(*study, homes_lead) for study in loaded]
+    outputs: list[dict[str, Any]] = [{} for _ in plans]
+    results: dict[int, Results] = {}
+    figure_steps = [f"figures, {share + 1} of {FIGURE_SHARES}" for share in range(FIGURE_SHARES)]
+    running: dict[Future, tuple[int, str]] = {}
+    for number in sorted(range(len(plans)), key=lambda number: -plans[number].sales.frame.size):
+        running |= {pool.submit(step): (number, name) for name, step in plans[number].steps.items()}
+    while True:
+        for number, plan in enumerate(plans):
+            if number not in results and len(outputs[number]) == len(plan.steps):
+                results[number] = plan.results(outputs[number])
+                running |= {pool.submit(_draw, results[number], share): (number, name) for share, name in enumerate(figure_steps)}
+        if not running:
+            break
+        for future in wait(running, return_when=FIRST_COMPLETED).done:
+            number, name = running.pop(future)
+            outputs[number][name] = future.result()
+            progress(plans[number].source.name, name, len(outputs[number]), len(plans[number].steps) + FIGURE_SHARES)
+    return [
+        (results[number], {name: svg for step in figure_steps for name, svg in outputs[number][step].items()})
+        for number in range(len(plans))
+    ]
+
+
+def estimate(source: Source, homes_file: Path | None, as_of: "AsOf", progress: Progress = silent) -> tuple[Home, ...]:
+    """Value the homes of a file, else those of the settings, else the listings among the sales."""
+    with workers() as pool:
+        progress(source.name, "reading", 0, 0)
+        sales = load_sales(source)
+        homes = read_homes(source, sales, homes_file, dated=as_of == "sold")
+        if sales.rows_kept < MIN_HOMES_TO_MODEL:
+            cause = f"{sales.rows_kept} usable homes are too few to model; that takes {MIN_HOMES_TO_MODEL}."
+            raise InputError(source.where, cause, "Add sales from a wider area or a longer period.")
+        from analysis.steps.homes import prepare
+        from analysis.study import home_steps, valued_homes
+
+        homes = homes if len(homes) else listings_as_homes(sales)
+        if homes.empty:
+            cure = "Give --homes FILE; `housing-report check TABLE --homes-template` prints one to fill in."
+            raise InputError(source.where, "there are no homes to value.", cure)
+        homes = prepare(homes, sales, as_of)
+        running = {pool.submit(step): name for name, step in home_steps(homes, sales, False).items()}
+        outputs = {}
+        for future in as_completed(running):
+            outputs[running[future]] = future.result()
+            progress(source.name, running[future], len(outputs), len(running))
+        return valued_homes(homes, outputs)

@@ -1,0 +1,35 @@
+"""How far estimates are from prices. Each measure works along the last axis, so it can be bootstrapped."""
+
+import numpy as np
+
+from analysis.stats.intervals import RESAMPLES
+
+
+def rmse(estimate: np.ndarray, price: np.ndarray) -> np.ndarray:
+    return np.sqrt(np.mean((estimate - price) ** 2, axis=-1))
+
+
+def log_rmse(estimate: np.ndarray, price: np.ndarray) -> np.ndarray:
+    return rmse(np.log(estimate), np.log(price))
+
+
+def mae(estimate: np.ndarray, price: np.ndarray) -> np.ndarray:
+    return np.mean(np.abs(estimate - price), axis=-1)
+
+
+def r_squared(estimate: np.ndarray, price: np.ndarray) -> np.ndarray:
+    """Zero where the prices do not vary, since there is then nothing to explain."""
+    variance = np.var(price, axis=-1)
+    return np.where(variance > 0, 1 - rmse(estimate, price) ** 2 / np.maximum(variance, 1e-300), 0.0)
+
+
+def median_error(estimate: np.ndarray, price: np.ndarray) -> np.ndarray:
+    """The median absolute error as a share of price."""
+    return np.median(np.abs(estimate / price - 1), axis=-1)
+
+
+def rmse_draws(errors: np.ndarray, seed: int) -> np.ndarray:
+    """Draws from the sampling distribution of an RMSE, taking the mean squared error as log-normal."""
+    squares = errors**2
+    spread = squares.std() / max(squares.mean(), 1e-300) / np.sqrt(len(squares))
+    return np.sqrt(squares.mean() * np.exp(np.random.default_rng(seed).normal(0, spread, RESAMPLES)))

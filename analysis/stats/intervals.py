@@ -1,0 +1,61 @@
+"""A figure with its 95% interval, and the ways in which we get one."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+Z_95 = 1.959964
+RESAMPLES = 1000
+BATCH_CELLS = 2_000_000
+# Takes arrays whose last axis runs over the sales.
+Statistic = Callable[..., np.ndarray]
+
+
+@dataclass(frozen=True)
+class Estimate:
+    value: float
+    low: float
+    high: float
+
+    @classmethod
+    def normal(cls, value: float, standard_error: float, z: float = Z_95) -> "Estimate":
+        return cls(float(value), float(value - z * standard_error), float(value + z * standard_error))
+
+    @classmethod
+    def from_draws(cls, value: float, draws: ArrayLike) -> "Estimate":
+        low, high = np.nanquantile(np.asarray(draws), [0.025, 0.975])
+        return cls(float(value), float(low), float(high))
+
+    @property
+    def sign(self) -> int:
+        """+1 or -1 where the whole interval is on one side of zero, else 0."""
+        return (self.low > 0) - (self.high < 0)
+
+    def map(self, monotone: Callable[[float], float]) -> "Estimate":
+        low, high = sorted((float(monotone(self.low)), float(monotone(self.high))))
+        return Estimate(float(monotone(self.value)), low, high)
+
+
+def resample(statistic: Statistic, *columns: ArrayLike, seed: int = 0, count: int = RESAMPLES) -> np.ndarray:
+    """The statistic on bootstrap samples of the rows. The columns stay paired."""
+    arrays = [np.asarray(column, float) for column in columns]
+    rows, random = len(arrays[0]), np.random.default_rng(seed)
+    sizes = np.diff([*range(0, count, max(BATCH_CELLS // rows, 1)), count])
+    batches = (random.integers(rows, size=(size, rows)) for size in sizes)
+    return np.concatenate([statistic(*(array[picks] for array in arrays)) for picks in batches], axis=-1)
+
+
+def bootstrap(statistic: Statistic, *columns: ArrayLike, seed: int = 0) -> Estimate:
+    value = statistic(*(np.asarray(column, float) for column in columns))
+    return Estimate.from_draws(float(value), resample(statistic, *columns, seed=seed))
+
+
+def share(hits: ArrayLike) -> Estimate:
+    """The share of true values, with Wilson's interval."""
+    hits = np.asarray(hits, bool)
+    observed, pull = hits.mean(), Z_95**2 / hits.size
+    half = Z_95 * np.sqrt(observed * (1 - observed) / hits.size + pull / (4 * hits.size)) / (1 + pull)
+    middle = (observed + pull / 2) / (1 + pull)
+    return Estimate(float(observed), float(max(middle - half, 0)), float(min(middle + half, 1)))

@@ -1,0 +1,25 @@
+"""The ratio study of the IAAO Standard on Ratio Studies. Each statistic works along the last axis."""
+
+import numpy as np
+
+USUAL_RANGES = {"median_ratio": (0.90, 1.10), "cod": (5.0, 15.0), "prd": (0.98, 1.03), "prb": (-0.05, 0.05)}
+
+
+def ratio_statistics(value: np.ndarray, price: np.ndarray) -> np.ndarray:
+    """The statistics of USUAL_RANGES, in its order, along a new first axis.
+
+    The median ratio is the level of the values. COD is their scatter about it, in percent. PRD is above 1,
+    and PRB below 0, when cheap homes are valued higher against their price than dear ones; PRB is the
+    proportional change in the ratio as value doubles.
+    """
+    ratio = value / price
+    median = np.median(ratio, axis=-1, keepdims=True)
+    departure = (ratio - median) / median
+    worth = np.log2((value / median + price) / 2)
+    worth -= worth.mean(axis=-1, keepdims=True)
+    return np.stack([
+        median[..., 0],
+        100 * np.abs(departure).mean(axis=-1),
+        ratio.mean(axis=-1) / (value.sum(axis=-1) / price.sum(axis=-1)),
+        (worth * departure).sum(axis=-1) / np.maximum((worth**2).sum(axis=-1), 1e-12),
+    ])  # fmt: skip

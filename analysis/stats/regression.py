@@ -1,0 +1,58 @@
+"""Least squares on a sparse design, with robust intervals for any contrast of its coefficients."""
+
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse, stats
+
+from analysis.stats.intervals import Estimate
+
+RANK_TOLERANCE = 1e-10
+CHUNK_ROWS = 10_000
+
+
+class LeastSquares:
+    """The design brings its own intercept. Collinear columns are allowed."""
+
+    def __init__(self, design: sparse.csr_array, target: np.ndarray) -> None:
+        self.design = design
+        gram = (design.T @ design).toarray()
+        self.scale = 1 / np.sqrt(np.where(np.diag(gram) > 0, np.diag(gram), 1))
+        values, vectors = np.linalg.eigh(gram * np.outer(self.scale, self.scale))
+        kept = values > RANK_TOLERANCE * values.max()
+        self.null_space = vectors[:, ~kept]
+        root = self.scale[:, None] * vectors[:, kept] / np.sqrt(values[kept])
+        self.inverse_gram = root @ root.T
+        self.freedom = max(len(target) - int(kept.sum()), 1)
+        self.coef = self.inverse_gram @ (design.T @ target)
+        self.residuals = target - design @ self.coef
+
+    def residualise(self, values: np.ndarray) -> np.ndarray:
+        return values - self.design @ (self.inverse_gram @ (self.design.T @ values))
+
+    @cached_property
+    def covariance(self) -> np.ndarray:
+        """HC3, which stays honest for a level with only ten sales."""
+        parts = (self.design[start : start + CHUNK_ROWS] for start in range(0, len(self.residuals), CHUNK_ROWS))
+        leverage = np.concatenate([part.multiply(part @ self.inverse_gram).sum(axis=1) for part in parts])
+        weighted = self.design.multiply((self.residuals / np.maximum(1 - leverage, 1e-3))[:, None]).tocsr()
+        return self.inverse_gram @ (weighted.T @ weighted).toarray() @ self.inverse_gram
+
+    def contrast(self, weights: np.ndarray) -> Estimate | None:
+        """None where collinear columns leave the contrast undetermined."""
+        scaled = weights * self.scale
+        if not scaled.any() or np.linalg.norm(scaled @ self.null_space) > 1e-5 * np.linalg.norm(scaled):
+            return None
+        error = np.sqrt(max(weights @ self.covariance @ weights, 0))
+        return Estimate.normal(weights @ self.coef, error, stats.t.ppf(0.975, self.freedom))
+
+
+def line(x: np.ndarray, y: np.ndarray, weights: np.ndarray | None = None) -> tuple[float, float]:
+    """Intercept and slope. The slope is zero where x does not vary."""
+    if len(x) == 0:
+        return 0.0, 0.0
+    mean_x, mean_y = np.average(x, weights=weights), np.average(y, weights=weights)
+    variance = np.average((x - mean_x) ** 2, weights=weights)
+    varies = variance > 1e-20 * (1 + mean_x**2)
+    slope = np.average((x - mean_x) * (y - mean_y), weights=weights) / variance if varies else 0.0
+    return float(mean_y - slope * mean_x), float(slope)

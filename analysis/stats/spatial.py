@@ -1,0 +1,27 @@
+"""Whether neighbours' errors are alike."""
+
+import numpy as np
+from scipy.spatial import KDTree
+
+NEIGHBOURS = 8
+SHUFFLES = 499
+
+
+def nearest_others(points: np.ndarray, count: int) -> np.ndarray:
+    """Each point's nearest neighbours. It is never its own, even where several points coincide."""
+    near = KDTree(points).query(points, k=count + 1)[1]
+    itself_last = np.argsort(near == np.arange(len(points))[:, None], axis=1, kind="stable")
+    return np.take_along_axis(near, itself_last, axis=1)[:, :count]
+
+
+def morans_i(values: np.ndarray, points: np.ndarray, seed: int = 0) -> tuple[float, float]:
+    """Moran's I with equal weights on the nearest neighbours, and its one-sided permutation p-value."""
+    near = nearest_others(points, min(NEIGHBOURS, len(values) - 1))
+    centred, random = values - values.mean(), np.random.default_rng(seed)
+
+    def statistic(z: np.ndarray) -> float:
+        return float(z @ z[near].mean(axis=1) / max(z @ z, 1e-300))
+
+    observed = statistic(centred)
+    as_large = sum(statistic(random.permutation(centred)) >= observed for _ in range(SHUFFLES))
+    return observed, (as_large + 1) / (SHUFFLES + 1)

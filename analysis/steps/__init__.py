@@ -1,0 +1,1 @@
+"""Each step turns Sales into one part of the Results."""

@@ -1,0 +1,119 @@
+"""Central tendencies and correlations."""
+
+from itertools import combinations
+
+import pandas as pd
+
+from analysis.results.description import Correlation, Description, Period, Tendency, Typical
+from analysis.sales.table import MIN_LEVEL_SALES, Sales
+
+TENDENCY_KEYS = ("price", "beds", "baths", "living_area", "price_per_area", "hoa", "days_on_market")
+CORRELATED_KEYS = ("price", "beds", "baths", "living_area", "lot_area")
+LONG_SPAN_MONTHS = 18
+MOST_AREAS = 6
+MOST_TYPES = 6
+MIN_TYPE_SALES = 5
+
+
+def period_of(dates: pd.Series) -> Period | None:
+    return Period(dates.min().date(), dates.max().date()) if dates.notna().any() else None
+
+
+def recent_sales(sales: Sales) -> pd.DataFrame:
+    """The rows that "typical" speaks of: the latest twelve months, where the dates span more than 18."""
+    if not sales.has("sale_date"):
+        return sales.frame
+    dates = sales.frame["sale_date"]
+    if dates.min() >= dates.max() - pd.DateOffset(months=LONG_SPAN_MONTHS):
+        return sales.frame
+    return sales.frame[dates > dates.max() - pd.DateOffset(months=12)]
+
+
+def describe(sales: Sales) -> Description:
+    frame, recent = sales.frame, recent_sales(sales)
+    recent = recent.assign(price_per_area=recent["price"] / recent["living_area"].where(recent["living_area"] > 0))
+    dates = frame["sale_date"] if sales.has("sale_date") else pd.Series(dtype="datetime64[s]")
+    labels = {"price": "Price"} | {column.key: column.label for column in sales.predictors}
+    numbers = frame[[key for key in CORRELATED_KEYS if key in labels and frame[key].nunique() > 1]]
+    numbers = numbers.set_axis([labels[key] for key in numbers], axis=1)
+    correlations = numbers.corr(min_periods=3)
+    pairs = [Correlation(a, b, correlations.iloc[i, j]) for (i, a), (j, b) in combinations(enumerate(numbers), 2)]
+    pairs = sorted((pair for pair in pairs if pd.notna(pair.r)), key=lambda pair: -abs(pair.r))
+    indicators, area_count = _area_indicators(sales)
+    with_areas = pd.concat([numbers, indicators], axis=1).corr(min_periods=3) if indicators.shape[1] else None
+    by_area = [Correlation("Price", name, frame["price"].corr(marks)) for name, marks in indicators.items()]
+    missing = {
+        column.label: int(frame[column.key].isna().sum())
+        for column in sales.predictors
+        if column.kind != "date" and not column.blank_means_none and frame[column.key].hasnans
+    }
+    return Description(
+        period=period_of(dates),
+        typical_period=period_of(dates.reindex(recent.index)),
+        dates_are_years=bool(dates.count() > 1 and (dates.dropna().dt.strftime("%m%d") == "0701").all()),
+        undated=int(dates.isna().sum()),
+        price_range=(frame["price"].quantile(0.05), frame["price"].quantile(0.95)),
+        typical=_typical("All homes", recent),
+        by_type=_by_type(sales, recent),
+        tendencies=tuple(filter(None, (_tendency(key, recent, sales) for key in TENDENCY_KEYS))),
+        missing=dict(sorted(missing.items(), key=lambda item: -item[1])),
+        parts={part: int((frame["part"] == part).sum()) for part in ("training", "validation", "test")},
+        correlations=correlations,
+        with_price=tuple(pair for pair in pairs if pair.first == "Price"),
+        between_predictors=tuple(pair for pair in pairs if pair.first != "Price"),
+        area_correlations=with_areas,
+        area_with_price=tuple(sorted(by_area, key=lambda pair: -pair.r)),
+        largest_areas=tuple(largest_areas(sales, MOST_AREAS)),
+        area_count=area_count,
+        located=int(frame["latitude"].count()) if sales.has("latitude", "longitude") else 0,
+    )
+
+
+def _tendency(key: str, rows: pd.DataFrame, sales: Sales) -> Tendency | None:
+    if key not in rows or rows[key].dtype != float:
+        return None
+    values = rows[key].dropna()
+    if key == "hoa":
+        values = values[values > 0]
+    elif key == "days_on_market" and sales.price_kind == "sold" and _counts_from_the_sale(rows):
+        key = "days_since_sale"
+    if values.empty:
+        return None
+    return Tendency(key, len(values), values.mean(), values.median(), values.std() if len(values) > 1 else None)
+
+
+def _counts_from_the_sale(rows: pd.DataFrame) -> bool:
+    """Redfin's count on a sold row runs from the sale to the download, so it falls as the date rises."""
+    known = rows.reindex(columns=["sale_date", "days_on_market"]).dropna()
+    if known["sale_date"].nunique() < 3 or known["days_on_market"].nunique() < 3:
+        return False
+    return bool(known["sale_date"].rank().corr(known["days_on_market"].rank()) < -0.8)
+
+
+def _typical(label: str, rows: pd.DataFrame) -> Typical:
+    lower, median, upper = rows["price"].quantile([0.25, 0.5, 0.75])
+    return Typical(label, len(rows), median, lower, upper, rows["living_area"].median(), rows["price_per_area"].median())
+
+
+def _by_type(sales: Sales, recent: pd.DataFrame) -> tuple[Typical, ...]:
+    if not (column := sales.column("property_type")):
+        return ()
+    types = [_typical(column.level(str(kind)), rows) for kind, rows in recent.groupby("property_type")]
+    common = sorted((kind for kind in types if kind.count >= MIN_TYPE_SALES), key=lambda kind: -kind.count)
+    return tuple(common[:MOST_TYPES]) if len(common) > 1 else ()
+
+
+def largest_areas(sales: Sales, count: int) -> list[str]:
+    if not sales.area_column:
+        return []
+    sizes = sales.frame[sales.area_column.key].value_counts().sort_index().sort_values(ascending=False, kind="stable")
+    return list(sizes.index[sizes >= MIN_LEVEL_SALES][:count])
+
+
+def _area_indicators(sales: Sales) -> tuple[pd.DataFrame, int]:
+    """One 0-or-1 column per area. A code is never correlated as a number."""
+    if not (column := sales.area_column) or sales.frame["price"].nunique() < 2:
+        return pd.DataFrame(), 0
+    areas = sales.frame[column.key]
+    marks = {column.level(area): areas.eq(area).astype(float) for area in largest_areas(sales, MOST_AREAS)}
+    return pd.DataFrame({name: mark for name, mark in marks.items() if mark.nunique() > 1}), areas.nunique()

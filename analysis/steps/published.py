@@ -1,0 +1,29 @@
+"""A published study's effects, restated for the same changes and reference levels as ours."""
+
+from collections.abc import Iterator, Sequence
+
+from analysis.results.effects import Beside, Feature, LevelEffect, NumberEffect
+from analysis.sales.stack import find_column
+from analysis.sales.table import Sales
+from analysis.sales.text import level_key
+from analysis.settings import Published
+
+
+def beside_published(published: Published, features: Sequence[Feature], sales: Sales) -> Iterator[Beside]:
+    keyed = [(find_column(entry.column, sales.headers), entry) for entry in published.effects]
+    levels = {key: {level_key(name): dollars for name, dollars in entry.levels.items()} for key, entry in keyed}
+    ours = {feature.key: feature.effects for feature in features}
+    for key, entry in keyed:
+        for effect in ours.get(key or "", ()):
+            if isinstance(effect, NumberEffect) and entry.dollars is not None and entry.homes == effect.homes:
+                yield Beside(effect, entry.dollars * ((effect.at + effect.step) ** entry.power - effect.at**entry.power))
+            elif isinstance(effect, LevelEffect):
+                # A level that they entered under two columns is the sum of both.
+                pairs = [
+                    (levels[member].get(level_key(level)), levels[member].get(level_key(reference)))
+                    for member, level, reference in effect.members
+                    if levels.get(member)
+                ]
+                changes = [level - base for level, base in pairs if level is not None and base is not None]
+                if changes and len(changes) == len(pairs):
+                    yield Beside(effect, sum(changes))

@@ -1,0 +1,113 @@
+// The PDF's layout. The colours are also in theme.scss and analysis/present/figures/style.py.
+#let ink = rgb("#1d2731")
+#let muted = rgb("#5b6770")
+#let rule = rgb("#dfe4e8")
+#let blue = rgb("#14608f")
+
+#let part(title) = {
+  pagebreak(weak: true)
+  [#heading(level: 1, numbering: none, title) <part>]
+}
+
+#let appendices(title, hide-parent: false, body) = {
+  pagebreak(weak: true)
+  counter(heading).update(0)
+  state("appendix-state", none).update(title)
+  set heading(numbering: (..n) => if n.pos().len() < 3 { numbering("A.1", ..n) })
+  show heading.where(level: 1): set heading(supplement: [Appendix])
+  body
+}
+
+#let in-chapter(pattern) = number => {
+  let first = if state("appendix-state", none).get() == none { "1" } else { "A" }
+  numbering(pattern.replace("#", first), counter(heading).get().first(), number)
+}
+
+#set document(title: [$title$]$if(by-author)$, author: ($for(by-author)$content-to-string([$it.name.literal$]), $endfor$)$endif$, date: none)
+#set text(font: ("Source Sans 3", "DejaVu Sans"), size: 10pt, fill: ink, lang: "$lang$")
+#set par(leading: 0.62em, spacing: 1em)
+#set list(spacing: 0.7em, indent: 0.4em)
+#set smartquote(enabled: true)
+#set strong(delta: 200)
+#show link: set text(fill: blue)
+#show ref: set text(fill: blue)
+#show quote.where(block: true): it => block(inset: (left: 1em, y: 0.2em), stroke: (left: 2pt + rule), text(size: 9pt, it.body))
+
+#set heading(numbering: (..n) => if n.pos().len() < 3 { numbering("1.1", ..n) })
+#show heading: set text(weight: 600, fill: blue)
+#show heading: set block(above: 1.5em, below: 0.8em)
+#show heading.where(level: 1): set heading(supplement: [Chapter])
+#show heading.where(level: 1): set text(size: 17pt)
+#show heading.where(level: 2): set text(size: 12.5pt)
+#show heading.where(level: 3): set text(size: 10.5pt, fill: ink)
+#show heading.where(level: 1): it => {
+  for kind in ("quarto-float-fig", "quarto-float-tbl") { counter(figure.where(kind: kind)).update(0) }
+  counter(math.equation).update(0)
+  if it.numbering == none {
+    block(width: 100%, sticky: true, inset: (bottom: 0.5em), stroke: (bottom: 1.5pt + blue), text(size: 24pt, fill: ink, it.body))
+  } else { it }
+}
+
+#set figure(numbering: in-chapter("#.1"), gap: 0.7em)
+#show figure: set block(above: 1.4em, below: 1.5em)
+#show figure.caption: it => block(width: 100%, sticky: it.position == top, above: 0pt, below: 0pt, align(left, text(size: 9pt, fill: muted, it)))
+
+#set table(
+  inset: (x: 4pt, y: 3.6pt),
+  stroke: (_, y) => (bottom: if y == 0 { 0.7pt + ink } else { 0.4pt + rule }),
+)
+#set table.hline(stroke: 0.7pt + ink)
+#set table.cell(breakable: false)
+#show table: set text(size: 8.8pt, number-width: "tabular")
+#show table: set par(leading: 0.45em)
+#show table.cell.where(y: 0): set text(weight: 600)
+// A short table stays on one page; a long one breaks, under a repeated header.
+#show figure.where(kind: "quarto-float-tbl"): set block(breakable: true)
+#show figure.where(kind: "quarto-float-tbl"): it => context {
+  block(breakable: measure(it.body, width: 6.5in).height > 3.9in, it)
+}
+
+#page[
+  #v(2in)
+  #line(length: 100%, stroke: 3pt + blue)
+  #show title: set text(size: 32pt, weight: 600)
+  #title[$title$]
+  #text(size: 17pt, fill: muted)[$subtitle$]
+$if(by-author)$
+
+  #v(1.5em)
+  #text(size: 13pt)[$for(by-author)$$it.name.literal$$sep$, $endfor$]
+$endif$
+$if(date)$
+
+  #text(size: 13pt)[$date$]
+$endif$
+  #v(1fr)
+  #text(fill: muted)[Every figure and every verdict in this report is computed from the tables named under Provenance. It is a statistical study, not an appraisal.]
+]
+
+#set page(
+  numbering: "1",
+  number-align: right,
+  header: context {
+    let parts = query(heading.where(level: 1, numbering: none, outlined: true)).filter(it => it.location().page() <= here().page())
+    if parts.len() > 0 and parts.last().location().page() < here().page() {
+      text(size: 8.5pt, fill: muted, parts.last().body)
+    }
+  },
+)
+
+#{
+  show outline.entry.where(level: 1): it => {
+    let is-part = it.element.numbering == none
+    set block(above: if is-part { 1.3em } else { 0.75em })
+    set text(weight: 600, size: if is-part { 11.5pt } else { 10pt }, fill: if is-part { blue } else { ink })
+    it
+  }
+  set outline.entry(fill: none)
+  show link: set text(fill: ink)
+  heading(level: 1, numbering: none, outlined: false, bookmarked: true)[Contents]
+  v(1em)
+  columns(2, gutter: 2.5em, outline(title: none, depth: $toc-depth$, indent: 1.1em))
+}
+#pagebreak(weak: true)

@@ -1,0 +1,24 @@
+-- Last repairs to the PDF's source, so that whatever users write compiles, as typed and as PDF/UA.
+
+if not quarto.doc.is_format("typst") then
+  return {}
+end
+
+local function quoted(text)
+  return '"' .. text:gsub('[\\"]', "\\%0"):gsub("\n", " ") .. '"'
+end
+
+return {
+  -- Quarto's book filter passes a part's title to Typst as markup.
+  RawBlock = function(block)
+    local title = block.format == "typst" and block.text:match("^#part%[(.*)%]$")
+    return title and pandoc.RawBlock("typst", "#part(" .. quoted(title) .. ")") or nil
+  end,
+
+  -- Pandoc leaves some punctuation that Typst reads as markup: a leading "1." or "-", quotes, "...".
+  Str = function(word)
+    if word.text:match("^[-+=/.(]") or word.text:match("^%d+%.$") or word.text:match("[\"~;]") or word.text:match("%.%.%.") or word.text:match("%-[-?%d]") then
+      return pandoc.RawInline("typst", "#" .. quoted(word.text) .. ";")
+    end
+  end,
+}
