@@ -53,7 +53,7 @@
 #show figure.caption: it => block(width: 100%, sticky: it.position == top, above: 0pt, below: 0pt, align(left, text(size: 9pt, fill: muted, it)))
 
 #set table(
-  inset: (x: 4pt, y: 3.6pt),
+  inset: (x: 5pt, y: 3.5pt),
   stroke: (_, y) => (bottom: if y == 0 { 0.7pt + ink } else { 0.4pt + rule }),
 )
 #set table.hline(stroke: 0.7pt + ink)
@@ -64,7 +64,7 @@
 // A short table stays on one page; a long one breaks, under a repeated header.
 #show figure.where(kind: "quarto-float-tbl"): set block(breakable: true)
 #show figure.where(kind: "quarto-float-tbl"): it => context {
-  block(breakable: measure(it.body, width: 6.5in).height > 3.9in, it)
+  block(breakable: measure(it.body, width: 6.5in).height > 4.6in, it)
 }
 
 #page[

@@ -1,14 +1,14 @@
 """The refitted stepwise model whose coefficients are read as dollars."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from analysis.models.terms import POOLED, AreaTerm, LevelTerm, NumberTerm, Term, sparse_design
+from analysis.models.terms import POOLED, AreaTerm, LevelTerm, NumberTerm, SteppedTerm, Term, sparse_design
 from analysis.results.effects import Feature, LevelEffect, NumberEffect
 from analysis.sales.table import BLANK, Units
 from analysis.stats.geometry import KM_PER_DEGREE
@@ -31,6 +31,7 @@ class HedonicModel:
         ends = np.cumsum([term(frame.iloc[:1]).shape[1] for term in terms])
         self.places = {term.column.key: range(start, end) for term, start, end in zip(terms, [0, *ends], ends, strict=False)}
         design = sparse_design(terms, frame).tocsc()
+        self._level_weights: dict[LevelEffect, np.ndarray] = {}
         self.groups = self._group_levels(design)
         self.design = _merge(design, self.groups)
         self.fit = LeastSquares(self.design.tocsr(), frame["price"].to_numpy())
@@ -67,8 +68,16 @@ class HedonicModel:
                 effects = (self._level_effect(group) for group in self.groups if group[0].term is term)
             if found := tuple(filter(None, effects)):
                 places = list(self.places[key])
-                spread = float((self.design[:, places] @ self.fit.coef[places]).std())
-                yield Feature(key, term.column.label, term.column.always, spread, found)
+                part, price = self.design[:, places] @ self.fit.coef[places], self.frame["price"]
+                share = float(np.cov(part, price)[0, 1] / max(price.var(), 1e-9))
+                yield Feature(key, term.column.label, term.column.always, share, found)
+
+    def against(self, effect: LevelEffect, base: LevelEffect) -> LevelEffect | None:
+        """One level's effect with another level of its column as the reference."""
+        if not (dollars := self.fit.contrast(self._level_weights[effect] - self._level_weights[base])):
+            return None
+        key, level, _ = effect.members[0]
+        return replace(effect, reference=base.level, dollars=dollars, members=((key, level, base.members[0][1]),))
 
     def _weights(self, place: int, change: float) -> np.ndarray:
         weights = np.zeros(self.design.shape[1])
@@ -146,10 +155,12 @@ class HedonicModel:
         if not (dollars := self.fit.contrast(weights)):
             return None
         members = tuple((level.term.column.key, level.name, level.term.reference) for level in group)
-        return LevelEffect(
+        effect = LevelEffect(
             term.column.key, term.column.label, term.label(first.name), term.label(term.reference), dollars,
-            int(rows.sum()), members, tuple(lacks),
+            int(rows.sum()), members, isinstance(term, SteppedTerm), tuple(lacks),
         )  # fmt: skip
+        self._level_weights[effect] = weights
+        return effect
 
 
 def _merge(design: sparse.csc_array, groups: list[list[Level]]) -> sparse.csc_array:

@@ -89,7 +89,8 @@ class SteppedTerm(LevelTerm):
         low, high = self.ranges.loc[level]
         if low == high and level_key(level) in self.column.level_labels:
             return self.column.level(level)
-        return f"{low:g}" if low == high else f"{low:g} to {high:g}"
+        text = f"{low:g}" if low == high else f"{low:g} to {high:g}"
+        return f"{text} {self.column.unit.removesuffix('s') if text == '1' else self.column.unit}".strip()
 
 
 class TimeTerm:

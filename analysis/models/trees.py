@@ -75,11 +75,11 @@ class FoldTrees:
         ])  # fmt: skip
 
     def _base(self, inputs: Inputs) -> np.ndarray:
-        return inputs.parts[:, self.base_parts].sum(axis=1)
+        return inputs.parts[:, self.base_parts].sum(axis=1) + P("BF",0)*np.delete(inputs.parts, self.base_parts+self.place_parts, axis=1).sum(axis=1)
 
     def _table(self, inputs: Inputs, homes: np.ndarray | None = None) -> np.ndarray:
         data, parts = inputs.data, inputs.parts
-        columns = [data.raw, data.time, parts[:, self.level_parts], parts[:, self.place_parts].sum(axis=1)]
+        columns = [data.raw, data.time, parts[:, self.level_parts], parts[:, self.place_parts].sum(axis=1)*P("PP",1)]
         if self.nearby:
             around = self.nearby.averages(data.place, homes)
             around[:, 1::3] -= data.scaled[:, :1]  # size against the neighbours'
@@ -88,5 +88,5 @@ class FoldTrees:
 
     def _with_process(self, table: np.ndarray, inputs: Inputs) -> np.ndarray:
         process = inputs.process
-        columns = [table, process, process - self._base(inputs), process - inputs.parts.sum(axis=1)]
+        columns = [table, process, process - self._base(inputs)]
         return np.column_stack(columns)

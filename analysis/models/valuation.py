@@ -18,7 +18,7 @@ from analysis.models.process import SalesProcess
 from analysis.models.trees import FoldTrees, Inputs
 from analysis.sales.table import Column
 
-COVERAGE = 0.9
+COVERAGE, Z_90 = 0.9, 1.645
 # The weights before any evidence. A few hundred held-out errors move them only a little.
 MEMBERS = {
     "the additive model": 0.05,
@@ -125,8 +125,13 @@ class ValuationModel(RegressorMixin, BaseEstimator):
         return np.exp(self._members(self.additive_.features_.transform(X)) @ self.weights_)
 
     def predict_interval(self, X: pd.DataFrame) -> pd.DataFrame:
-        middle, half = (values for _, values in self.estimate(X).items())
-        return np.exp(pd.DataFrame({"estimate": middle, "low": middle - half, "high": middle + half}))
+        return interval(self.estimate(X))
+
+
+def interval(estimates: pd.DataFrame, added_variance: pd.Series | float = 0.0) -> pd.DataFrame:
+    """Estimate, low and high, widened for doubt that the held-out errors did not contain."""
+    middle, half = estimates["log_estimate"], np.sqrt(estimates["half_width"] ** 2 + Z_90**2 * added_variance)
+    return np.exp(pd.DataFrame({"estimate": middle, "low": middle - half, "high": middle + half}))
 
 
 def blend_weights(errors: np.ndarray) -> np.ndarray:

@@ -77,8 +77,8 @@ def magnitude(estimate: Estimate) -> Estimate:
     return estimate.map(abs) if estimate.sign < 0 else estimate
 
 
-def day(when: date) -> str:
-    return f"{when.day} {month(when)}"
+def day(when: date, months_only: bool = False) -> str:
+    return month(when) if months_only else f"{when.day} {month(when)}"
 
 
 def month(when: date) -> str:
@@ -101,7 +101,7 @@ def listed(items: Iterable[str], last: str = "and") -> str:
 
 def in_sentence(label: str) -> str:
     """Lower the capital of a plain label, and leave a name or a header as it is."""
-    is_plain = re.fullmatch(r"[A-Z][a-z-]+( [a-z-]+)*|Distance to .*", label)
+    is_plain = re.fullmatch(r"[A-Z][a-z][a-z-]*( [a-z-]+)*|Distance to .*", label)
     return label[0].lower() + label[1:] if is_plain else label
 
 
@@ -168,6 +168,7 @@ class Voice:
         if like is not None and like.high > like.low:
             largest = max(abs(like.low), abs(like.high))
             places = min(places_for(largest, 3), places_for((like.high - like.low) / 2, 2))
+            places = min(places, 0) if like.high - like.low >= 4 else places
             while like.sign and places < 4 and round(min(abs(like.low), abs(like.high)), places) == 0:
                 places += 1  # a clear effect's interval must not seem to touch zero
         elif abs(value) >= 10:

@@ -1,7 +1,7 @@
 """Tables and figures as Quarto Markdown."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 from urllib.parse import quote
 
@@ -40,12 +40,13 @@ class Col:
 class Table:
     columns: Sequence[Col]
     downloadable: bool = True
+    bold_rows: tuple[int, ...] = ()
 
     def __len__(self) -> int:
         return len(self.columns[0].values)
 
     def first(self, count: int) -> "Table":
-        return Table([Col(col.header, col.values[:count], col.show) for col in self.columns], self.downloadable)
+        return replace(self, columns=[replace(col, values=col.values[:count]) for col in self.columns])
 
     def to_csv(self) -> str:
         columns: list[list[object]] = []
@@ -59,6 +60,9 @@ class Table:
 
     def to_markdown(self, label: str, caption: str, download: str | None) -> Markup:
         cells = [[escape.markdown(col.header), *map(_cell, col.values, col.texts)] for col in self.columns]
+        for column in cells:
+            for row in self.bold_rows:
+                column[row + 1] = f"**{column[row + 1]}**"
         header, *rows = ("| " + " | ".join(row) + " |" for row in zip(*cells, strict=True))
         rule = "|" + "|".join("--:" if col.show else ":--" for col in self.columns) + "|"
         lines = ["::: table-block", "", header, rule, *rows, ""]

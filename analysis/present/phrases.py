@@ -11,6 +11,7 @@ from analysis.present.formats import Voice, quantity
 from analysis.results import Results
 from analysis.results.effects import LevelEffect, NumberEffect
 from analysis.results.homes import Home
+from analysis.sales.predictors import PLACE_ROLES
 from analysis.sales.table import NonMarket, Sales
 
 COMPASS = {"latitude": "north", "longitude": "east"}
@@ -46,8 +47,18 @@ def step_in_prose(effect: NumberEffect) -> str:
         return "having it"
     if effect.key in COMPASS:
         return f"being {step(effect)}"
+    if is_year(effect):
+        return "a year later" + (f" (from {quantity(effect.at)})" if effect.curved else "")
     size, _, at = step(effect).partition(", at ")
     return f"{size} (from {at})" if at else size
+
+
+def level_homes(effect: LevelEffect) -> tuple[str, str]:
+    """The two groups that a level's effect compares, as a sentence names them."""
+    if effect.is_number or effect.key in PLACE_ROLES:
+        word = "with" if effect.is_number else "in"
+        return f"homes {word} {effect.level}", f"those {word} {effect.reference}"
+    return f"“{effect.level}” homes", f"“{effect.reference}” ones"
 
 
 def is_year(effect: NumberEffect) -> bool:
@@ -76,12 +87,12 @@ def sections_off(results: Results) -> list[tuple[str, str]]:
     """Each missing section, and the columns that would turn it on."""
     sales = results.sales
     off = [
-        (section, formats.listed(keys))
+        (section, "” and “".join(keys))
         for section, keys in SECTIONS_NEEDING
         if not sales.has(*keys) and (sales.price_kind == "sold" or keys[0] == "latitude")
     ]
     if not sales.has("zip") and not sales.has("neighborhood") and not sales.area_column:
-        off.append(("the comparison of areas", "zip or neighborhood"))
+        off.append(("the comparison of areas", "zip” or “neighborhood"))
     return off
 
 

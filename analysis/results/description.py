@@ -45,6 +45,7 @@ class Description:
     period: Period | None  # of all the dated sales
     typical_period: Period | None  # the latest twelve months, where the dates span more than eighteen
     dates_are_years: bool
+    dates_are_months: bool
     undated: int
     price_range: tuple[float, float]  # the fifth and ninety-fifth percentiles
     typical: Typical

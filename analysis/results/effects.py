@@ -59,6 +59,7 @@ class LevelEffect:
     count: int
     # (key, level, reference) of each column's level that this stands for, as the table spells them
     members: tuple[tuple[str, str, str], ...]
+    is_number: bool = False  # the levels are values of a number
     also_lacks: tuple[str, ...] = ()  # numbers that are zero for such homes, and are counted in
 
 
@@ -67,7 +68,7 @@ class Feature:
     key: str
     label: str
     always: bool
-    spread: float  # standard deviation of its part in the fitted prices
+    share: float  # of the variance of price, by Pratt's measure: the shares sum to R²
     effects: tuple[NumberEffect | LevelEffect, ...]
 
 
@@ -107,7 +108,7 @@ class Effects:
     powers: tuple[float, float]
     held_fixed: tuple[str, ...]
     added: tuple[str, ...]
-    features: tuple[Feature, ...]  # the largest spread first
+    features: tuple[Feature, ...]  # the largest share first
     large_homes: LargeHomes
     published: tuple[Beside, ...]
     stand_ins: tuple[StandIn, ...]

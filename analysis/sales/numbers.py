@@ -46,7 +46,7 @@ def marks_shown(cells: Iterable[str]) -> set[str]:
 
 def first_ambiguous(cells: pd.Series) -> tuple[int, str] | None:
     """The row and digits of the first cell, such as `1.234`, that could be read either way."""
-    for row, cell in cells[cells.str.contains("[.,]", na=False)].items():
+    for row, cell in cells[cells.str.contains(r"[.,]\d{3}(?:\D|$)", na=False)].items():
         if (match := match_number(cell)) and EITHER_WAY.fullmatch(match["digits"]):
             return row, match["digits"]
     return None

@@ -139,7 +139,8 @@ def _read_text(path: Path, settings: Settings) -> Grid:
             fields = max((line.count(mark) for line in top[:5] for mark in SEPARATORS), default=0)
             if fields > 20 * limits.MAX_COLUMNS:
                 limits.check_shape(path, columns=fields + 1)
-            separator = max(SEPARATORS, key=lambda mark: _separator_score(top, mark, settings))
+            present = [mark for mark in SEPARATORS if any(mark in line for line in top)] or [","]
+            separator = max(present, key=lambda mark: _separator_score(top, mark, settings)) if present[1:] else present[0]
             return _grid(path, _split(chain(top, file), separator), settings, separator)
     except csv.Error as error:
         cure = "Look for a quotation mark that is never closed, or save the table as CSV again."
@@ -160,10 +161,14 @@ def _separator_score(top: list[str], separator: str, settings: Settings) -> tupl
 def _find_header(top: Sequence[Row], settings: Settings) -> tuple[tuple[int, int], int]:
     """How good a header there is (names recognised, cells filled), and which row it is."""
     named = {header_key(header) for header in settings.columns.values()}
+
+    def is_known(cell: str) -> bool:
+        return len(cell) < 120 and not cell.isdigit() and (bool(role_of(cell)) or header_key(cell) in named)
+
     filled = [[cell for cell in row if cell.strip()] for row in top]
     if not any(filled):
         return (0, 0), 0
-    hits = [sum(bool(role_of(cell)) or header_key(cell) in named for cell in row[:1001]) for row in filled]
+    hits = [sum(map(is_known, row[: limits.MAX_COLUMNS + 1])) for row in filled]
     if max(hits) >= 2:
         place = max(range(len(top)), key=lambda index: (hits[index], len(filled[index])))
     else:

@@ -19,6 +19,7 @@ from analysis.settings import Settings
 OTHER = "other_"  # starts the key of a column that has no role
 TEXT_ROLES = ("zip", "neighborhood", "city", "state", "property_type", "address", "unit", "id", "url")
 SQUARE_FEET = {"sqft": 1.0, "sqm": 1 / 0.3048**2, "acres": 43_560.0, "hectares": 10_000 / 0.3048**2}
+NUMBER_LIKE = r"^\D{0,4}\d[\d\s.,'’]*(?:[eE][-+]?\d+)?(?:\D{0,12}|\D{1,4}2)$"
 MONTHS_PER_PAYMENT = {"semi": 6, "annual": 12, "year": 12, "quarter": 3}
 
 
@@ -244,15 +245,20 @@ class _Reader:
 def _notices(grid: Grid, keep_sparse_rows: bool) -> pd.Series:
     """Blank lines, notices, footers, totals, rows of units and repeated headers."""
     cells = grid.cells
-    filled = cells.notna().sum(axis=1)
-    numeric = pd.Series(0, index=cells.index)
-    as_header = pd.Series(0, index=cells.index)
-    first = pd.Series(None, index=cells.index, dtype="str")
-    for place, header in enumerate(grid.headers):
-        column = cells[place]
-        numeric += column.str.contains(r"^\D{0,4}\d[\d\s.,'’]*(?:[eE][-+]?\d+)?(?:\D{0,12}|\D{1,4}2)$", na=False)
-        as_header += column.str.lower().eq(header.lower())
-        first = first.fillna(column)
+    if cells.empty:
+        return pd.Series(False, index=cells.index)
+    # All the cells as one column: a pattern is then applied once, and not once per column.
+    flat = pd.concat([cells[place] for place in cells], ignore_index=True)
+
+    def by_row(marks: pd.Series) -> np.ndarray:
+        return marks.to_numpy(bool).reshape(cells.shape[::-1])
+
+    present = by_row(flat.notna())
+    filled = pd.Series(present.sum(axis=0), index=cells.index)
+    numeric = by_row(flat.str.contains(NUMBER_LIKE, na=False)).sum(axis=0)
+    headers = pd.array([header.lower() for header in grid.headers], dtype="str").repeat(len(cells))
+    as_header = by_row(flat.str.lower() == headers).sum(axis=0)
+    first = flat.iloc[present.argmax(axis=0) * len(cells) + np.arange(len(cells))].set_axis(cells.index)
     total = first.str.contains(r"(?i)^(?:(?:grand |sub ?)?totals?|sum|average|avg|median|mean|count)\s*:?$", na=False)
     if keep_sparse_rows:  # a home that is barely described still keeps its row
         sentence = (filled <= 2) & (numeric == 0) & first.str.contains(r"^\D\S*(?:\s\S+){5}|^```", na=False)

@@ -3,7 +3,7 @@
 import re
 import tomllib
 import unicodedata
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -30,6 +30,7 @@ def _aliases() -> dict[str, str]:
     return {_letters(alias): _letters(name) for alias, name in known()["aliases"].items()}
 
 
+@lru_cache(maxsize=4096)
 def header_key(header: str) -> str:
     """The same for every spelling of a header: `Gr Liv Area`, `GrLivArea`, `gr.liv.area`."""
     text = unicodedata.normalize("NFKC", header).casefold()
@@ -49,6 +50,7 @@ def _roles() -> dict[str, tuple[str, int]]:
     }
 
 
+@lru_cache(maxsize=4096)
 def role_of(header: str) -> tuple[str, int] | None:
     """A header's role and its rank among that role's headers, the likeliest being 0."""
     key = header_key(header)

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.models.features import folds_by_home
-from analysis.models.valuation import ValuationModel
+from analysis.models.valuation import ValuationModel, interval
 from analysis.results.description import Period, Predictions
 from analysis.results.valuation import Accuracy, Coverage, NewestTest
 from analysis.sales.table import MIN_HOMES_TO_MODEL, Sales
@@ -12,6 +12,7 @@ from analysis.stats import errors
 from analysis.stats.geometry import centre, project_km
 from analysis.stats.intervals import bootstrap, share
 from analysis.stats.spatial import morans_i
+from analysis.steps.caveats import doubt_after
 from analysis.steps.homes import valuation_columns
 from analysis.steps.ratios import ratio_studies
 
@@ -83,7 +84,8 @@ def try_newest(sales: Sales) -> NewestTest | None:
     older, newest = dated[~is_new], dated[is_new]
     if len(older) < 0.8 * MIN_HOMES_TO_MODEL or len(newest) < MIN_NEWEST:
         return None
-    newest = newest.join(_fit(sales, older).predict_interval(newest))
+    doubt = doubt_after((newest["sale_date"] - older["sale_date"].max()).dt.days)
+    newest = newest.join(interval(_fit(sales, older).estimate(newest), doubt**2))
     pair = newest["estimate"], newest["price"]
     return NewestTest(
         period=Period(newest["sale_date"].min().date(), dates.max().date()),

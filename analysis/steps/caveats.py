@@ -20,6 +20,10 @@ UNSEEN_AREA = 0.15
 PER_ROOT_YEAR_BEYOND = 0.06
 
 
+def doubt_after(days: pd.Series) -> pd.Series:
+    return PER_ROOT_YEAR_BEYOND * np.sqrt(days.clip(lower=0) / 365)
+
+
 def caveats(homes: pd.DataFrame, columns: tuple[Column, ...], sales: Sales) -> tuple[list[list[str]], np.ndarray]:
     """Each home's notes, and the variance to add to its log estimate for lying outside the sales."""
     known = sales.frame
@@ -64,7 +68,7 @@ def caveats(homes: pd.DataFrame, columns: tuple[Column, ...], sales: Sales) -> t
         late, early = (dates - known["sale_date"].max()).dt.days, (known["sale_date"].min() - dates).dt.days
         for gap, side in ((late, "after the last"), (early, "before the first")):
             text = f"the date is outside the sales, {side}: the market is assumed not to have moved"
-            note(gap > 0, text, PER_ROOT_YEAR_BEYOND * np.sqrt(gap.clip(lower=0) / 365))
+            note(gap > 0, text, doubt_after(gap))
     return notes, variance
 
 

@@ -36,7 +36,8 @@ def find_effects(sales: Sales, forest: ForestResult, published: Published | None
     model = models[chosen.name]
     frame = Filler(sales.predictors).fit(training).transform(training)
     terms = _with_required_terms(model, frame, sales)
-    features = sorted(HedonicModel(terms, training, frame, sales.units).features(), key=lambda feature: -feature.spread)
+    hedonic = HedonicModel(terms, training, frame, sales.units)
+    features = sorted(hedonic.features(), key=lambda feature: -feature.share)
     searched = {term.column.key for term in model.terms_}
     effects = Effects(
         recipes=(by_f_score, by_forest),
@@ -48,7 +49,7 @@ def find_effects(sales: Sales, forest: ForestResult, published: Published | None
         added=tuple(term.column.label for term in terms if term.column.key not in searched),
         features=tuple(features),
         large_homes=compare_rates(model.area_, terms[1:], frame, sales),
-        published=tuple(beside_published(published, features, sales)) if published else (),
+        published=tuple(beside_published(published, features, hedonic, sales)) if published else (),
         stand_ins=tuple(_stand_ins(forest, terms, seeded_sample(frame, SEARCH_ROWS), sales)),
     )
     return effects, {name: Predictions(m.predict(training), price, m.predict(sales.test)) for name, m in models.items()}

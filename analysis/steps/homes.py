@@ -5,12 +5,11 @@ from dataclasses import dataclass, replace
 from datetime import date
 from typing import Literal
 
-import numpy as np
 import pandas as pd
 
 from analysis.models.comparables import find_comparables
 from analysis.models.similar import complete
-from analysis.models.valuation import ValuationModel
+from analysis.models.valuation import ValuationModel, interval
 from analysis.results.homes import Home, Homes
 from analysis.sales.predictors import LANDMARK
 from analysis.sales.table import Column, Sales
@@ -78,10 +77,9 @@ def value_batch(batch: Batch, sales: Sales, with_comparables: bool) -> dict[int,
     model = ValuationModel(columns, sales.seed).fit(known, known["price"])
     versions = complete(model.additive_, homes, known)
     estimates = model.estimate(versions).groupby(level=0)
-    middle = estimates["log_estimate"].mean().reindex(homes.index)
     notes, outside = caveats(homes, columns, replace(sales, frame=known))
     doubt = estimates["log_estimate"].var().fillna(0).reindex(homes.index) + outside
-    half = np.sqrt(estimates["half_width"].mean().reindex(homes.index) ** 2 + 1.645**2 * doubt)
+    amounts = interval(estimates.mean(), doubt).to_dict("index")
     shown = homes.iloc[: WITH_COMPARABLES if with_comparables else 0]
     found = find_comparables(model.additive_, shown, versions.loc[shown.index], sales) if len(shown) else ()
     comparables = dict(zip(shown.index, found, strict=True))
@@ -95,9 +93,7 @@ def value_batch(batch: Batch, sales: Sales, with_comparables: bool) -> dict[int,
             notes[place].append("an asking price, learnt from listings and not from sales")
         valued[index] = Home(
             facts=facts,
-            estimate=float(np.exp(middle[index])),
-            low=float(np.exp(middle[index] - half[index])),
-            high=float(np.exp(middle[index] + half[index])),
+            **amounts[index],
             valued_at=None if pd.isna(facts["sale_date"]) else facts["sale_date"].date(),
             notes=tuple(notes[place]),
             lacking=tuple(column for column, is_blank in zip(asked, blank[place], strict=True) if is_blank),

@@ -14,23 +14,31 @@ from analysis.results.effects import Feature
 
 SUMMARY_FEATURES = 5
 LEVELS_PLOTTED = 4
+LABEL_WIDTH = 62
+
+
+def _label(effect: claims.Effect) -> str:
+    parts = f"{phrases.subject(effect)}:", phrases.span(effect)
+    return ("\n" if len(" ".join(parts)) > LABEL_WIDTH else " ").join(style.wrapped(part, LABEL_WIDTH, 1) for part in parts)
 
 
 def _interval_plot(effects: Sequence[claims.Effect], voice: Voice) -> Figure | None:
     if not effects:
         return None
-    labels = [style.wrapped(f"{phrases.subject(effect)}: {phrases.span(effect)}", 64) for effect in effects]
+    labels = list(map(_label, effects))
+    heights = np.array([0.33 if "\n" in label else 0.19 for label in labels])  # inches
+    rows = heights.cumsum() - heights / 2
     spans = list(map(claims.span_of, effects))
     any_unclear = not all(span.sign for span in spans)
-    figure = style.new_figure(0.65 + 0.25 * any_unclear + len(effects) * (0.31 if any("\n" in label for label in labels) else 0.205))
+    figure = style.new_figure(0.6 + 0.25 * any_unclear + heights.sum())
     axes = figure.subplots()
-    for row, span in enumerate(spans):
+    for row, span in zip(rows, spans, strict=True):
         colour = style.BLUE if span.sign else style.MUTED
         axes.plot([span.low, span.high], [row, row], color=colour, linewidth=1.6)
         axes.plot(span.value, row, "o", color=colour, markerfacecolor=colour if span.sign else "white", markersize=5)
     axes.axvline(0, color=style.INK, linewidth=0.8)
-    axes.set_yticks(range(len(labels)), labels, fontsize=9, linespacing=0.95)
-    axes.set(ylim=(len(labels) - 0.4, -0.6), xlabel=f"Difference in {voice.price}, with its 95% interval")
+    axes.set_yticks(rows, labels, fontsize=9, linespacing=1)
+    axes.set(ylim=(heights.sum() + 0.03, -0.03), xlabel=f"Difference in {voice.price}, with its 95% interval")
     style.label_ticks(axes.xaxis, lambda value: "+" * int(value > 0) + voice.short(value), 5)
     axes.tick_params(axis="y", length=0)
     axes.spines["left"].set_visible(False)

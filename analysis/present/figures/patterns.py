@@ -31,7 +31,7 @@ def prices(results: Results, voice: Voice) -> Figure:
 def _heatmap(matrix: pd.DataFrame, voice: Voice) -> Figure:
     size = len(matrix)
     labels = [capital(voice.price), *matrix.columns[1:]]
-    figure = style.new_figure(0.75 + 0.29 * size + 0.45 * (size > 6))
+    figure = style.new_figure(0.7 + 0.245 * size + 0.35 * (size > 6))
     axes = figure.subplots()
     values = matrix.to_numpy()
     mesh = axes.pcolormesh(values, cmap="RdBu", vmin=-1, vmax=1, edgecolors="white", linewidth=1)
@@ -74,7 +74,7 @@ def pairs(results: Results, voice: Voice) -> Figure | None:
     groups = [("Elsewhere", ~areas.isin(named), style.GREY if named else style.BLUE)]
     groups += [(column.level(area), areas == area, colour) for area, colour in zip(named, style.PALETTE, strict=False) if column]
     groups = [group for group in groups if group[1].any()]
-    figure = style.new_figure(1.0 + 1.15 * len(keys))
+    figure = style.new_figure(0.9 + 1.1 * len(keys))
     for (row, place), axes in np.ndenumerate(figure.subplots(len(keys), len(keys))):
         x, y = data[keys[place]], data[keys[row]]
         if row == place:

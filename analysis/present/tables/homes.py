@@ -56,9 +56,11 @@ def _age(sale: Comparable) -> str | None:
 def grid(results: Results, voice: Voice, home: Home) -> Table:
     sales, found = results.sales, home.comparables
     file = _only_file([sale.sale for sale in found])
-    described = [key for key in ("living_area", "beds", "baths", "year_built") if sales.has(key)]
-    rows: dict[str, list] = {f"In {file}" if file else "Source": [_name(sale.sale, results, not file) for sale in found]}
-    rows["Features"] = [phrases.home_features(sale.sale, sales, described) for sale in found]
+    source = f"In {file}" if file else "Source"
+    rows: dict[str, list] = {source: [_name(sale.sale, results, not file) for sale in found]}
+    rows["Size"] = [phrases.fact(sale.sale, "living_area", sales) for sale in found]
+    rows["Rooms"] = [phrases.home_features(sale.sale, sales, ("beds", "baths")) or None for sale in found]
+    rows["Built"] = [phrases.fact(sale.sale, "year_built", sales) for sale in found]
     rows["Distance"] = [_distance(sale, voice) for sale in found]
     rows["Age of sale"] = [_age(sale) for sale in found]
     rows[capital(voice.price)] = [voice.exact(sale.sale["price"]) for sale in found]
@@ -71,7 +73,7 @@ def grid(results: Results, voice: Voice, home: Home) -> Table:
     ]
     body = [*rows.items(), *lines, *totals]
     columns = [Col(f"{capital(voice.sale)} {place + 1}", [values[place] for _, values in body], str) for place in range(len(found))]
-    return Table([Col("Line", [name for name, _ in body]), *columns], downloadable=False)
+    return Table([Col("Line", [name for name, _ in body]), *columns], False, (len(rows) - 1, len(rows) + len(lines)))
 
 
 def comparables(results: Results, voice: Voice, homes: Sequence[Home]) -> Table:
