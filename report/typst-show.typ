@@ -61,6 +61,10 @@
 #show table: set text(size: 8.8pt, number-width: "tabular")
 #show table: set par(leading: 0.45em)
 #show table.cell.where(y: 0): set text(weight: 600)
+// A word too long for its cell or line may break anywhere.
+#let breakable(word) = word.text.clusters().map(box).join()
+#show regex("\\S{70,}"): breakable
+#show table: it => { show regex("\\S{22,}"): breakable; it }
 // A short table stays on one page; a long one breaks, under a repeated header.
 #show figure.where(kind: "quarto-float-tbl"): set block(breakable: true)
 #show figure.where(kind: "quarto-float-tbl"): it => context {

@@ -8,7 +8,9 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from analysis.models.features import COORDINATES
 from analysis.models.terms import POOLED, AreaTerm, LevelTerm, NumberTerm, SteppedTerm, Term, sparse_design
+from analysis.models.transforms import FEW_VALUES
 from analysis.results.effects import Feature, LevelEffect, NumberEffect
 from analysis.sales.table import BLANK, Units
 from analysis.stats.geometry import KM_PER_DEGREE
@@ -108,15 +110,16 @@ class HedonicModel:
         mostly_zero = values.median() == 0 and values.min() == 0
         typical = float(held.quantile(0.5, interpolation="lower"))
         low, at, high = values.quantile([0.25, 0.5, 0.75], interpolation="lower")
-        step, unit = 1.0, column.unit
+        step, unit, per_unit = 1.0, column.unit, 1.0
+        if column.key in COORDINATES:  # in miles or km, not degrees
+            shrink = np.cos(np.radians(self.frame["latitude"].median())) if column.key == "longitude" else 1
+            per_unit, unit = self.units.distance_km / (KM_PER_DEGREE * shrink), self.units.distances
+        if values.nunique() >= FEW_VALUES or np.ptp(values) < 1:  # a step must fit well within the data
+            reach = (high - low or np.ptp(values)) / per_unit
+            step = per_unit * min(1.0, 10 ** np.floor(np.log10(2 * reach)))
         if is_jump:
             at, step = 0.0, typical
-        elif column.key in ("latitude", "longitude"):
-            shrink = np.cos(np.radians(self.frame["latitude"].median())) if column.key == "longitude" else 1
-            step, unit = self.units.distance_km / (KM_PER_DEGREE * shrink), self.units.distances
-        elif np.ptp(values) < 1:
-            step = 10 ** np.floor(np.log10(np.ptp(values)))
-        elif mostly_zero and values.nunique() > 15:
+        elif mostly_zero and values.nunique() >= FEW_VALUES:
             at = typical
         if at + step > values.max():
             at = max(at - step, values.min())
@@ -133,7 +136,8 @@ class HedonicModel:
             return None
         count = len(held) if is_jump or mostly_zero else len(values)
         curved = term.form.kind != "plain"
-        return NumberEffect(column.key, column.label, unit, dollars, count, at, step, curved, span, low, high, None, bool(is_jump))
+        at, step, low, high = (float(value / per_unit) for value in (at, step, low, high))
+        return NumberEffect(column.key, column.label, unit, dollars, count, at, round(step, 9), curved, span, low, high, None, bool(is_jump))
 
     def _level_effect(self, group: list[Level]) -> LevelEffect | None:
         first = group[0]

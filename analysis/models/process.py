@@ -53,8 +53,8 @@ def kernels(a: Points, b: Points, reach: float) -> list[tuple[float, np.ndarray]
         district, region = np.exp(-np.minimum(km / 1.2, 40)), matern(np.minimum(km / reach, 20))
         found += [(0.05, block), (0.1, street), (0.2, district), (0.5, region)]
         found += [(0.05, block * very_alike), (0.1, street * alike), (0.1, district * alike), (0.1, region * alike)]
-        if P('SR',0): found.append((P('SR',0), slopes*region))
-        if P('SD',0): found.append((P('SD',0), slopes*district))
+        if P('SR',.03): found.append((P('SR',.03), slopes*region))
+        if P('SD',.03): found.append((P('SD',.03), slopes*district))
     for ours, theirs in zip(a.groups.T, b.groups.T, strict=True):
         found.append((0.05, (ours[:, None] == np.where(theirs < 0, -2, theirs)) * alike))
     if a.kind.shape[1]:

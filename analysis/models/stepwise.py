@@ -1,6 +1,7 @@
 """The lift search, in its two recipes."""
 
 from collections.abc import Mapping, Sequence
+from itertools import compress
 from typing import Literal, Self
 
 import numpy as np
@@ -14,7 +15,7 @@ from analysis.models.features import folds_by_home, seeded_sample
 from analysis.models.filling import Filler
 from analysis.models.lift import FoldScorer, elastic_net_screen
 from analysis.models.terms import (
-    AreaTerm, LevelTerm, NumberTerm, SteppedTerm, Term, dense_design, plain_term, sparse_design,
+    AreaTerm, LevelTerm, NumberTerm, SteppedTerm, Term, dense_design, plain_term, sparse_design, telling_columns,
 )  # fmt: skip
 from analysis.models.transforms import FEW_VALUES, choose_form
 from analysis.results.effects import Fate
@@ -72,7 +73,12 @@ class StepwiseModel(RegressorMixin, BaseEstimator):
         price, folds = sample["price"].to_numpy(), folds_by_home(sample)
         places = {term.column.key: [i for i, key in enumerate(owners) if key == term.column.key] for term in terms}
         published = self.recipe == "f_score"
-        screened = [i for term in terms if published or not isinstance(term, LevelTerm) for i in places[term.column.key]]
+        screened = [
+            place
+            for term in terms
+            if published or not isinstance(term, LevelTerm)
+            for place in compress(places[term.column.key], telling_columns(term, sample))
+        ]
         clashes, self.threshold_ = conflicts(design[:, screened], [owners[i] for i in screened])
         if published:
             with np.errstate(all="ignore"):

@@ -160,3 +160,14 @@ def sparse_design(terms: Sequence[Term], frame: pd.DataFrame) -> sparse.csr_arra
     """The terms' columns, then an intercept."""
     blocks = [sparse.csr_array(term(frame)) for term in terms]
     return sparse.hstack([*blocks, sparse.csr_array(np.ones((len(frame), 1)))], format="csr", dtype=float)
+
+
+def telling_columns(term: Term, frame: pd.DataFrame) -> np.ndarray:
+    """Which of a term's columns say something of a home, and not merely that a value is unknown.
+
+    Two features that are blank on the same rows do not repeat each other.
+    """
+    if isinstance(term, LevelTerm):
+        return np.array([term.can_quote(level) for level in term.levels], bool)
+    width = term(frame.iloc[:1]).shape[1]
+    return np.arange(width) < width - (isinstance(term, TimeTerm) and term.has_undated)

@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.ensemble import ExtraTreesRegressor, HistGradientBoostingRegressor
 
 from analysis.models.additive import AdditiveModel
-from analysis.models.bases import PLACE, TIME, P
+from analysis.models.bases import TIME, P
 from analysis.models.features import Arrays
 from analysis.models.nearby import NearbySales
 
@@ -34,7 +34,9 @@ class FoldTrees:
             return [place for place, part in enumerate(additive.parts_) if part in keys]
 
         self.base_parts, self.level_parts = among("living_area", TIME), among(*additive.features_.levels_)
-        self.place_parts = among(PLACE, "zip", "neighborhood", "city")
+        if P('LP',0):
+            f = additive.features_
+            self.level_parts = among(*[k for k in f.levels_ if k != 'neighborhood' or not f.has_place_ and 'zip' not in f.levels_] if P('LP',0)==1 else [k for k in f.levels_ if k not in ('zip','city','neighborhood') or not f.has_place_])
         data, rows = inputs.data, len(target)
         rate = target - self._base(inputs)
         self.nearby = None
@@ -75,11 +77,11 @@ class FoldTrees:
         ])  # fmt: skip
 
     def _base(self, inputs: Inputs) -> np.ndarray:
-        return inputs.parts[:, self.base_parts].sum(axis=1) + P("BF",0)*np.delete(inputs.parts, self.base_parts+self.place_parts, axis=1).sum(axis=1)
+        return inputs.parts[:, self.base_parts].sum(axis=1)
 
     def _table(self, inputs: Inputs, homes: np.ndarray | None = None) -> np.ndarray:
         data, parts = inputs.data, inputs.parts
-        columns = [data.raw, data.time, parts[:, self.level_parts], parts[:, self.place_parts].sum(axis=1)*P("PP",1)]
+        columns = [data.raw, data.time, parts[:, self.level_parts]]
         if self.nearby:
             around = self.nearby.averages(data.place, homes)
             around[:, 1::3] -= data.scaled[:, :1]  # size against the neighbours'

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from scipy.optimize import nnls
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.linear_model import GammaRegressor
+from sklearn.model_selection import PredefinedSplit, cross_val_predict
 
 from analysis.models.additive import AdditiveModel, chunks
 from analysis.models.bases import P
@@ -95,15 +96,16 @@ class ValuationModel(RegressorMixin, BaseEstimator):
         self.rough_ = NearbySales(data.place, misses[:, None] / self.usual_miss_, homes) if located else None
         signs = self._signs(data, held_out, homes)
         self.sign_range_ = signs.min(axis=0), signs.max(axis=0)
-        self.difficulty_ = GammaRegressor(alpha=P('GA',15) / len(target)).fit(signs, misses / self.usual_miss_ + 0.1)
-        scores = np.sort(misses / self.difficulty_.predict(signs))
+        sizes, difficulty = misses / self.usual_miss_ + 0.1, GammaRegressor(alpha=P('GA',15) / len(target))
+        scores = np.sort(misses / cross_val_predict(difficulty, signs, sizes, cv=PredefinedSplit(homes % 5)))
+        self.difficulty_ = difficulty.fit(signs, sizes)
         self.multiple_ = scores[min(int(np.ceil(COVERAGE * (len(scores) + 1))), len(scores)) - 1]
 
     def _signs(self, data: Arrays, members: np.ndarray, homes: np.ndarray | None = None) -> np.ndarray:
         """What can make a home hard to price."""
         level = np.clip((members @ self.weights_ - self.level_) / self.spread_, -3, 3)
         disagreement = np.log(members.std(axis=1) / self.usual_miss_ + 0.15)
-        signs = [level / 2, level**2 / 4, disagreement, np.isnan(data.time), np.nan_to_num(data.scaled[:, 0]) / 2]
+        signs = [level / 2, level**2 / 4, disagreement*P('DI',0), np.isnan(data.time), np.nan_to_num(data.scaled[:, 0]) / 2]
         features = self.additive_.features_
         if "year_built" in features.numbers_:
             signs.append(np.nan_to_num(data.scaled[:, features.numbers_.index("year_built")]) / 2)

@@ -74,10 +74,6 @@ class Page:
         download = f"{self._folder}{name}.csv" if table.downloadable else None
         return table.first(most or len(table)).to_markdown(str(self.label("tbl", name)), caption, download)
 
-    def home(self, facts: Any) -> Markup:
-        shown = self._study.results.settings.show_addresses
-        return markup.link(markup.Link(phrases.home_name(facts, shown), phrases.home_link(facts, shown)))
-
 
 def book_files(root: Path, studies: Sequence[Study]) -> dict[str, bytes]:
     """Contents by path within the generated folder."""
@@ -87,7 +83,9 @@ def book_files(root: Path, studies: Sequence[Study]) -> dict[str, bytes]:
 
     def write(path: str, template: str, context: dict[str, Any]) -> str:
         name = f"{template}.md.j2"
-        files[path] = render(lambda: jinja.get_template(name), root / "templates" / name, context).encode()
+        text = render(lambda: jinja.get_template(name), root / "templates" / name, context)
+        # Whichever branches were taken, a heading or a block needs a blank line above it.
+        files[path] = re.sub(r"\n{3,}|\n+(?=#+ |:::|!\[)", "\n\n", text).encode()
         return f"{GENERATED}/{path}"
 
     slugs = list(_slugs(studies))

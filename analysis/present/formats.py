@@ -36,6 +36,10 @@ def count(value: float) -> str:
     return f"{round(value):,}"
 
 
+def count_or_none(value: int) -> str:
+    return count(value) if value else "none"
+
+
 def counted(value: int, noun: str, plural: str | None = None) -> str:
     return f"{value:,} {noun if value == 1 else plural or noun + 's'}"
 

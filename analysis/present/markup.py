@@ -5,22 +5,25 @@ from dataclasses import dataclass, replace
 from typing import Any
 from urllib.parse import quote
 
+import numpy as np
 from markupsafe import Markup
 
 from analysis.present import escape
 from analysis.stats.intervals import Estimate
 
 NO_VALUE = "–"
-LINE_CHARACTERS = 112  # about as many as fit across the PDF's page
+CELL_PADDING = 3
+LINE_CHARACTERS = 106  # about as many as fit across the PDF's page
 
 
 @dataclass(frozen=True)
 class Link:
     text: str
     url: str | None
+    after: str = ""
 
     def __str__(self) -> str:
-        return self.text
+        return self.text + self.after
 
 
 @dataclass(frozen=True)
@@ -41,6 +44,7 @@ class Table:
     columns: Sequence[Col]
     downloadable: bool = True
     bold_rows: tuple[int, ...] = ()
+    csv_columns: Sequence[Col] = ()  # where the page packs several values into one cell
 
     def __len__(self) -> int:
         return len(self.columns[0].values)
@@ -50,7 +54,7 @@ class Table:
 
     def to_csv(self) -> str:
         columns: list[list[object]] = []
-        for col in self.columns:
+        for col in self.csv_columns or self.columns:
             has_intervals = any(isinstance(value, Estimate) for value in col.values)
             for part in ("value", "low", "high") if has_intervals else ("value",):
                 values = [getattr(value, part) if isinstance(value, Estimate) else value for value in col.values]
@@ -72,27 +76,28 @@ class Table:
         return Markup("\n".join(lines))
 
     def _widths(self) -> list[int]:
-        """Percentages. Where the page is too narrow, text wraps first, then headers, then numbers."""
-        least, wanted = [], []
+        """Percentages. Each column gets its longest word; what is left goes to each need in turn."""
+        needs = []
         for col in self.columns:
             longest = max(map(len, col.texts), default=0)
-            word = max(len(word) for text in (col.header, *col.texts, "-") for word in text.split())
-            least.append(3 + max(min(word, 22) * 1.1, min(longest, 14) if col.show else 0))
-            wanted.append(max(least[-1], 3 + max(min(longest, 70), min(len(col.header), 16))))
-        spare, need = max(LINE_CHARACTERS - sum(least), 0), sum(wanted) - sum(least)
-        widths = [low + (high - low) * min(spare / need, 1) if need else low for low, high in zip(least, wanted, strict=True)]
+            word = min(max(len(word) for text in (col.header, *col.texts, "-") for word in text.split()), 16)
+            line = min(0.9 * longest, 70)
+            needs.append([word, min(line, 14 if col.show else 24), line if col.show else 0, min(len(col.header), 20), line])
+        stages = CELL_PADDING + np.maximum.accumulate(np.transpose(needs), axis=0)
+        widths = [np.interp(LINE_CHARACTERS, stages.sum(axis=1) + np.arange(5) * 1e-6, column) for column in stages.T]
         shares = [int(100 * width / sum(widths)) for width in widths]
         shares[shares.index(max(shares))] += 100 - sum(shares)
         return shares
 
 
 def _cell(value: object, text: str) -> str:
-    return link(value) if isinstance(value, Link) else escape.markdown(text)
+    return _link(value) if isinstance(value, Link) else escape.markdown(text)
 
 
-def link(target: Link) -> Markup:
+def _link(target: Link) -> str:
     text = escape.markdown(target.text)
-    return Markup(f"[{text}]({quote(target.url, safe=':/?=&%#')})" if target.url else text)
+    linked = f"[{text}]({quote(target.url, safe=':/?=&%#')})" if target.url else text
+    return linked + escape.markdown(target.after)
 
 
 def figure(path: str, label: str, caption: str, alt: str) -> Markup:

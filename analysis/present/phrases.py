@@ -34,7 +34,7 @@ def step(effect: NumberEffect) -> str:
     if effect.is_jump:
         return "with, against without"
     if effect.key in COMPASS:
-        return f"{quantity(1, effect.unit)} further {COMPASS[effect.key]}"
+        return f"{quantity(effect.step, effect.unit)} further {COMPASS[effect.key]}"
     at = f", at {quantity(effect.at, effect.unit)}" if effect.curved else ""
     if is_year(effect):
         return f"one year later{at}"
@@ -74,7 +74,7 @@ def span(effect: NumberEffect | LevelEffect) -> str:
     if isinstance(effect, LevelEffect) or effect.is_jump:
         return change(effect)
     if effect.key in COMPASS:
-        return f"{quantity((effect.span_to - effect.span_from) / effect.step, effect.unit)} further {COMPASS[effect.key]}"
+        return f"{quantity(effect.span_to - effect.span_from, effect.unit)} further {COMPASS[effect.key]}"
     return f"{quantity(effect.span_to, effect.unit)}, against {formats.number(effect.span_from) if effect.unit else quantity(effect.span_from)}"
 
 

@@ -1,6 +1,5 @@
 """Jinja, set up so that every value is escaped and a name that does not exist is an error."""
 
-import re
 from collections.abc import Callable
 from pathlib import Path
 from traceback import extract_tb
@@ -14,7 +13,7 @@ from analysis.errors import InputError
 from analysis.present import escape, formats
 
 FILTERS: tuple[Callable[..., Any], ...] = (
-    formats.capital, formats.count, formats.counted, formats.day, formats.decimal, formats.decimal_range,
+    formats.capital, formats.count, formats.count_or_none, formats.counted, formats.day, formats.decimal, formats.decimal_range,
     formats.in_sentence, formats.listed, formats.magnitude, formats.model_name, formats.model_phrase, formats.month,
     formats.number, formats.percent, formats.percent_range, formats.period, formats.quantity,
 )  # fmt: skip
@@ -46,7 +45,7 @@ def environment(*folders: Path) -> ImmutableSandboxedEnvironment:
 def render(load: Callable[[], Any], where: Path, context: dict[str, Any]) -> str:
     """A mistake in a template is reported with its file and line."""
     try:
-        return re.sub(r"\n{3,}", "\n\n", load().render(context))
+        return load().render(context)
     except TemplateSyntaxError as error:
         raise InputError(error.filename or where, f"line {error.lineno}: {error.message}.", "Correct that line.") from None
     except (TemplateError, ArithmeticError, TypeError, ValueError) as error:

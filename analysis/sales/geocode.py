@@ -66,7 +66,7 @@ def _client(source: Source) -> tuple[Callable[[str], Any], float]:
         geocoder = Nominatim(**shared)
         if (server.hostname or PUBLIC_NOMINATIM) == PUBLIC_NOMINATIM:
             delay = max(delay, PUBLIC_DELAY)
-    limited = RateLimiter(geocoder.geocode, delay, max_retries=0, error_wait_seconds=delay, swallow_exceptions=False)
+    limited = RateLimiter(geocoder.geocode, min_delay_seconds=delay, max_retries=0, error_wait_seconds=delay, swallow_exceptions=False)
     return limited, 5 * delay
 
 

@@ -2,22 +2,24 @@
 
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
 from analysis.errors import InputError
 from analysis.sales import identity, ledger, places
+from analysis.sales.numbers import parse_numbers
 from analysis.sales.read import Grid, grid_from, read_grid
 from analysis.sales.recognise import require_roles
 from analysis.sales.records import Records, to_records
 from analysis.sales.stack import find_column, join, require_column
-from analysis.sales.table import Sales
+from analysis.sales.table import BLANK, Column, Sales
 from analysis.sales.text import level_key, map_distinct, whole_number
 from analysis.sales.vocabulary import role_of
 from analysis.settings import ROLES, Settings
 from analysis.sources import Source, geocoded_path
 
 FACTS = ("price", "sale_date", "address", "url", "id", "latitude", "longitude", "property_type", "zip")
+OFTEN_BLANK = 0.02
+MOSTLY_FILLED = 0.8
 
 
 def homes_files(source: Source, given: Path | None) -> list[Path]:
@@ -84,31 +86,33 @@ def _conform(records: Records, grid: Grid, source: Source, sales: Sales) -> pd.D
     places.apply_stored(records, stored, source.settings)
     not_a_home = ledger.apply_type_rules(frame, source.settings)
     places.add_distances(records, sales.landmarks, sales.units)
-    homes = frame.reindex(columns=["file", "row", *FACTS]).astype({"sale_date": "datetime64[s]"})
+    homes = frame.reindex(columns=["file", "row", *FACTS]).astype({"sale_date": "datetime64[s]", "zip": "str", "property_type": "str"})
     homes["price"] = homes["price"].where(homes["price"] >= source.settings.min_price)
     homes["listing"] = frame["listing"] & ~frame["sold"]
-    for column in sales.predictors:
-        known = sales.frame[column.key]
-        if column.kind == "date":
-            continue
-        if known.dtype == float:
-            readings = records.numbers if column.key in records.numbers else frame
-            homes[column.key] = readings[column.key].astype(float) if column.key in readings else np.nan
-            continue
-        # A level may be typed as the table spells it or as the report labels it.
-        spellings = {level_key(level): level for level in known.dropna().unique()}
-        by_label = {level_key(label): spellings.get(key, key) for key, label in column.level_labels.items()}
-        spell = (by_label | spellings).get
-        typed = frame[column.key] if column.key in frame else pd.Series(None, index=frame.index, dtype="str")
-        homes[column.key] = map_distinct(typed, lambda level, spell=spell: spell(level_key(level), whole_number(level)))  # type: ignore[misc]
-        blank_is_a_level = column.blank_means_none or (column.key not in ROLES and known.isna().mean() >= 0.02)
-        is_a_full_export = len(set(records.headers) & set(sales.headers)) >= 0.9 * len(sales.headers)
-        if blank_is_a_level and column.key in frame and (typed.notna().any() or (is_a_full_export and "price" in frame)):
-            homes[column.key] = homes[column.key].fillna("")
+    features = {column.key: _feature(column, records, sales) for column in sales.predictors if column.kind != "date"}
+    homes = pd.concat([homes.drop(columns=list(features), errors="ignore"), pd.DataFrame(features)], axis=1)
     homes["problem"] = pd.Series(None, index=frame.index, dtype="str").mask(~ledger.has_area(frame), "it has no living area")
     homes["not_a_home"] = not_a_home
     homes["own_sales"] = own_sales(frame, homes, sales)
     return homes
+
+
+def _feature(column: Column, records: Records, sales: Sales) -> pd.Series:
+    """One predictor, typed as in the sales. Missing means unknown; the level BLANK means "has none"."""
+    key, frame, known = column.key, records.frame, sales.frame[column.key]
+    if key not in frame:
+        return pd.Series(None, index=frame.index, dtype=known.dtype)
+    if known.dtype == float:
+        return parse_numbers(frame[key], ".") if frame[key].dtype == "str" and key not in records.numbers else records.numbers.get(key, frame[key])
+    # A level may be typed as the table spells it or as the report labels it.
+    spellings = {level_key(level): level for level in known.dropna().unique()}
+    spellings |= {level_key(label): spellings.get(level, level) for level, label in column.level_labels.items() if level_key(label) not in spellings}
+    levels = map_distinct(frame[key], lambda level: spellings.get(level_key(level), whole_number(level)))
+    blank_is_a_level = column.blank_means_none or (key not in ROLES and known.isna().mean() >= OFTEN_BLANK)
+    # An empty column of a template was skipped; in rows copied from the table, it means what it does there.
+    filled = sum(frame[other].notna().any() for other in sales.headers if other in frame)
+    was_answered = levels.notna().any() or filled >= MOSTLY_FILLED * len(sales.headers)
+    return levels.fillna(BLANK) if blank_is_a_level and was_answered else levels
 
 
 def own_sales(frame: pd.DataFrame, homes: pd.DataFrame, sales: Sales) -> pd.Series:
@@ -144,5 +148,5 @@ def listings_as_homes(sales: Sales) -> pd.DataFrame:
     homes = sales.listings.assign(listing=True, problem=None, not_a_home=False)
     for column in sales.predictors:
         if column.kind == "category" and column.blank_means_none:
-            homes[column.key] = homes[column.key].fillna("")
+            homes[column.key] = homes[column.key].fillna(BLANK)
     return homes.assign(own_sales=[frozenset([home]) for home in homes["home"]])

@@ -32,6 +32,7 @@ def load_sales(source: Source) -> Sales:
     placed, far = places.apply_stored(records, stored, settings)
     landmarks = places.locate_landmarks(settings, stored)
     predictors.settle_types(records, source)
+    frame = records.frame
 
     keys = identity.home_keys(frame)
     frame["home"] = identity.identify(keys)
@@ -65,8 +66,8 @@ def load_sales(source: Source) -> Sales:
         set_aside[header] = set_aside.get(header, 0) + count
     homes = frame["home"].map(same_home).astype("str").fillna(frame["home"])
     return Sales(
-        frame=kept[wanted],
-        listings=frame[reason == ledger.LISTING].filter(wanted).sort_values(["file", "row"], ignore_index=True),
+        frame=kept[wanted].copy(),
+        listings=frame[reason == ledger.LISTING].filter(wanted).sort_values(["file", "row"], ignore_index=True).copy(),
         price_kind="asking" if kept["listing"].all() else "sold",
         units=units,
         predictors=tuple(filter(None, scoped.values())),

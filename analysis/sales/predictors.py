@@ -64,6 +64,7 @@ def settle_types(records: Records, source: Source) -> None:
             frame[key] = records.numbers[key]
         elif key in CATEGORY_ROLES[1:] or (key.startswith(OTHER) and frame[key].nunique() <= 20_000):
             frame[key] = unify_levels(frame[key])
+    records.frame = frame.copy()  # gathers the replaced columns into one block
 
 
 def describe_columns(records: Records, units: Units, source: Source) -> dict[str, Column]:

@@ -110,7 +110,7 @@ def _read_workbook(path: Path, settings: Settings) -> Grid:
                 raise InputError(path, f'there is no sheet "{settings.sheet}".', cure)
 
             def rows_of(name: str, count: int | None = None) -> Iterator[Row]:
-                rows = book.get_sheet_by_name(name).to_python(skip_empty_area=False, nrows=count)
+                rows = book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False, nrows=count)
                 return ([_as_text(cell) for cell in row] for row in rows)
 
             if settings.sheet in names or len(names) == 1:

@@ -5,8 +5,8 @@ import pandas as pd
 from scipy.spatial import KDTree
 
 from analysis.models.features import level_keys
-from analysis.sales.predictors import CATEGORY_ROLES, LANDMARK
-from analysis.sales.table import MIN_LEVEL_SALES, Column, Sales
+from analysis.sales.predictors import LANDMARK, PLACE_ROLES, ROLE_LABELS
+from analysis.sales.table import BLANK, MIN_LEVEL_SALES, Column, Sales
 from analysis.stats.geometry import centre, project_km
 from analysis.stats.spatial import nearest_others
 
@@ -42,27 +42,25 @@ def caveats(homes: pd.DataFrame, columns: tuple[Column, ...], sales: Sales) -> t
     if sales.has("latitude", "longitude") and known["latitude"].count() > 2:
         located = homes["latitude"].notna().to_numpy()
         note(located & _far_from_every_sale(homes, known), "outside the place that the sales cover: far from any", FAR_PLACE)
+    # These are checked even where they are no predictors: a study of one ZIP may be asked about another.
+    unplaced = np.where(located, 0, UNSEEN_AREA)
+    for key, words, doubt in (("zip", "ZIP code", unplaced), ("property_type", "property type", UNSEEN_TYPE)):
+        if sales.has(key):
+            note(_sales_alike(homes, known, key) == 0, f"outside the sales: none has this {words}", doubt)
+    if sales.has("property_type"):
+        note(_sales_alike(homes, known, "property_type").between(1, MIN_LEVEL_SALES - 1), "few sales have this property type")
     for column in columns:
-        values = homes[column.key]
-        if column.kind == "category":
-            seen = level_keys(values).map(level_keys(known[column.key]).value_counts()).fillna(0)
-            unseen = values.notna() & (seen == 0) & values.ne("")
-            if column.key == "property_type":
-                note(unseen, "outside the sales: none has this property type", UNSEEN_TYPE)
-                note(values.notna() & seen.between(1, MIN_LEVEL_SALES - 1), "few sales have this property type")
-            elif column.key in CATEGORY_ROLES and column.scope != "valuation":
-                note(unseen, f"outside the sales: none has this {column.label}", np.where(located, 0, UNSEEN_AREA))
-            elif column.scope != "valuation":
-                note(unseen, f"no sale has this {column.label}")
-        elif column.kind == "number" and column.key not in ("living_area", "latitude", "longitude"):
+        if column.key in ("living_area", "latitude", "longitude", "zip", "property_type") or column.scope == "valuation":
+            continue
+        if column.key in PLACE_ROLES:  # agents spell these freely, so coordinates are the better guide
+            unseen = (_sales_alike(homes, known, column.key) == 0) & ~located
+            note(unseen, f"outside the sales: none is in this {ROLE_LABELS[column.key].lower()}", UNSEEN_AREA)
+        elif column.kind == "category":
+            note(_sales_alike(homes, known, column.key) == 0, f"{column.label}: no sale has this value")
+        elif column.kind == "number" and not column.key.startswith(LANDMARK):
             low, high = known[column.key].min(), known[column.key].max()
-            beyond = (values < low - 0.1 * (high - low)) | (values > high + 0.1 * (high - low))
-            note(beyond & (not column.key.startswith(LANDMARK)), f"{column.label} is outside the sales' range")
-    # A study of one ZIP or one type has no such predictor, yet a home may be of another.
-    for key, words, doubt in (("zip", "ZIP code", np.where(located, 0, UNSEEN_AREA)), ("property_type", "property type", UNSEEN_TYPE)):
-        if sales.has(key) and key in homes and not any(c.key == key and c.scope != "valuation" for c in columns) and known[key].nunique() == 1:
-            unseen = homes[key].notna() & ~level_keys(homes[key].astype("str")).isin(level_keys(known[key]))
-            note(unseen, f"outside the sales: none has this {words}", doubt)
+            slack = 0.1 * (high - low)
+            note((homes[column.key] < low - slack) | (homes[column.key] > high + slack), f"{column.label}: outside the sales' range")
     if sales.has("sale_date"):
         dates = homes["sale_date"]
         late, early = (dates - known["sale_date"].max()).dt.days, (known["sale_date"].min() - dates).dt.days
@@ -70,6 +68,12 @@ def caveats(homes: pd.DataFrame, columns: tuple[Column, ...], sales: Sales) -> t
             text = f"the date is outside the sales, {side}: the market is assumed not to have moved"
             note(gap > 0, text, doubt_after(gap))
     return notes, variance
+
+
+def _sales_alike(homes: pd.DataFrame, known: pd.DataFrame, key: str) -> pd.Series:
+    """How many sales share each home's level. Blank for a home that gives none."""
+    levels = level_keys(homes[key])
+    return levels.map(level_keys(known[key]).value_counts()).astype(float).fillna(0).where(levels != BLANK)
 
 
 def _far_from_every_sale(homes: pd.DataFrame, known: pd.DataFrame) -> np.ndarray:

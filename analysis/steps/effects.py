@@ -9,13 +9,14 @@ from analysis.models.features import seeded_sample
 from analysis.models.filling import Filler
 from analysis.models.hedonic import HedonicModel
 from analysis.models.stepwise import SEARCH_ROWS, StepwiseModel
-from analysis.models.terms import SteppedTerm, Term, TimeTerm, dense_design, plain_term
+from analysis.models.terms import SteppedTerm, Term, TimeTerm, dense_design, plain_term, telling_columns
 from analysis.results.comparison import TOP_FEATURES, ForestResult
 from analysis.results.description import Predictions
 from analysis.results.effects import Effects, Recipe, StandIn
 from analysis.sales.table import Sales
 from analysis.settings import Published
 from analysis.stats.correlation import spearman
+from analysis.steps.forest import MOST_LEVELS
 from analysis.steps.large_homes import compare_rates
 from analysis.steps.published import beside_published
 
@@ -75,8 +76,10 @@ def _stand_ins(forest: ForestResult, terms: Sequence[Term], sample: pd.DataFrame
     lacking = [column for key in leading if key not in kept and (column := sales.column(key))]
     if not lacking:
         return
-    design, owners = dense_design([plain_term(column, sample, 40) for column in (*kept.values(), *lacking)], sample)
-    size, names = np.abs(spearman(design)[0]), np.array(owners)
+    plain = [plain_term(column, sample, MOST_LEVELS) for column in (*kept.values(), *lacking)]
+    design, owners = dense_design(plain, sample)
+    telling = np.concatenate([telling_columns(term, sample) for term in plain])
+    size, names = np.abs(spearman(design)[0]) * np.outer(telling, telling), np.array(owners)
     for column in lacking:
         closeness = size[names == column.key].max(axis=0, initial=0) * np.isin(names, list(kept))
         yield StandIn(column.label, kept[owners[int(closeness.argmax())]].label, float(closeness.max()))

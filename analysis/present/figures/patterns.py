@@ -37,7 +37,7 @@ def _heatmap(matrix: pd.DataFrame, voice: Voice) -> Figure:
     mesh = axes.pcolormesh(values, cmap="RdBu", vmin=-1, vmax=1, edgecolors="white", linewidth=1)
     for (row, column), r in np.ndenumerate(values):
         text = "–" if np.isnan(r) else formats.decimal(r)
-        axes.text(column + 0.5, row + 0.5, text, ha="center", va="center", fontsize=8.5, color="white" if abs(r) > 0.65 else style.INK)
+        axes.text(column + 0.5, row + 0.5, text, ha="center", va="center", fontsize=8.5, color="white" if abs(r) > 0.62 else style.INK)
     middles = np.arange(size) + 0.5
     axes.set_yticks(middles, [style.wrapped(label, 30, 1) for label in labels])
     if size > 6:

@@ -1,6 +1,7 @@
 """Tables of estimates and their comparables. They name a home by its row unless addresses are asked for."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import pandas as pd
 
@@ -22,24 +23,30 @@ def _only_file(rows: Sequence[pd.Series]) -> str | None:
     return files.pop() if len(files) == 1 else None
 
 
-def estimates(results: Results, voice: Voice, homes: Sequence[Home], with_notes: bool = False) -> Table:
+def estimates(results: Results, voice: Voice, homes: Sequence[Home]) -> Table:
     file = _only_file([home.facts for home in homes])
-    columns = [
-        Col(f"In {file}" if file else "Home", [_name(home.facts, results, not file) for home in homes]),
-        Col("Features", [phrases.home_features(home.facts, results.sales) or None for home in homes]),
-        Col("Estimate", [home.estimate for home in homes], voice.money),
-        Col("90% interval", [home.low and home.high and f"{voice.money(home.low)} to {voice.money(home.high)}" for home in homes], str),
-    ]
+    features = [phrases.home_features(home.facts, results.sales) for home in homes]
+
+    def described(home: Home, facts: str) -> Link:
+        note = phrases.home_note(home, named=2)
+        after = (f": {facts}" if facts else "") + (f". {capital(note)}." if note else "")
+        return replace(_name(home.facts, results, not file), after=after)
+
+    def against(home: Home) -> str | None:
+        verdict = "" if home.asking_verdict == "within" else f", {home.asking_verdict}"
+        return None if home.asking_premium is None else formats.percent(home.asking_premium, 0, True) + verdict
+
+    estimate = Col("Estimate", [home.estimate for home in homes], voice.money)
+    ranges = [f"{voice.money(home.low)} to {voice.money(home.high)}" if home.low and home.high else None for home in homes]
+    shown = [Col(f"Home in {file}" if file else "Home", list(map(described, homes, features))), estimate, Col("90% interval", ranges, str)]
+    amounts = {"Estimate": "estimate", "Low": "low", "High": "high"}
+    full = [Col("Home", [_name(home.facts, results) for home in homes]), Col("Features", features)]
+    full += [Col(header, [(amount := getattr(home, name)) and round(amount) for home in homes]) for header, name in amounts.items()]
     if any(home.asking for home in homes):
-        columns += [
-            Col("Asking", [home.asking for home in homes], voice.exact),
-            Col("Against estimate", [home.asking_premium for home in homes], lambda share: formats.percent(share, 0, True)),
-            Col("Verdict", [home.asking_verdict for home in homes]),
-        ]
-    notes = [phrases.home_note(home, named=2) or None for home in homes]
-    if any(notes) and (with_notes or any(home.notes for home in homes)):
-        columns.append(Col("Note", notes if with_notes else ["; ".join(home.notes) or None for home in homes]))
-    return Table(columns)
+        asking = Col("Asking price", [home.asking for home in homes], voice.exact)
+        shown += [asking, Col("Against estimate", list(map(against, homes)), str)]
+        full += [asking, Col("Verdict", [home.asking_verdict for home in homes])]
+    return Table(shown, csv_columns=[*full, Col("Note", [phrases.home_note(home) for home in homes])])
 
 
 def _distance(sale: Comparable, voice: Voice) -> str | None:
@@ -56,8 +63,7 @@ def _age(sale: Comparable) -> str | None:
 def grid(results: Results, voice: Voice, home: Home) -> Table:
     sales, found = results.sales, home.comparables
     file = _only_file([sale.sale for sale in found])
-    source = f"In {file}" if file else "Source"
-    rows: dict[str, list] = {source: [_name(sale.sale, results, not file) for sale in found]}
+    rows: dict[str, list] = {f"In {file}" if file else "Source": [_name(sale.sale, results, not file) for sale in found]}
     rows["Size"] = [phrases.fact(sale.sale, "living_area", sales) for sale in found]
     rows["Rooms"] = [phrases.home_features(sale.sale, sales, ("beds", "baths")) or None for sale in found]
     rows["Built"] = [phrases.fact(sale.sale, "year_built", sales) for sale in found]

@@ -1,0 +1,34 @@
+import os
+from itertools import count
+from pathlib import Path
+
+import pytest
+from threadpoolctl import threadpool_limits
+
+from tests import made_up
+
+
+@pytest.fixture(scope="session", autouse=True)
+def one_thread():
+    """As in the product's workers. The tests already run side by side."""
+    with threadpool_limits(1):
+        yield
+
+
+@pytest.fixture
+def study(tmp_path):
+    """Writes a table and its settings into a folder of their own."""
+    numbers = count()
+    return lambda *given, **named: made_up.write_study(tmp_path / f"study{next(numbers)}", *given, **named)
+
+
+@pytest.fixture
+def sales_of(study):
+    return lambda *given, **named: made_up.load(study(*given, **named))
+
+
+@pytest.fixture(scope="session")
+def samples():
+    if not (folder := os.environ.get("HOUSING_REPORT_SAMPLES")):
+        pytest.skip("HOUSING_REPORT_SAMPLES does not name the folder of real files")
+    return Path(folder)

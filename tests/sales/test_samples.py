@@ -1,0 +1,74 @@
+"""The real files, where HOUSING_REPORT_SAMPLES says that they are."""
+
+import pytest
+
+from analysis.errors import InputError
+from analysis.present.phrases import reading_notes
+from analysis.present.printed import predictor_headers, role_headers
+from analysis.sales import ledger
+from analysis.sales.load import load_sales
+from analysis.sources import source_from
+from tests.made_up import ROOT, load
+
+RECORDS = {
+    "bothell_2018_active.csv": (244, "asking"), "bothell_2022_sold.csv": (10_000, "sold"),
+    "tacoma_2024_sold.csv": (350, "sold"), "reston_2020_sold.csv": (350, "sold"), "boston_2018_sold.csv": (2659, "sold"),
+    "san_diego_2016_old_header.csv": (131, "asking"), "oxnard_2025_saved_by_r.csv": (370, "sold"),
+    "beverly_hills_2024_active.xlsx": (199, "asking"), "seattle_2020_active.csv": (275, "asking"),
+    "maryland_2020_tiny.csv": (28, "asking"),
+}  # fmt: skip
+NEVER = {"$/SQUARE FEET", "ORIGINAL LIST PRICE", "LAST SALE PRICE", "rentalval", "DAYS ON MARKET", "MLS#", "STATUS"}
+
+
+def records(sales):
+    return sales.rows_read - sales.dropped.get(ledger.NOTICE, 0)
+
+
+@pytest.mark.parametrize("name", RECORDS)
+def test_redfin_records(samples, name):
+    sales = load(samples / "redfin" / name)
+    assert (records(sales), sales.price_kind) == RECORDS[name]
+    assert not NEVER & set(predictor_headers(sales))
+    assert sales.may_be_capped == (records(sales) in (350, 10_000))
+
+
+def test_redfin_quirks(samples):
+    def redfin(name):
+        return load(next((samples / "redfin").glob(name + "*")))
+
+    assert redfin("bothell_2018").dropped == {ledger.PLAN: 70, ledger.NOT_A_HOME: 14}
+    assert "02130" in set(redfin("boston").frame["zip"])
+    assert redfin("boston").impossible == {"LOT SIZE": 1}
+    assert role_headers(redfin("san_diego"))["price"] == "LIST PRICE"
+    assert "LOCATION" not in predictor_headers(redfin("reston"))
+    assert len(redfin("oxnard").listings) == 22
+    assert not redfin("maryland").can_model
+    harvard, virginia = redfin("harvard"), redfin("virginia")
+    assert records(harvard) - harvard.dropped[ledger.REPEAT] == 61
+    assert "01451" in set(harvard.frame["zip"])
+    assert records(virginia) - virginia.dropped[ledger.REPEAT] == 501
+    assert "No beds column was found." in reading_notes(virginia)
+    with pytest.raises(InputError, match="no rows"):
+        redfin("header_only")
+
+
+def test_county_and_mls_tables(samples):
+    king, leaky = load(samples / "tables/king_county.csv"), load(samples / "tables/king_county_leaky.tsv")
+    assert (king.rows_kept, king.impossible) == (21_613, {"bedrooms": 1})
+    assert {"AdjSalePrice", "LandVal", "ImpsVal"} <= leaky.excluded.keys()
+    assert role_headers(leaky)["assessed_value"] == "LandVal + ImpsVal"
+    assert role_headers(load(samples / "tables/phoenix_mls.csv"))["living_area"] == "Approx SQFT"
+
+
+def test_ames_spellings_agree_with_the_shipped_table(samples):
+    theirs = load_sales(source_from([samples / "ames/ames_2930.txt"], ROOT / "data/ames/study.toml"))
+    columns = ["home", "part", "price", "living_area", "other_mssubclass", "other_1stflrsf"]
+    assert theirs.frame[columns].equals(load(ROOT / "data/ames").frame[columns])
+
+
+def test_the_parcel_join_multiplies_nothing(samples, tmp_path):
+    (tmp_path / "study.toml").write_text('[[joins]]\nfile = "parcels.csv"\non = "PID"\nkey = "MapRefNo"')
+    sales = load_sales(source_from([samples / "ames/ames_2580.csv"], tmp_path / "study.toml"))
+    assert (sales.rows_read, sales.rows_kept) == (2580, 2579)
+    assert (sales.joins[0].unmatched, sales.joins[0].repeated_keys) == (21, 43)
+    assert sales.has("latitude", "longitude")
