@@ -20,7 +20,9 @@ if TYPE_CHECKING:
 app = typer.Typer(add_completion=False, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
 TABLES_HELP = "CSV, Excel or Parquet tables of one study, or its folder."
 Tables = Annotated[list[Path], typer.Argument(metavar="TABLE...", help=TABLES_HELP, show_default=False)]
-OptionalTables = Annotated[list[Path] | None, typer.Argument(metavar="[TABLE...]", help=TABLES_HELP, show_default=False)]
+OptionalTables = Annotated[
+    list[Path] | None, typer.Argument(metavar="[TABLE...]", help=TABLES_HELP, show_default=False)
+]
 SettingsFile = Annotated[Path | None, typer.Option("--settings", metavar="FILE", help="A study.toml.")]
 HomesFile = Annotated[Path | None, typer.Option("--homes", metavar="FILE", help="A table of homes to value.")]
 
@@ -47,7 +49,9 @@ def _show_version(wanted: bool) -> None:
 
 @app.callback(epilog="Example: housing-report render redfin.csv --out site")
 def options(
-    version: Annotated[bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")] = False,
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
+    ] = False,
 ) -> None:
     """A table of home sales goes in; a website and a PDF come out."""
 
@@ -58,7 +62,9 @@ def render(
     out: Annotated[Path, typer.Option(metavar="DIR", help="Where the site and PDF go.")] = Path("site"),
     homes: HomesFile = None,
     settings: SettingsFile = None,
-    addresses: Annotated[bool, typer.Option("--addresses", help="Show addresses and links, for a private report.")] = False,
+    addresses: Annotated[
+        bool, typer.Option("--addresses", help="Show addresses and links, for a private report.")
+    ] = False,
 ) -> None:
     """Build the site and the PDF. With no table, build the example."""
     from analysis.project.quarto import find_quarto
@@ -121,7 +127,9 @@ def estimate(
     settings: SettingsFile = None,
     as_of: Annotated[
         str | None,
-        typer.Option(metavar="DATE|sold", help="Value at this date, or each home at its own sale date. Default: the latest sale."),
+        typer.Option(
+            metavar="DATE|sold", help="Value at this date, or each home at its own sale date. Default: the latest sale."
+        ),
     ] = None,
 ) -> None:
     """Print each home's estimate and 90% interval as CSV."""
@@ -185,5 +193,6 @@ def main(arguments: list[str] | None = None) -> None:
         say(f"Error: {error}")
         sys.exit(2)
     except OSError as error:
-        say(f"Error: {error.filename or 'a file'}: {error.strerror or error}. Check the path, its permissions and the free space.")
+        cure = "Check the path, its permissions and the free space."
+        say(f"Error: {error.filename or 'a file'}: {error.strerror or error}. {cure}")
         sys.exit(2)

@@ -5,13 +5,15 @@ from concurrent.futures import FIRST_COMPLETED, Executor, Future, as_completed, 
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import pandas as pd
+
 from analysis.errors import InputError
 from analysis.progress import Progress, silent
 from analysis.results import Results
 from analysis.results.homes import Home
 from analysis.sales.homes import listings_as_homes, read_homes
 from analysis.sales.load import load_sales
-from analysis.sales.table import MIN_HOMES_TO_MODEL
+from analysis.sales.table import MIN_HOMES_TO_MODEL, Sales
 from analysis.sources import Source
 from analysis.workers import workers
 
@@ -41,10 +43,12 @@ def analyse(sources: Sequence[Source], progress: Progress = silent, homes: Path 
         return _run(pool, loaded, progress, homes is not None)
 
 
-def _run(pool: Executor, loaded: list, progress: Progress, homes_lead: bool) -> list[Analysed]:
+def _run(
+    pool: Executor, loaded: Sequence[tuple[Source, Sales, pd.DataFrame]], progress: Progress, homes_lead: bool
+) -> list[Analysed]:
     from analysis.study import Plan
 
-    plans = [Plan(*study, homes_lead) for study in loaded]
+    plans = [Plan(source, sales, homes, homes_lead) for source, sales, homes in loaded]
     outputs: list[dict[str, Any]] = [{} for _ in plans]
     results: dict[int, Results] = {}
     figure_steps = [f"figures, {share + 1} of {FIGURE_SHARES}" for share in range(FIGURE_SHARES)]
@@ -55,7 +59,10 @@ def _run(pool: Executor, loaded: list, progress: Progress, homes_lead: bool) -> 
         for number, plan in enumerate(plans):
             if number not in results and len(outputs[number]) == len(plan.steps):
                 results[number] = plan.results(outputs[number])
-                running |= {pool.submit(_draw, results[number], share): (number, name) for share, name in enumerate(figure_steps)}
+                running |= {
+                    pool.submit(_draw, results[number], share): (number, name)
+                    for share, name in enumerate(figure_steps)
+                }
         if not running:
             break
         for future in wait(running, return_when=FIRST_COMPLETED).done:

@@ -29,8 +29,8 @@ class Section(BaseModel):
 
 class Landmark(Section):
     name: str = Field(min_length=1)
-    latitude: float | None = Field(None, ge=-90, le=90)
-    longitude: float | None = Field(None, ge=-180, le=180)
+    latitude: float | None = Field(default=None, ge=-90, le=90)
+    longitude: float | None = Field(default=None, ge=-180, le=180)
     address: str | None = None
 
     @model_validator(mode="after")
@@ -70,16 +70,16 @@ class Predictors(Section):
 
 class Forest(Section):
     search: Literal["staged", "full"] = "staged"
-    criteria: list[Criterion] = Field(["squared_error"], min_length=1)
+    criteria: list[Criterion] = Field(default=["squared_error"], min_length=1)
 
 
 class Geocoder(Section):
     provider: Literal["nominatim", "google"] = "nominatim"
-    server: str | None = Field(None, pattern=r"^https?://[^/\s]+")
+    server: str | None = Field(default=None, pattern=r"^https?://[^/\s]+")
     region: str | None = None
     contact: str | None = None
-    timeout: float = Field(10, gt=0)
-    delay: float | None = Field(None, ge=0)
+    timeout: float = Field(default=10, gt=0)
+    delay: float | None = Field(default=None, ge=0)
 
 
 class PublishedEffect(Section):
@@ -112,7 +112,7 @@ class Settings(Section):
     title: str | None = None
     source: str | None = None
     author: str | None = None
-    seed: int = Field(0, ge=0, lt=2**31)
+    seed: int = Field(default=0, ge=0, lt=2**31)
     currency: Annotated[str, Field(pattern=r'^[^\s\d{}<>\\"]{1,4}$')] | None = None
     area_unit: Literal["sqft", "sqm"] | None = None
     lot_unit: Literal["sqft", "sqm", "acres", "hectares"] | None = None
@@ -121,7 +121,7 @@ class Settings(Section):
     encoding: str | None = None
     sheet: str | None = None
     price_kind: Literal["sold", "asking"] | None = None
-    min_price: float = Field(10_000, gt=0)
+    min_price: float = Field(default=10_000, gt=0)
     keep_types: list[str] = []
     show_addresses: bool = False
     homes_file: str | None = None
@@ -171,7 +171,7 @@ def _explain(problem: dict[str, Any]) -> tuple[str, str]:
 
 
 def _keys_at(place: list[str]) -> tuple[str, ...]:
-    section: type[BaseModel] = Settings
+    section: Any = Settings
     for key in place:
         annotation = section.model_fields[key].annotation
         section = next(kind for kind in (*get_args(annotation), annotation) if hasattr(kind, "model_fields"))

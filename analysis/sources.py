@@ -105,7 +105,7 @@ def source_from(paths: Sequence[Path], settings_path: Path | None = None) -> Sou
 def _name(tables: Sequence[Path], folder: Path | None) -> str:
     if folder:
         return Path(os.path.abspath(folder)).name  # noqa: PTH100 (a link keeps its own name)
-    shared = os.path.commonprefix([table.stem for table in tables]).rstrip(" _-(")
+    shared = os.path.commonprefix([table.stem for table in tables]).rstrip(" _-(")  # noqa: RUF071 (names, not paths)
     return shared if len(tables) == 1 or len(shared) > 2 else "sales"
 
 

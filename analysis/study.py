@@ -41,7 +41,9 @@ def home_steps(homes: pd.DataFrame, sales: Sales, with_comparables: bool) -> Ste
 
 
 def valued_homes(homes: pd.DataFrame, outputs: dict[str, Any]) -> tuple[Home, ...]:
-    valued = {index: home for step, found in outputs.items() if step.startswith("homes") for index, home in found.items()}
+    valued = {
+        index: home for step, found in outputs.items() if step.startswith("homes") for index, home in found.items()
+    }
     return valuing.in_order(homes, valued)
 
 

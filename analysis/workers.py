@@ -9,7 +9,9 @@ from concurrent.futures import Executor
 from contextlib import contextmanager
 
 MOST_WORKERS = 4  # each holds its own copy of a study
-ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1")
+ONE_THREAD = dict.fromkeys(
+    ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"
+)
 
 
 def _start_worker(parent: int) -> None:

@@ -38,7 +38,17 @@ def from_conda_forge() -> None:
     if not (conda := shutil.which("micromamba") or shutil.which("conda")):
         return
     prefix = str(VENV / "quarto")
-    create = [conda, "create", "--yes", "--quiet", "--prefix", prefix, "--override-channels", "--channel", "conda-forge"]
+    create = [
+        conda,
+        "create",
+        "--yes",
+        "--quiet",
+        "--prefix",
+        prefix,
+        "--override-channels",
+        "--channel",
+        "conda-forge",
+    ]
     if subprocess.run([*create, "quarto>=1.9,<1.10"], check=False).returncode == 0:
         streams = [] if "micromamba" in Path(conda).name else ["--no-capture-output"]
         write_launcher(conda, "run", *streams, "--prefix", prefix, f"{prefix}/bin/quarto")

@@ -13,7 +13,9 @@ TABLE = made_up.log_market(12).drop(columns=["latitude", "longitude", "lot_size"
 @pytest.fixture
 def project(tmp_path, monkeypatch):
     """Two small studies. Calling it prepares the project, and returns the studies that were analysed."""
-    made_up.write_study(tmp_path / "data/a", TABLE, 'homes_file = "homes.csv"\n[[joins]]\nfile = "more.csv"\non = "parcel"')
+    made_up.write_study(
+        tmp_path / "data/a", TABLE, 'homes_file = "homes.csv"\n[[joins]]\nfile = "more.csv"\non = "parcel"'
+    )
     made_up.write_study(tmp_path / "data/a", "sqft\n1500\n", name="homes.csv")
     made_up.write_study(tmp_path / "data/a", TABLE[["parcel"]].assign(pool=1), name="more.csv")
     made_up.write_study(tmp_path / "data/b", TABLE[["price", "sqft"]])
@@ -45,7 +47,13 @@ def append(path, text):
 
 def test_each_input_invalidates_its_own_study_only(project, tmp_path):
     assert project() == []
-    additions = {"sales.csv": "\n", "study.toml": "\n# note", "homes.csv": "1600\n", "more.csv": "9-9,0\n", "sales.csv.geocoded.jsonl": "\n"}
+    additions = {
+        "sales.csv": "\n",
+        "study.toml": "\n# note",
+        "homes.csv": "1600\n",
+        "more.csv": "9-9,0\n",
+        "sales.csv.geocoded.jsonl": "\n",
+    }
     for name, text in additions.items():
         append(tmp_path / "data/a" / name, text)
         assert project() == ["a"], name

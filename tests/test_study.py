@@ -18,7 +18,7 @@ def chapters(results):
     files = book_files(made_up.ROOT, [Study(results, draw(results))])
     json.loads(files["results.json"])
     text = "\n".join(content.decode() for name, content in files.items() if name.endswith((".qmd", ".md")))
-    labels, references = re.findall(r"\{#((?:fig|tbl)-[\w-]+)", text), re.findall(r"@((?:fig|tbl)-[\w-]*\w)", text)
+    labels, references = (re.findall(r"\{#((?:fig|tbl)-[\w-]+)", text), re.findall(r"@((?:fig|tbl)-[\w-]*\w)", text))
     assert sorted(labels) == sorted(set(references))  # each is defined once, and referred to
     assert not re.search(r"\{\{|\{%|\b(nan|None|inf|NaT)\b|\S\n#", text)
     return html.unescape(text)
@@ -44,7 +44,14 @@ def test_known_effects_are_recovered_and_reversing_one_reverses_its_sentence(stu
 def fitted(results):
     data = study_data(results)
     training = {name: model["train_rmse"] for name, model in data["models"].items()}
-    return training, data["effects"], results.forest, results.effects.recipes, results.accuracy.blend, results.first_model.weights
+    return (
+        training,
+        data["effects"],
+        results.forest,
+        results.effects.recipes,
+        results.accuracy.blend,
+        results.first_model.weights,
+    )
 
 
 def test_the_test_rows_prices_change_no_fitted_model_and_row_order_changes_nothing(study):
@@ -60,7 +67,11 @@ def test_the_test_rows_prices_change_no_fitted_model_and_row_order_changes_nothi
 def odd_tables():
     table, random = made_up.log_market(130).drop(columns="sale_date"), np.random.default_rng(0)
     wide = pd.DataFrame(random.normal(size=(70, 90)).round(2)).add_prefix("c")
-    many = made_up.log_market(600).drop(columns="sale_date").assign(neighborhood=[f"n{int(n)}" for n in random.pareto(0.4, 600) % 300])
+    many = (
+        made_up.log_market(600)
+        .drop(columns="sale_date")
+        .assign(neighborhood=[f"n{int(n)}" for n in random.pareto(0.4, 600) % 300])
+    )
     return {
         "only price and area": table[["price", "sqft"]],
         "one zip, one place, a constant": table.assign(zip="01001", latitude=42.0, longitude=-72.0, pool=1),
@@ -68,7 +79,9 @@ def odd_tables():
         "hundreds of levels": many,
         "one price": table[:70].assign(price=300_000),
         "one area": table[:70].assign(sqft=1500),
-        "mostly blank": made_up.log_market(90).mask(lambda t: (random.random(t.shape) < 0.8) & ~t.columns.isin(["price", "sqft"])),
+        "mostly blank": made_up.log_market(90).mask(
+            lambda t: (random.random(t.shape) < 0.8) & ~t.columns.isin(["price", "sqft"])
+        ),
     }
 
 
@@ -102,7 +115,11 @@ def test_typical_means_the_latest_twelve_months_and_the_assessor_is_judged(study
     results = made_up.results_of(study(table.assign(assessed_value=(worth_now / 450_000) ** 0.7 * 450_000)))
     recent = table[table["sale_date"] > table["sale_date"].max() - pd.DateOffset(months=12)]
     price = results.description.tendencies[0]
-    assert (price.count, price.median, price.sd) == (len(recent), recent["price"].median(), pytest.approx(recent["price"].std()))
+    assert (price.count, price.median, price.sd) == (
+        len(recent),
+        recent["price"].median(),
+        pytest.approx(recent["price"].std()),
+    )
     text = chapters(results)
     assert "In the assessor's values, cheap homes are valued too high" in text
     assert "Like for like, prices rose" in text

@@ -9,13 +9,13 @@ from numpy.typing import ArrayLike
 from scipy.linalg import cho_factor, cho_solve, lapack
 from sklearn.base import BaseEstimator, RegressorMixin
 
-from analysis.models.bases import PRIOR, blocks_for, P
+from analysis.models.bases import PRIOR, blocks_for
 from analysis.models.features import Arrays, Features
 from analysis.sales.table import Column
 
 CHUNK_ROWS = 10_000
 HUBER_LIMIT = 2.0  # in robust standard deviations
-PRIOR_WEIGHT = P('PW',1.0)  # a block's prior size counts as this many fitted coefficients
+PRIOR_WEIGHT = 1.0  # a block's prior size counts as this many fitted coefficients
 ROUNDS = (5, 3, 2)  # updates of the penalties, between reweightings of the outliers
 MIN_VARIANCE = 1e-6
 
@@ -85,7 +85,9 @@ class AdditiveModel(RegressorMixin, BaseEstimator):
             self.weights_ = huber_weights(self.residuals_)
         self.noise_ = noise
 
-    def _moments(self, design: np.ndarray, target: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, float, float]:
+    def _moments(
+        self, design: np.ndarray, target: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray, float, float]:
         """Weighted and centred XᵀX and Xᵀy, the means of X and y, and yᵀy."""
         weights, width = self.weights_, design.shape[1]
         level = float(np.average(target, weights=weights))

@@ -13,9 +13,7 @@ from analysis.models.features import Arrays, Features, Scale
 PLACE, TIME = "place", "sale_date"
 MAX_LEVELS = 250
 # Before seeing the data: the typical size, in log price, of each kind of block.
-import os
-P=lambda k,d: float(os.environ.get(k,d))
-PRIOR = {"area": 0.3, "line": P('LINE',0.04), "curve": P('CURVE',0.02), "flag": P('FLAG',0.05), "levels": P('LEV',0.04), "place": 0.08, "trend": 0.02}
+PRIOR = {"area": 0.3, "line": 0.04, "curve": 0.02, "flag": 0.05, "levels": 0.04, "place": 0.08, "trend": 0.02}
 
 
 @dataclass(frozen=True)
@@ -81,7 +79,7 @@ def _number_blocks(key: str, index: int, scale: Scale, data: Arrays) -> Iterator
         count = 8 if len(data) < 3000 else 14
         even, dense = np.linspace(distinct[0], distinct[-1], count // 2), np.linspace(0.05, 0.95, count // 2)
         knots = distinct if len(distinct) <= count else np.union1d(even, np.nanquantile(values, dense))
-        yield Block(key, "curve", Smooth(lambda rows: rows.scaled[:, index], data, knots[:, None], P('CL',1.5)))
+        yield Block(key, "curve", Smooth(lambda rows: rows.scaled[:, index], data, knots[:, None], 1.5))
     if scale.zero_is_none:
         yield Block(key, "flag", lambda rows: rows.raw[:, [index]] == 0)
     if np.isnan(data.raw[:, index]).any():
@@ -92,7 +90,7 @@ def _place_blocks(data: Arrays, seed: int) -> Iterator[Block]:
     points = data.place[np.isfinite(data.place[:, 0])]
     points = np.unique(points[:: len(points) // 6000 + 1].round(2), axis=0)
     for count, spacings in ((12, 3.0), (min(len(data) // 3, 120 if len(data) < 3000 else 240), 2.0)):
-        if 2 <= (count := min(count, len(points))):
+        if (count := min(count, len(points))) >= 2:
             knots = KMeans(count, n_init=1, max_iter=15, random_state=seed).fit(points).cluster_centers_
             spacing = np.median(np.sort(cdist(knots, knots), axis=1)[:, 1])
             yield Block(PLACE, "place", Smooth(lambda rows: rows.place, data, knots, spacings * spacing))

@@ -105,7 +105,10 @@ class Features(TransformerMixin, BaseEstimator):
         self.numbers_ = sorted(numbers, key=lambda key: key != "living_area")
         self.scales_ = [Scale.of(X[key].to_numpy(float), key == "living_area") for key in self.numbers_]
         self.levels_ = {
-            column.key: level_keys(X[column.key]).value_counts().sort_index().sort_values(ascending=False, kind="stable")
+            column.key: level_keys(X[column.key])
+            .value_counts()
+            .sort_index()
+            .sort_values(ascending=False, kind="stable")
             for column in self.columns
             if column.kind == "category"
         }

@@ -68,7 +68,9 @@ def grow(X: np.ndarray, y: np.ndarray, setting: ForestSetting, seed: int) -> Gro
     return grown
 
 
-def search_forest(X: np.ndarray, y: np.ndarray, options: Forest, seed: int) -> tuple[ForestSetting, list[ForestTrial], Grown]:
+def search_forest(
+    X: np.ndarray, y: np.ndarray, options: Forest, seed: int
+) -> tuple[ForestSetting, list[ForestTrial], Grown]:
     """The best setting, every trial, and that setting's forest on all the training rows."""
     sampled = len(y) > SEARCH_ROWS
     rows = np.linspace(0, len(y) - 1, min(len(y), SEARCH_ROWS)).astype(int)
@@ -104,7 +106,9 @@ def _fewest_trees(trials: list[ForestTrial]) -> ForestSetting:
     return min((trial for trial in trials if trial.rmse <= limit), key=lambda t: (t.setting.trees, t.rmse)).setting
 
 
-def permutation_importance(grown: Grown, X: np.ndarray, y: np.ndarray, owners: list[str], seed: int) -> dict[str, float]:
+def permutation_importance(
+    grown: Grown, X: np.ndarray, y: np.ndarray, owners: list[str], seed: int
+) -> dict[str, float]:
     """The rise in out-of-bag RMSE when a feature's columns are shuffled together. No test row is used."""
     rows = np.linspace(0, len(y) - 1, min(len(y), PERMUTED_ROWS)).astype(int)
     rows = rows[sum(out[rows].astype(int) for _, out in grown.first_trees) > 0]

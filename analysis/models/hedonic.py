@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -31,7 +32,9 @@ class HedonicModel:
     def __init__(self, terms: Sequence[Term], unfilled: pd.DataFrame, frame: pd.DataFrame, units: Units) -> None:
         self.terms, self.unfilled, self.frame, self.units = terms, unfilled, frame, units
         ends = np.cumsum([term(frame.iloc[:1]).shape[1] for term in terms])
-        self.places = {term.column.key: range(start, end) for term, start, end in zip(terms, [0, *ends], ends, strict=False)}
+        self.places = {
+            term.column.key: range(start, end) for term, start, end in zip(terms, [0, *ends], ends, strict=False)
+        }
         design = sparse_design(terms, frame).tocsc()
         self._level_weights: dict[LevelEffect, np.ndarray] = {}
         self.groups = self._group_levels(design)
@@ -54,9 +57,14 @@ class HedonicModel:
         for first, second in combinations(range(len(levels)), 2):
             if alike[first, second] and leader[first] == first and leader[second] == second:
                 leader[second] = first
-        groups = [[level for level, own in zip(levels, leader, strict=True) if own == first] for first in sorted(set(leader))]
+        groups = [
+            [level for level, own in zip(levels, leader, strict=True) if own == first] for first in sorted(set(leader))
+        ]
         # A group is reported under a column that must be shown, and by a level that has a name.
-        return [sorted(group, key=lambda level: (not level.term.can_quote(level.name), not level.term.column.always)) for group in groups]
+        return [
+            sorted(group, key=lambda level: (not level.term.can_quote(level.name), not level.term.column.always))
+            for group in groups
+        ]
 
     def features(self) -> Iterator[Feature]:
         for term in self.terms:
@@ -97,8 +105,10 @@ class HedonicModel:
             dollars = self.fit.contrast(self._weights(place, (at + 1) ** power - at**power))
             span = self.fit.contrast(self._weights(place, high**power - low**power))
             if dollars and span:
-                homes = "large" if rows is large else "small"
-                yield NumberEffect(column.key, column.label, column.unit, dollars, len(areas), at, 1, True, span, low, high, homes)  # type: ignore[arg-type]
+                homes: Literal["small", "large"] = "large" if rows is large else "small"
+                yield NumberEffect(
+                    column.key, column.label, column.unit, dollars, len(areas), at, 1, True, span, low, high, homes
+                )
 
     def _number_effect(self, term: NumberTerm) -> NumberEffect | None:
         column, values = term.column, self.unfilled[term.column.key].dropna()
@@ -137,7 +147,21 @@ class HedonicModel:
         count = len(held) if is_jump or mostly_zero else len(values)
         curved = term.form.kind != "plain"
         at, step, low, high = (float(value / per_unit) for value in (at, step, low, high))
-        return NumberEffect(column.key, column.label, unit, dollars, count, at, round(step, 9), curved, span, low, high, None, bool(is_jump))
+        return NumberEffect(
+            column.key,
+            column.label,
+            unit,
+            dollars,
+            count,
+            at,
+            round(step, 9),
+            curved,
+            span,
+            low,
+            high,
+            None,
+            bool(is_jump),
+        )
 
     def _level_effect(self, group: list[Level]) -> LevelEffect | None:
         first = group[0]

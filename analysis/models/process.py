@@ -7,16 +7,16 @@ import numpy as np
 from scipy.linalg import cholesky, solve_triangular
 from scipy.spatial import KDTree
 
-from analysis.models.additive import MIN_VARIANCE, AdditiveModel, chunks, huber_weights, inverse
-from analysis.models.bases import PLACE, TIME, matern, P
+from analysis.models.additive import AdditiveModel, inverse
+from analysis.models.bases import PLACE, matern
 from analysis.models.features import Arrays
 
-EXACT_ROWS = int(P('EX',2600))  # up to here, one process covers every sale
+EXACT_ROWS = 2600  # up to here, one process covers every sale
 TILE_ROWS = 600
 BORDER_ROWS = 400
 LEARNING_ROWS = 900
 LEARNING_ROUNDS = 8
-PRIOR_WEIGHT = P('GPW',2.0)
+PRIOR_WEIGHT = 2.0
 
 
 @dataclass(frozen=True)
@@ -43,18 +43,16 @@ def _distances(a: np.ndarray, b: np.ndarray) -> np.ndarray:
 def kernels(a: Points, b: Points, reach: float) -> list[tuple[float, np.ndarray]]:
     """Each way in which two homes can be alike, with the share of the leftover variance expected of it."""
     apart = _distances(a.traits, b.traits)
-    alike, very_alike = matern(apart / P('FL',2.5)), np.exp(-apart / P('FS',1.0))
-    found = [(P('PA',1), alike), (0.1, very_alike)]
+    alike, very_alike = matern(apart / 2.5), np.exp(-apart)
+    found = [(1, alike), (0.1, very_alike)]
     slopes = (a.traits @ b.traits.T).astype(np.float32)
-    if P('SQ',0): found.append((P('SQ',0), slopes**2))
     if a.place.shape[1]:
         km = np.nan_to_num(_distances(a.place, b.place), nan=50 * reach)
         block, street = np.exp(-np.minimum(km / 0.04, 40)), np.exp(-np.minimum(km / 0.25, 40))
         district, region = np.exp(-np.minimum(km / 1.2, 40)), matern(np.minimum(km / reach, 20))
         found += [(0.05, block), (0.1, street), (0.2, district), (0.5, region)]
         found += [(0.05, block * very_alike), (0.1, street * alike), (0.1, district * alike), (0.1, region * alike)]
-        if P('SR',.03): found.append((P('SR',.03), slopes*region))
-        if P('SD',.03): found.append((P('SD',.03), slopes*district))
+        found += [(0.03, region * slopes), (0.03, district * slopes)]
     for ours, theirs in zip(a.groups.T, b.groups.T, strict=True):
         found.append((0.05, (ours[:, None] == np.where(theirs < 0, -2, theirs)) * alike))
     if a.kind.shape[1]:
@@ -65,7 +63,6 @@ def kernels(a: Points, b: Points, reach: float) -> list[tuple[float, np.ndarray]
     if a.time.shape[1]:
         recent = np.exp(-np.minimum(np.abs(a.time - b.time.T), 30) / 1.5)
         found.append((0.03, recent * alike))
-        if P('ST',0): found.append((P('ST',0), slopes*recent))
         if a.place.shape[1]:
             found += [(0.03, recent * street * alike), (0.03, recent * district)]
     return found
@@ -121,14 +118,14 @@ class SalesProcess:
         self.group_columns = [i for i, key in enumerate(features.levels_) if key in ("zip", "neighborhood", "city")]
         numbers = np.array([size.get(key, 0) for key in features.numbers_])
         levels = np.array([size.get(key, 0) * (i not in self.group_columns) for i, key in enumerate(features.levels_)])
-        stretch = (np.concatenate([numbers, levels]) + 1e-9) ** P('ARD',.5)
+        stretch = (np.concatenate([numbers, levels]) + 1e-9) ** 0.5
         stretch *= 2**0.5 / np.linalg.norm(stretch)
         self.number_stretch, self.level_stretch = stretch[: len(numbers)], stretch[len(numbers) :]
         located = data.place[np.isfinite(data.place[:, 0])]
-        self.reach = max(float(np.median(np.hypot(*located.T))) * P('RE',1), 0.5) if len(located) else 1.0
-        outside = [additive.parts_.index(PLACE)] if PLACE in additive.parts_ and not P('KP',0) else []
+        self.reach = max(float(np.median(np.hypot(*located.T))), 0.5) if len(located) else 1.0
+        outside = [additive.parts_.index(PLACE)] if PLACE in additive.parts_ else []
         self.linear_scale = (np.sqrt(additive.variances_) * ~np.isin(additive.part_of_, outside)).astype(np.float32)
-        self.weights = additive.weights_ ** P('WP',.5)
+        self.weights = additive.weights_**0.5
 
     def _points(self, data: Arrays) -> Points:
         features = self.additive.features_
@@ -136,16 +133,16 @@ class SalesProcess:
         traits = [np.clip(numbers, -4, 4) * self.number_stretch]
         for codes, counts, stretch in zip(data.codes.T, features.levels_.values(), self.level_stretch, strict=True):
             if stretch > 0.01:
-                traits.append((codes[:, None] == np.arange(min(len(counts), 8))) * stretch * P('CS',1.5))
+                traits.append((codes[:, None] == np.arange(min(len(counts), 8))) * stretch * 1.5)
         if features.has_time_:
-            traits.append(np.isnan(data.time)[:, None] * P('UD',1.0))
+            traits.append(np.isnan(data.time)[:, None])
         return Points(
             self.additive.design(data) * self.linear_scale,
             np.hstack(traits),
             data.place if features.has_place_ else data.place[:, :0],
             np.nan_to_num(data.time - 2000, nan=-200)[:, None][:, : int(features.has_time_)].astype(np.float32),
             data.codes[:, self.group_columns],
-            data.codes[:, [i for i, key in enumerate(features.levels_) if key == 'property_type']],
+            data.codes[:, [i for i, key in enumerate(features.levels_) if key == "property_type"]],
         )
 
     def _position(self, data: Arrays) -> np.ndarray:
@@ -172,7 +169,9 @@ class SalesProcess:
         for rows in patches:
             points = self._points(self.data[rows])
             shares, matrices = zip(*kernels(points, points, self.reach), strict=True)
-            stack = np.stack([points.linear @ points.linear.T, *matrices, np.diag(1 / self.weights[rows])], dtype=np.float32)
+            stack = np.stack(
+                [points.linear @ points.linear.T, *matrices, np.diag(1 / self.weights[rows])], dtype=np.float32
+            )
             problems.append((stack, self.left[rows] - self.left[rows].mean()))
         prior = np.array([0.05 if self.tiled else 1.0, *(leftover * np.array([*shares, 0.5]))])
         variances = prior.copy()

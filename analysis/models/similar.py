@@ -26,11 +26,15 @@ def likeness_space(model: AdditiveModel, frame: pd.DataFrame, importance: pd.Ser
         weight = max(importance.get(key, 0), 0.1 if key == "living_area" else MIN_NUMBER_WEIGHT)
         space[key] = weight * np.nan_to_num(scaled)[:, None]
     for index, (key, counts) in enumerate(features.levels_.items()):
-        apart = ANOTHER_TYPE if key == "property_type" else ANOTHER_AREA if key in ("zip", "neighborhood", "city") else 0
+        apart = (
+            ANOTHER_TYPE if key == "property_type" else ANOTHER_AREA if key in ("zip", "neighborhood", "city") else 0
+        )
         marks = data.codes[:, [index]] == np.arange(min(len(counts), 60) if apart else 0)
         space[key] = np.column_stack([parts.get(key, np.zeros(len(frame))), marks * np.float32(apart / 2)])
     if features.has_place_:
-        space["latitude"] = np.column_stack([np.nan_to_num(data.place) * ONE_KM, parts.get(PLACE, np.zeros(len(frame)))])
+        space["latitude"] = np.column_stack(
+            [np.nan_to_num(data.place) * ONE_KM, parts.get(PLACE, np.zeros(len(frame)))]
+        )
     if features.has_time_:
         space["sale_date"] = np.isnan(data.time)[:, None] * ANOTHER_TYPE
     return {key: coordinates.astype(np.float32) for key, coordinates in space.items()}

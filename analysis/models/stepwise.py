@@ -15,7 +15,15 @@ from analysis.models.features import folds_by_home, seeded_sample
 from analysis.models.filling import Filler
 from analysis.models.lift import FoldScorer, elastic_net_screen
 from analysis.models.terms import (
-    AreaTerm, LevelTerm, NumberTerm, SteppedTerm, Term, dense_design, plain_term, sparse_design, telling_columns,
+    AreaTerm,
+    LevelTerm,
+    NumberTerm,
+    SteppedTerm,
+    Term,
+    dense_design,
+    plain_term,
+    sparse_design,
+    telling_columns,
 )  # fmt: skip
 from analysis.models.transforms import FEW_VALUES, choose_form
 from analysis.results.effects import Fate
@@ -46,7 +54,11 @@ class StepwiseModel(RegressorMixin, BaseEstimator):
         frame = self.filler_.transform(X).assign(price=price)
         sample = seeded_sample(frame, SEARCH_ROWS)
         self.searched_rows_ = len(sample)
-        self.box_cox_ = float(np.clip(stats.boxcox_normmax(price / np.median(price), method="mle"), -2, 2)) if np.ptp(price) else 1.0
+        self.box_cox_ = (
+            float(np.clip(stats.boxcox_normmax(price / np.median(price), method="mle"), -2, 2))
+            if np.ptp(price)
+            else 1.0
+        )
         area = next(column for column in self.columns if column.key == "living_area")
         self.area_ = AreaTerm(area, frame, price)
         candidates = [self._term(column, frame) for column in self.columns if column is not area]

@@ -132,7 +132,9 @@ class AreaTerm:
         return area_columns(frame["living_area"].to_numpy(float), self.is_large(frame), self.powers)
 
 
-def area_powers(area: np.ndarray, large: np.ndarray, price: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
+def area_powers(
+    area: np.ndarray, large: np.ndarray, price: np.ndarray, weights: np.ndarray | None = None
+) -> np.ndarray:
     """The slope of log price on log area among small homes and among large ones."""
     weights = np.ones(len(area)) if weights is None else weights
     slopes = [log_log_slope(area[group], price[group], weights[group]) for group in (~large, large)]

@@ -6,14 +6,14 @@ import numpy as np
 from sklearn.ensemble import ExtraTreesRegressor, HistGradientBoostingRegressor
 
 from analysis.models.additive import AdditiveModel
-from analysis.models.bases import TIME, P
+from analysis.models.bases import TIME
 from analysis.models.features import Arrays
 from analysis.models.nearby import NearbySales
+from analysis.sales.predictors import PLACE_ROLES
 
 BEARINGS = np.arange(4) * np.pi / 4  # trees cut along axes, so they get the map at four rotations
 TREES_PER_FOLD = 30
 ROWS_PER_TREE = 20_000
-
 
 
 @dataclass(frozen=True)
@@ -29,14 +29,16 @@ class Inputs:
 class FoldTrees:
     """Two models learn log price less the parts for size and time, and a third corrects the process."""
 
-    def __init__(self, additive: AdditiveModel, inputs: Inputs, target: np.ndarray, homes: np.ndarray, seed: int) -> None:
+    def __init__(
+        self, additive: AdditiveModel, inputs: Inputs, target: np.ndarray, homes: np.ndarray, seed: int
+    ) -> None:
         def among(*keys: str) -> list[int]:
             return [place for place, part in enumerate(additive.parts_) if part in keys]
 
-        self.base_parts, self.level_parts = among("living_area", TIME), among(*additive.features_.levels_)
-        if P('LP',0):
-            f = additive.features_
-            self.level_parts = among(*[k for k in f.levels_ if k != 'neighborhood' or not f.has_place_ and 'zip' not in f.levels_] if P('LP',0)==1 else [k for k in f.levels_ if k not in ('zip','city','neighborhood') or not f.has_place_])
+        # With coordinates the trees find places themselves, and an area's effect would only echo its own prices.
+        features = additive.features_
+        self.level_parts = among(*(key for key in features.levels_ if not (features.has_place_ and key in PLACE_ROLES)))
+        self.base_parts = among("living_area", TIME)
         data, rows = inputs.data, len(target)
         rate = target - self._base(inputs)
         self.nearby = None
@@ -46,11 +48,11 @@ class FoldTrees:
         self.usable = np.isfinite(table).any(axis=0)
         table = table[:, self.usable]
         self.boosting = HistGradientBoostingRegressor(
-            max_iter=int(np.clip(P('IT',4) * rows**0.5, 100, 350)),
-            learning_rate=P('LR',0.08),
-            max_leaf_nodes=int(np.clip(rows**0.5 / P('LV',4), 5, 48)),
+            max_iter=int(np.clip(4 * rows**0.5, 100, 350)),
+            learning_rate=0.08,
+            max_leaf_nodes=int(np.clip(rows**0.5 / 4, 5, 48)),
             min_samples_leaf=int(np.clip(rows / 100, 5, 15)),
-            max_features=P('MF',0.3),
+            max_features=0.3,
             max_bins=255 if rows > 5000 else 63,
             l2_regularization=3,
             early_stopping=False,
@@ -65,7 +67,7 @@ class FoldTrees:
             )  # fmt: skip
 
         self.forest = forest(2).fit(table, rate)
-        self.correction = forest(int(P('EL',3))).fit(self._with_process(table, inputs), target - inputs.process)
+        self.correction = forest(3).fit(self._with_process(table, inputs), target - inputs.process)
 
     def predict(self, inputs: Inputs) -> np.ndarray:
         """A column of log estimates for each of: the corrected process, boosting, and the forest."""

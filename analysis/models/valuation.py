@@ -12,7 +12,6 @@ from sklearn.linear_model import GammaRegressor
 from sklearn.model_selection import PredefinedSplit, cross_val_predict
 
 from analysis.models.additive import AdditiveModel, chunks
-from analysis.models.bases import P
 from analysis.models.features import Arrays, folds_by_home, home_numbers
 from analysis.models.nearby import NearbySales
 from analysis.models.process import SalesProcess
@@ -28,7 +27,8 @@ MEMBERS = {
     "gradient boosting": 0.2,
     "randomised trees": 0.1,
 }
-PRIOR_SALES = P('PS',30)
+PRIOR_SALES = 60
+DIFFICULTY_PRIOR_SALES = 10
 REFIT_BELOW = 1000
 MANY_SALES = 50_000
 
@@ -96,7 +96,7 @@ class ValuationModel(RegressorMixin, BaseEstimator):
         self.rough_ = NearbySales(data.place, misses[:, None] / self.usual_miss_, homes) if located else None
         signs = self._signs(data, held_out, homes)
         self.sign_range_ = signs.min(axis=0), signs.max(axis=0)
-        sizes, difficulty = misses / self.usual_miss_ + 0.1, GammaRegressor(alpha=P('GA',15) / len(target))
+        sizes, difficulty = misses / self.usual_miss_ + 0.1, GammaRegressor(alpha=DIFFICULTY_PRIOR_SALES / len(target))
         scores = np.sort(misses / cross_val_predict(difficulty, signs, sizes, cv=PredefinedSplit(homes % 5)))
         self.difficulty_ = difficulty.fit(signs, sizes)
         self.multiple_ = scores[min(int(np.ceil(COVERAGE * (len(scores) + 1))), len(scores)) - 1]
@@ -105,7 +105,7 @@ class ValuationModel(RegressorMixin, BaseEstimator):
         """What can make a home hard to price."""
         level = np.clip((members @ self.weights_ - self.level_) / self.spread_, -3, 3)
         disagreement = np.log(members.std(axis=1) / self.usual_miss_ + 0.15)
-        signs = [level / 2, level**2 / 4, disagreement*P('DI',0), np.isnan(data.time), np.nan_to_num(data.scaled[:, 0]) / 2]
+        signs = [level / 2, level**2 / 4, disagreement, np.isnan(data.time), np.nan_to_num(data.scaled[:, 0]) / 2]
         features = self.additive_.features_
         if "year_built" in features.numbers_:
             signs.append(np.nan_to_num(data.scaled[:, features.numbers_.index("year_built")]) / 2)

@@ -66,7 +66,9 @@ class Page:
     def rows(self, kind: str, **options: Any) -> int:
         return len(TABLES[kind](self._study.results, self._voice, **options))
 
-    def table(self, kind: str, caption: str, name: str | None = None, most: int | None = None, **options: Any) -> Markup:
+    def table(
+        self, kind: str, caption: str, name: str | None = None, most: int | None = None, **options: Any
+    ) -> Markup:
         """`most` limits the rows shown; the download always has them all."""
         name, table = name or kind, TABLES[kind](self._study.results, self._voice, **options)
         if table.downloadable:
@@ -78,7 +80,12 @@ class Page:
 def book_files(root: Path, studies: Sequence[Study]) -> dict[str, bytes]:
     """Contents by path within the generated folder."""
     jinja = environment(root / "templates", bundled() / "templates")
-    jinja.globals |= {"claims": claims, "phrases": phrases, "provenance": provenance, "minimum_homes": MIN_HOMES_TO_MODEL}
+    jinja.globals |= {
+        "claims": claims,
+        "phrases": phrases,
+        "provenance": provenance,
+        "minimum_homes": MIN_HOMES_TO_MODEL,
+    }
     files: dict[str, bytes] = {}
 
     def write(path: str, template: str, context: dict[str, Any]) -> str:
@@ -99,7 +106,9 @@ def book_files(root: Path, studies: Sequence[Study]) -> dict[str, bytes]:
             chapters.append(f"{GENERATED}/{slug}/notes.qmd")
         parts.append({"part": escape.markdown(study.results.title), "chapters": chapters})
     for path, template, prefix in (("_summary.md", "summary", f"{GENERATED}/"), ("provenance.qmd", "provenance", "")):
-        pages = [Page(study, slug, files, f"{prefix}{slug}/").context() for study, slug in zip(studies, slugs, strict=True)]
+        pages = [
+            Page(study, slug, files, f"{prefix}{slug}/").context() for study, slug in zip(studies, slugs, strict=True)
+        ]
         write(path, template, {"studies": pages})
     if own := _own_chapters(root, files):
         parts.append({"part": "Further chapters", "chapters": own})
@@ -111,7 +120,10 @@ def book_files(root: Path, studies: Sequence[Study]) -> dict[str, bytes]:
     if authors := list(dict.fromkeys(filter(None, (study.results.settings.author for study in studies)))):
         book["author"] = [{"name": {"literal": escape.markdown(author)}} for author in authors]
     files["_book.yml"] = json.dumps({"book": book}, indent=1, ensure_ascii=False).encode()
-    data = {"format": export.FORMAT, "studies": {study.results.name: export.study_data(study.results) for study in studies}}
+    data = {
+        "format": export.FORMAT,
+        "studies": {study.results.name: export.study_data(study.results) for study in studies},
+    }
     files["results.json"] = json.dumps(data, indent=1, allow_nan=False).encode()
     files["_privacy.txt"] = privacy_notice([study.results for study in studies]).encode()
     return files | _fallback_fonts()
@@ -128,7 +140,11 @@ def _fallback_fonts() -> dict[str, bytes]:
     package = find_spec("matplotlib")
     assert package and package.origin
     fonts = Path(package.origin).parent / "mpl-data" / "fonts" / "ttf"
-    return {f"_fonts/{path.name}": path.read_bytes() for name in ("DejaVuSans.ttf", "LastResort*.ttf") for path in fonts.glob(name)}
+    return {
+        f"_fonts/{path.name}": path.read_bytes()
+        for name in ("DejaVuSans.ttf", "LastResort*.ttf")
+        for path in fonts.glob(name)
+    }
 
 
 def _slugs(studies: Sequence[Study]) -> Iterator[str]:

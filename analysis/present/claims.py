@@ -110,7 +110,13 @@ def overfits(score: Score) -> bool:
 
 
 def against_best(score: Score, comparison: Comparison) -> str:
-    return "lowest" if score.name == comparison.best.name else "worse" if score.behind_best.sign > 0 else "too close to call"
+    return (
+        "lowest"
+        if score.name == comparison.best.name
+        else "worse"
+        if score.behind_best.sign > 0
+        else "too close to call"
+    )
 
 
 @dataclass(frozen=True)

@@ -28,7 +28,12 @@ def plain(value: Any) -> Any:
 
 
 def _score(score: Score) -> dict[str, Any]:
-    measures = {"test_rmse": score.test_rmse, "mae": score.mae, "r_squared": score.r_squared, "median_error": score.median_error}
+    measures = {
+        "test_rmse": score.test_rmse,
+        "mae": score.mae,
+        "r_squared": score.r_squared,
+        "median_error": score.median_error,
+    }
     return {
         "train_rmse": score.train_rmse,
         **{name: estimate.value for name, estimate in measures.items()},
@@ -43,7 +48,12 @@ def _effects(effects: Effects) -> dict[str, Any]:
         "recipe": effects.chosen.name,
         "powers": effects.powers,
         "effects": [
-            {"feature": phrases.subject(effect), "change": phrases.change(effect), **plain(effect.dollars), "count": effect.count}
+            {
+                "feature": phrases.subject(effect),
+                "change": phrases.change(effect),
+                **plain(effect.dollars),
+                "count": effect.count,
+            }
             for feature in effects.features
             for effect in feature.effects
         ],
@@ -52,7 +62,7 @@ def _effects(effects: Effects) -> dict[str, Any]:
 
 
 def study_data(results: Results) -> dict[str, Any]:
-    sales, description, accuracy, market = results.sales, results.description, results.accuracy, results.market
+    sales, description, accuracy, market = (results.sales, results.description, results.accuracy, results.market)
     scores = results.comparison.scores if results.comparison else {}
     data = {
         "title": results.title,
@@ -76,7 +86,17 @@ def study_data(results: Results) -> dict[str, Any]:
     if results.forest:
         data["forest"] = results.forest.setting
     if accuracy:
-        names = ("cross_validated", "count", "median_error", "log_rmse", "blend", "coverage", "test_coverage", "ratios", "morans_i")
+        names = (
+            "cross_validated",
+            "count",
+            "median_error",
+            "log_rmse",
+            "blend",
+            "coverage",
+            "test_coverage",
+            "ratios",
+            "morans_i",
+        )
         data["accuracy"] = {name: getattr(accuracy, name) for name in names}
         data["newest"] = results.newest
     if market:

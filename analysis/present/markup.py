@@ -59,7 +59,19 @@ class Table:
             for part in ("value", "low", "high") if has_intervals else ("value",):
                 values = [getattr(value, part) if isinstance(value, Estimate) else value for value in col.values]
                 header = col.header if part == "value" else f"{col.header}, 95% {part}"
-                columns.append([header, *(float(f"{v:.10g}") if isinstance(v, float) else v if v is None or isinstance(v, int) else str(v) for v in values)])
+                columns.append(
+                    [
+                        header,
+                        *(
+                            float(f"{v:.10g}")
+                            if isinstance(v, float)
+                            else v
+                            if v is None or isinstance(v, int)
+                            else str(v)
+                            for v in values
+                        ),
+                    ]
+                )
         return escape.to_csv(zip(*columns, strict=True))
 
     def to_markdown(self, label: str, caption: str, download: str | None) -> Markup:
@@ -72,7 +84,7 @@ class Table:
         lines = ["::: table-block", "", header, rule, *rows, ""]
         lines += [f': {escape.caption(caption)} {{#{label} tbl-colwidths="{self._widths()}"}}', "", ":::", ""]
         if download:
-            lines += ["::: {.site-only .table-download}", f"[Download as CSV]({download}){{download=\"\"}}", ":::", ""]
+            lines += ["::: {.site-only .table-download}", f'[Download as CSV]({download}){{download=""}}', ":::", ""]
         return Markup("\n".join(lines))
 
     def _widths(self) -> list[int]:
@@ -82,7 +94,9 @@ class Table:
             longest = max(map(len, col.texts), default=0)
             word = min(max(len(word) for text in (col.header, *col.texts, "-") for word in text.split()), 16)
             line = min(0.9 * longest, 70)
-            needs.append([word, min(line, 14 if col.show else 24), line if col.show else 0, min(len(col.header), 20), line])
+            needs.append(
+                [word, min(line, 14 if col.show else 24), line if col.show else 0, min(len(col.header), 20), line]
+            )
         stages = CELL_PADDING + np.maximum.accumulate(np.transpose(needs), axis=0)
         widths = [np.interp(LINE_CHARACTERS, stages.sum(axis=1) + np.arange(5) * 1e-6, column) for column in stages.T]
         shares = [int(100 * width / sum(widths)) for width in widths]

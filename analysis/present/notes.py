@@ -42,7 +42,9 @@ def notes_chapter(path: Path, results: Results) -> tuple[str, dict[str, bytes]]:
     jinja.filters |= {"money": voice.money, "exact": voice.exact}
     text = render(lambda: jinja.from_string(read_notes(path)), path, {**data, "study": data})
     images = images_in(text, path)
-    names = {address: f"notes-{number}{image.suffix.lower()}" for number, (address, image) in enumerate(images.items(), 1)}
+    names = {
+        address: f"notes-{number}{image.suffix.lower()}" for number, (address, image) in enumerate(images.items(), 1)
+    }
     text = IMAGE.sub(lambda match: f"{match[1]}{names[match[2]]}{match[3] or ''})", text)
     heading = "" if text.lstrip().startswith(("# ", "---")) else DEFAULT_HEADING
     return heading + text, {names[address]: image.read_bytes() for address, image in images.items()}

@@ -16,7 +16,12 @@ from analysis.sales.table import NonMarket, Sales
 
 COMPASS = {"latitude": "north", "longitude": "east"}
 # What buyers pay for and tables seldom hold, with a pattern for the header of a column that would.
-UNSEEN = {"condition": "cond(?!o)|remod|renov", "quality of finish": "qual|grade", "view": "view|waterfront", "noise": "noise|traffic"}
+UNSEEN = {
+    "condition": "cond(?!o)|remod|renov",
+    "quality of finish": "qual|grade",
+    "view": "view|waterfront",
+    "noise": "noise|traffic",
+}
 SECTIONS_NEEDING = (
     ("the maps and distances", ("latitude", "longitude")),
     ("the market trend", ("sale_date",)),
@@ -75,7 +80,8 @@ def span(effect: NumberEffect | LevelEffect) -> str:
         return change(effect)
     if effect.key in COMPASS:
         return f"{quantity(effect.span_to - effect.span_from, effect.unit)} further {COMPASS[effect.key]}"
-    return f"{quantity(effect.span_to, effect.unit)}, against {formats.number(effect.span_from) if effect.unit else quantity(effect.span_from)}"
+    start = formats.number(effect.span_from) if effect.unit else quantity(effect.span_from)
+    return f"{quantity(effect.span_to, effect.unit)}, against {start}"
 
 
 def unseen_features(sales: Sales) -> list[str]:
@@ -108,7 +114,12 @@ def filter_for(marked: NonMarket) -> list[str]:
 
 
 def split_features(share: str) -> str:
-    words = {"sqrt": "the square root of the number of", "log2": "the base-2 logarithm of the number of", "a third": "a third of the", "all": "all the"}
+    words = {
+        "sqrt": "the square root of the number of",
+        "log2": "the base-2 logarithm of the number of",
+        "a third": "a third of the",
+        "all": "all the",
+    }
     return f"{words[share]} features"
 
 
@@ -117,7 +128,10 @@ def exclusions(sales: Sales) -> dict[str, list[str]]:
     by_reason: dict[str, list[str]] = {}
     for header, reason in sorted(sales.excluded.items()):
         by_reason.setdefault(reason, []).append(re.sub(r"(?i)^(url)\W+see\b.*", r"\1", header))
-    for scope, reason in (("flexible", "mostly blank (left out of the linear models only)"), ("valuation", "too few rows in most of its levels (only the valuation uses it, cautiously)")):
+    for scope, reason in (
+        ("flexible", "mostly blank (left out of the linear models only)"),
+        ("valuation", "too few rows in most of its levels (only the valuation uses it, cautiously)"),
+    ):
         if columns := sales.columns(scope):
             by_reason[reason] = [column.headers[0] for column in columns]
     return by_reason
@@ -150,13 +164,19 @@ def home_features(row: pd.Series, sales: Sales, keys: Sequence[str] | None = Non
     forms = {"property_type": "{}", "living_area": "{}", "beds": "{} bed", "baths": "{} bath", "year_built": "built {}"}
     if sales.area_column:
         forms[sales.area_column.key] = "in {}"
-    return ", ".join(form.format(text) for key, form in forms.items() if key in (keys or forms) and (text := fact(row, key, sales)))
+    return ", ".join(
+        form.format(text) for key, form in forms.items() if key in (keys or forms) and (text := fact(row, key, sales))
+    )
 
 
 def home_note(home: Home, named: int | None = None, by_header: bool = False) -> str:
     """The notes, then the columns that were filled in. `named` limits how many of those are listed."""
     names = [
-        formats.in_sentence(column.label) if not by_header else column.headers[0] if column.key.startswith("other_") else column.key
+        formats.in_sentence(column.label)
+        if not by_header
+        else column.headers[0]
+        if column.key.startswith("other_")
+        else column.key
         for column in home.lacking
     ]
     if by_header:

@@ -73,7 +73,9 @@ def homes_template(sales: Sales) -> str:
     columns = [column for column in sales.predictors if column.kind != "date" and not column.key.startswith(LANDMARK)]
     roles = [role for role in ROLES if any(column.key == role for column in columns)]
     date_parts = sales.headers.get("sale_date", ())
-    others = [column.headers[0] for column in columns if column.key not in ROLES and column.headers[0] not in date_parts]
+    others = [
+        column.headers[0] for column in columns if column.key not in ROLES and column.headers[0] not in date_parts
+    ]
     return to_csv([["address", *roles, *others, "list_price"]])
 
 
@@ -98,7 +100,8 @@ def _check_lines(sales: Sales) -> Iterator[str]:
     for header, count in sales.impossible.items():
         yield f"  Treated as blank: {counted(count, 'impossible or unreadable value')} in {header}"
     for marked in sales.non_market:
-        yield f"\n{counted(marked.count, 'sale')} outside the open market, by {marked.header}. To leave them out, in study.toml:"
+        yield f"\n{counted(marked.count, 'sale')} outside the open market, by {marked.header}."
+        yield "  To leave them out, in study.toml:"
         yield from (f"  {line}" for line in phrases.filter_for(marked))
     yield "\nPredictors"
     yield f"  {', '.join(predictor_headers(sales))}"
@@ -119,10 +122,14 @@ def check_text(sales: Sales) -> str:
 def estimates_csv(homes: Sequence[Home]) -> str:
     named = [key for key in ("id", "address") if any(pd.notna(home.facts.get(key)) for home in homes)]
     asking = any(home.asking for home in homes)
-    rows: list[list[object]] = [["row", *named, "estimate", "low", "high", "valued_at", *["asking_price", "verdict"] * asking, "note"]]
+    rows: list[list[object]] = [
+        ["row", *named, "estimate", "low", "high", "valued_at", *["asking_price", "verdict"] * asking, "note"]
+    ]
     for home in homes:
         amounts = [amount and round(amount) for amount in (home.estimate, home.low, home.high)]
         offer = [_cell(home.asking), home.asking_verdict] * asking
         names = [_cell(home.facts.get(key)) for key in named]
-        rows.append([home.facts["row"], *names, *amounts, home.valued_at, *offer, phrases.home_note(home, by_header=True)])
+        rows.append(
+            [home.facts["row"], *names, *amounts, home.valued_at, *offer, phrases.home_note(home, by_header=True)]
+        )
     return to_csv(rows)

@@ -21,7 +21,11 @@ ONLY_COUNTED = ("labels", "levels", "units", "homes")
 
 
 def versions() -> dict[str, str]:
-    return {"housing-report": __version__, "Python": platform.python_version(), **{name: version(name) for name in LIBRARIES}}
+    return {
+        "housing-report": __version__,
+        "Python": platform.python_version(),
+        **{name: version(name) for name in LIBRARIES},
+    }
 
 
 def settings_lines(results: Results) -> list[str]:
@@ -36,7 +40,10 @@ def settings_lines(results: Results) -> list[str]:
         key = find_column(rule["column"], results.sales.headers)
         if key in PRIVATE_ROLES or never_reason(rule["column"]):
             rule |= {side: f"{len(rule[side])} values, not shown" for side in ("keep", "drop") if side in rule}
-    return [f"{key}: {len(value)} given" if key in ONLY_COUNTED else f"{key}: {_written(value)}" for key, value in values.items()]
+    return [
+        f"{key}: {len(value)} given" if key in ONLY_COUNTED else f"{key}: {_written(value)}"
+        for key, value in values.items()
+    ]
 
 
 def _written(value: Any) -> str:

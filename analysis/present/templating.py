@@ -13,10 +13,25 @@ from analysis.errors import InputError
 from analysis.present import escape, formats
 
 FILTERS: tuple[Callable[..., Any], ...] = (
-    formats.capital, formats.count, formats.count_or_none, formats.counted, formats.day, formats.decimal, formats.decimal_range,
-    formats.in_sentence, formats.listed, formats.magnitude, formats.model_name, formats.model_phrase, formats.month,
-    formats.number, formats.percent, formats.percent_range, formats.period, formats.quantity,
-)  # fmt: skip
+    formats.capital,
+    formats.count,
+    formats.count_or_none,
+    formats.counted,
+    formats.day,
+    formats.decimal,
+    formats.decimal_range,
+    formats.in_sentence,
+    formats.listed,
+    formats.magnitude,
+    formats.model_name,
+    formats.model_phrase,
+    formats.month,
+    formats.number,
+    formats.percent,
+    formats.percent_range,
+    formats.period,
+    formats.quantity,
+)
 
 
 def _finalize(value: object) -> Markup:
@@ -47,7 +62,9 @@ def render(load: Callable[[], Any], where: Path, context: dict[str, Any]) -> str
     try:
         return load().render(context)
     except TemplateSyntaxError as error:
-        raise InputError(error.filename or where, f"line {error.lineno}: {error.message}.", "Correct that line.") from None
+        raise InputError(
+            error.filename or where, f"line {error.lineno}: {error.message}.", "Correct that line."
+        ) from None
     except (TemplateError, ArithmeticError, TypeError, ValueError) as error:
         frames = [frame for frame in extract_tb(error.__traceback__) if not frame.filename.endswith(".py")]
         file = where if not frames or frames[-1].filename == "<template>" else frames[-1].filename

@@ -31,7 +31,9 @@ def is_recent(command: str) -> bool:
 
 def find_quarto() -> str:
     """The one installed with this package, whose environment need not be active, else the one on PATH."""
-    found = [command for path in (sysconfig.get_path("scripts"), None) if (command := shutil.which("quarto", path=path))]
+    found = [
+        command for path in (sysconfig.get_path("scripts"), None) if (command := shutil.which("quarto", path=path))
+    ]
     if command := next(filter(is_recent, found), None):
         return str(Path(command).absolute())
     cause = f"{found[0]} is older than 1.9, or does not run." if found else "it was not found."
@@ -41,9 +43,14 @@ def find_quarto() -> str:
 def render_prepared(quarto: str, project: Path) -> None:
     environment = os.environ | {"QUARTO_PYTHON": sys.executable, "NO_COLOR": "1", PREPARED: "1"}
     with subprocess.Popen(
-        [quarto, "render"], cwd=project, env=environment, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT, start_new_session=True,
-    ) as process:  # fmt: skip
+        [quarto, "render"],
+        cwd=project,
+        env=environment,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        start_new_session=True,
+    ) as process:
         try:
             log = process.communicate()[0].decode(errors="replace")
         except BaseException:
@@ -51,7 +58,11 @@ def render_prepared(quarto: str, project: Path) -> None:
             raise
     if process.returncode:
         tail = "\n".join(log.split("Stack trace:")[0].strip().splitlines()[-20:])
-        raise InputError("Quarto", f"the render failed:\n{tail}\n", "If that is about notes.md, correct it; `quarto check` tests Quarto itself.")
+        raise InputError(
+            "Quarto",
+            f"the render failed:\n{tail}\n",
+            "If that is about notes.md, correct it; `quarto check` tests Quarto itself.",
+        )
 
 
 def _stop(process: subprocess.Popen) -> None:

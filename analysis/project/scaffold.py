@@ -56,8 +56,14 @@ def write_project(folder: Path, source: Source) -> Path:
     sales = load_sales(source)
     read_homes(source, sales)
     study = f"data/{source.name.lstrip('._~') or 'sales'}"
-    files = {**skeleton(), **publishing_files(), **{f"{study}/{name}": file for name, file in _study_files(source, sales).items()}}
-    files |= {name: text for name, text in (("README.md", README), (".gitignore", IGNORED)) if not (folder / name).exists()}
+    files = {
+        **skeleton(),
+        **publishing_files(),
+        **{f"{study}/{name}": file for name, file in _study_files(source, sales).items()},
+    }
+    files |= {
+        name: text for name, text in (("README.md", README), (".gitignore", IGNORED)) if not (folder / name).exists()
+    }
     files["report/chapters/.gitkeep"] = ""
     # Quarto empties _site/, and we replace report/studies/, on every render.
     if obstacle := first_obstacle(folder, [*files, "_site", "report/studies"]):
@@ -108,8 +114,15 @@ def _starter(source: Source) -> str:
 
 
 def _recognised(sales: Sales) -> str:
-    lines = [f"{sales.rows_kept:,} of {sales.rows_read:,} rows were kept, and these columns were recognised.", "[columns]"]
-    lines += [f"{role} = {json.dumps(header, ensure_ascii=False)}" for role, header in role_headers(sales).items() if " + " not in header]
+    lines = [
+        f"{sales.rows_kept:,} of {sales.rows_read:,} rows were kept, and these columns were recognised.",
+        "[columns]",
+    ]
+    lines += [
+        f"{role} = {json.dumps(header, ensure_ascii=False)}"
+        for role, header in role_headers(sales).items()
+        if " + " not in header
+    ]
     lines += ["", "These were kept out of the models. To use one, list it under [predictors] as include = [...]."]
     lines += [f"  {why}: {', '.join(headers)}" for why, headers in phrases.exclusions(sales).items()]
     return "".join(f"# {line}".rstrip() + "\n" for line in lines)

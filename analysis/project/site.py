@@ -50,8 +50,10 @@ def install(site: Path, out: Path) -> None:
     previous = _ours(out)
     out.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(prefix=".housing-report-", dir=out) as staging:  # on the same disk, so moves are renames
-        new, old = shutil.copytree(site, Path(staging, "new"), copy_function=shutil.copyfile), Path(staging, "old")
-        moves = [(out / name, old / name) for name in previous] + [(new / name, out / name) for name in (MANIFEST, *files)]
+        new, old = (shutil.copytree(site, Path(staging, "new"), copy_function=shutil.copyfile), Path(staging, "old"))
+        moves = [(out / name, old / name) for name in previous] + [
+            (new / name, out / name) for name in (MANIFEST, *files)
+        ]
         made = []
         try:
             for origin, target in moves:

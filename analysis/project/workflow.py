@@ -11,7 +11,18 @@ from analysis.assets import PACKAGE, bundled, files_under
 WORKFLOW = ".github/workflows/publish.yml"
 INSTALL = "pip install --constraint constraints.txt "
 COPY = ".github/housing-report"  # Quarto does not look inside hidden folders
-COPIED = ("pyproject.toml", "README.md", "LICENSE", "constraints.txt", "_quarto.yml", "index.qmd", "report", "templates", "data/ames", WORKFLOW)
+COPIED = (
+    "pyproject.toml",
+    "README.md",
+    "LICENSE",
+    "constraints.txt",
+    "_quarto.yml",
+    "index.qmd",
+    "report",
+    "templates",
+    "data/ames",
+    WORKFLOW,
+)
 
 
 def remote_requirement(record: str | None) -> str | None:

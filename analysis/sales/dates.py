@@ -11,7 +11,9 @@ from analysis.errors import InputError
 from analysis.sales.text import map_distinct, whole_number
 
 MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
-TIME_OF_DAY = re.compile(r"((?<=\d)t|,? (at )?)(\d{1,2}:\d\d|\d{6})[\d:.]*( ?[ap]\.?m\.?)?( ?[a-z]{1,4}\b)?( ?[-+][\d:]+)?")
+TIME_OF_DAY = re.compile(
+    r"((?<=\d)t|,? (at )?)(\d{1,2}:\d\d|\d{6})[\d:.]*( ?[ap]\.?m\.?)?( ?[a-z]{1,4}\b)?( ?[-+][\d:]+)?"
+)
 YEAR_LAST = re.compile(r"(\d{1,2}) ?[-/. ] ?(\d{1,2}) ?[-/. ] ?(\d{4}|\d\d)")
 EXCEL_EPOCH = datetime(1899, 12, 30)
 DATE_TYPE = "datetime64[s]"

@@ -44,7 +44,9 @@ class Outcome:
         if self.far:
             lines.append(f"Set aside as far from the other homes: {self.far:,}.")
         if self.remaining:
-            lines.append(f"The service failed ({self.failure}). Left to look up: {self.remaining:,}; run this again to resume.")
+            lines.append(
+                f"The service failed ({self.failure}). Left to look up: {self.remaining:,}; run this again to resume."
+            )
         return "\n".join(lines)
 
 
@@ -66,7 +68,9 @@ def _client(source: Source) -> tuple[Callable[[str], Any], float]:
         geocoder = Nominatim(**shared)
         if (server.hostname or PUBLIC_NOMINATIM) == PUBLIC_NOMINATIM:
             delay = max(delay, PUBLIC_DELAY)
-    limited = RateLimiter(geocoder.geocode, min_delay_seconds=delay, max_retries=0, error_wait_seconds=delay, swallow_exceptions=False)
+    limited = RateLimiter(
+        geocoder.geocode, min_delay_seconds=delay, max_retries=0, error_wait_seconds=delay, swallow_exceptions=False
+    )
     return limited, 5 * delay
 
 
@@ -96,7 +100,9 @@ def geocode_study(source: Source, progress: Progress = silent) -> Outcome:
     ledger.set_aside_impossible(records.frame)
     tables = {table.name: table for table in source.tables}
     queries = places.address_queries(records.frame, settings)
-    wanted: list[tuple[str, Path]] = [(mark.address, source.tables[0]) for mark in settings.landmarks if mark.address and mark.latitude is None]
+    wanted: list[tuple[str, Path]] = [
+        (mark.address, source.tables[0]) for mark in settings.landmarks if mark.address and mark.latitude is None
+    ]
     wanted += [(query, tables[records.frame["file"][row]]) for row, query in queries.items()]
     if not wanted and not {"address", "latitude"} & set(records.frame):
         cure = 'Name it in study.toml: under [columns], address = "HEADER".'
@@ -134,4 +140,6 @@ def _failure(error: Exception) -> str:
         exc.GeocoderAuthenticationFailure: "it refused the key",
         exc.GeocoderInsufficientPrivileges: "it refused access",
     }
-    return next((words for kind, words in kinds.items() if isinstance(error, kind)), "it gave an error or an unreadable reply")
+    return next(
+        (words for kind, words in kinds.items() if isinstance(error, kind)), "it gave an error or an unreadable reply"
+    )

@@ -86,12 +86,16 @@ def _conform(records: Records, grid: Grid, source: Source, sales: Sales) -> pd.D
     places.apply_stored(records, stored, source.settings)
     not_a_home = ledger.apply_type_rules(frame, source.settings)
     places.add_distances(records, sales.landmarks, sales.units)
-    homes = frame.reindex(columns=["file", "row", *FACTS]).astype({"sale_date": "datetime64[s]", "zip": "str", "property_type": "str"})
+    homes = frame.reindex(columns=["file", "row", *FACTS]).astype(
+        {"sale_date": "datetime64[s]", "zip": "str", "property_type": "str"}
+    )
     homes["price"] = homes["price"].where(homes["price"] >= source.settings.min_price)
     homes["listing"] = frame["listing"] & ~frame["sold"]
     features = {column.key: _feature(column, records, sales) for column in sales.predictors if column.kind != "date"}
     homes = pd.concat([homes.drop(columns=list(features), errors="ignore"), pd.DataFrame(features)], axis=1)
-    homes["problem"] = pd.Series(None, index=frame.index, dtype="str").mask(~ledger.has_area(frame), "it has no living area")
+    homes["problem"] = pd.Series(None, index=frame.index, dtype="str").mask(
+        ~ledger.has_area(frame), "it has no living area"
+    )
     homes["not_a_home"] = not_a_home
     homes["own_sales"] = own_sales(frame, homes, sales)
     return homes
@@ -103,10 +107,18 @@ def _feature(column: Column, records: Records, sales: Sales) -> pd.Series:
     if key not in frame:
         return pd.Series(None, index=frame.index, dtype=known.dtype)
     if known.dtype == float:
-        return parse_numbers(frame[key], ".") if frame[key].dtype == "str" and key not in records.numbers else records.numbers.get(key, frame[key])
+        return (
+            parse_numbers(frame[key], ".")
+            if frame[key].dtype == "str" and key not in records.numbers
+            else records.numbers.get(key, frame[key])
+        )
     # A level may be typed as the table spells it or as the report labels it.
     spellings = {level_key(level): level for level in known.dropna().unique()}
-    spellings |= {level_key(label): spellings.get(level, level) for level, label in column.level_labels.items() if level_key(label) not in spellings}
+    spellings |= {
+        level_key(label): spellings.get(level, level)
+        for level, label in column.level_labels.items()
+        if level_key(label) not in spellings
+    }
     levels = map_distinct(frame[key], lambda level: spellings.get(level_key(level), whole_number(level)))
     blank_is_a_level = column.blank_means_none or (key not in ROLES and known.isna().mean() >= OFTEN_BLANK)
     # An empty column of a template was skipped; in rows copied from the table, it means what it does there.

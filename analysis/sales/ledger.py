@@ -65,7 +65,9 @@ def has_area(frame: pd.DataFrame) -> pd.Series:
     return (frame["living_area"] > 0) | frame.get("bare_land", False)
 
 
-def reasons(frame: pd.DataFrame, repeat: pd.Series, not_a_home: pd.Series, headers: Headers, source: Source) -> pd.Series:
+def reasons(
+    frame: pd.DataFrame, repeat: pd.Series, not_a_home: pd.Series, headers: Headers, source: Source
+) -> pd.Series:
     """Why each row is left out, as ordered categories; blank for a row that is used."""
     reason = pd.Series(None, index=frame.index, dtype="str")
     order = []

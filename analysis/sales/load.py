@@ -85,7 +85,9 @@ def load_sales(source: Source) -> Sales:
     )
 
 
-def read_records(source: Source, needs_price: bool = True) -> tuple[Records, dict[Path, int], tuple[JoinReport, ...], list[str]]:
+def read_records(
+    source: Source, needs_price: bool = True
+) -> tuple[Records, dict[Path, int], tuple[JoinReport, ...], list[str]]:
     """Stack and join the study's tables. Also returns each table's row count, and notes for the reader."""
     settings = source.settings
     tables, grids, rows, empty, capped = [], [], {}, [], {}

@@ -21,7 +21,10 @@ NUMBER = re.compile(
 )
 PLAIN = re.compile(r"-?\d+(\.\d+)?")
 EITHER_WAY = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
-GROUPED = {".": re.compile(r"(\d{1,3}(,\d{2,3})*,\d{3}|\d*)(\.\d*)?"), ",": re.compile(r"(\d{1,3}(\.\d{3})+|\d*)(,\d*)?")}
+GROUPED = {
+    ".": re.compile(r"(\d{1,3}(,\d{2,3})*,\d{3}|\d*)(\.\d*)?"),
+    ",": re.compile(r"(\d{1,3}(\.\d{3})+|\d*)(,\d*)?"),
+}
 SCALES = {"k": 1e3, "m": 1e6, "million": 1e6}
 
 

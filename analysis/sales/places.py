@@ -37,7 +37,12 @@ def read_stored(paths: Iterable[Path]) -> Stored:
 
 
 def store(path: Path, query: str, point: Point | None, provider: str) -> None:
-    entry: dict[str, object] = {"format": 1, "provider": provider, "query": query, "status": "found" if point else "not found"}
+    entry: dict[str, object] = {
+        "format": 1,
+        "provider": provider,
+        "query": query,
+        "status": "found" if point else "not found",
+    }
     if point:
         entry |= {"latitude": point[0], "longitude": point[1]}
     with path.open("a+b") as file:

@@ -110,7 +110,9 @@ def _read_workbook(path: Path, settings: Settings) -> Grid:
                 raise InputError(path, f'there is no sheet "{settings.sheet}".', cure)
 
             def rows_of(name: str, count: int | None = None) -> Iterator[Row]:
-                rows = book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False, nrows=count)
+                rows = book.get_sheet_by_name(name, load_merged_cells=False).to_python(
+                    skip_empty_area=False, nrows=count
+                )
                 return ([_as_text(cell) for cell in row] for row in rows)
 
             if settings.sheet in names or len(names) == 1:
@@ -140,7 +142,9 @@ def _read_text(path: Path, settings: Settings) -> Grid:
             if fields > 20 * limits.MAX_COLUMNS:
                 limits.check_shape(path, columns=fields + 1)
             present = [mark for mark in SEPARATORS if any(mark in line for line in top)] or [","]
-            separator = max(present, key=lambda mark: _separator_score(top, mark, settings)) if present[1:] else present[0]
+            separator = (
+                max(present, key=lambda mark: _separator_score(top, mark, settings)) if present[1:] else present[0]
+            )
             return _grid(path, _split(chain(top, file), separator), settings, separator)
     except csv.Error as error:
         cure = "Look for a quotation mark that is never closed, or save the table as CSV again."

@@ -167,14 +167,21 @@ class _Reader:
             sold_price = plain
         else:
             sold_price = last
-        frame["plan"], frame["rental"] = marked("plan"), marked("rental") | values_are("rental", self.cells("property_type"))
+        frame["plan"], frame["rental"] = (
+            marked("plan"),
+            marked("rental") | values_are("rental", self.cells("property_type")),
+        )
         frame["from_portal"] = self.cells("sale_type").notna()
         frame["listing"] = listing
         frame["sold"] = sold | closed.notna()
         price = sold_price.mask(listing, asked.fillna(plain).fillna(closed if self.only("sold_price") else blank))
         if self.settings.price_kind and not {"status", "sale_type"} & self.roles.keys():
             frame["listing"] = self.settings.price_kind == "asking"
-        order = ("list_price", "price", "sold_price") if listing.mean() > 0.5 else ("sold_price", "price", "last_sale_price")
+        order = (
+            ("list_price", "price", "sold_price")
+            if listing.mean() > 0.5
+            else ("sold_price", "price", "last_sale_price")
+        )
         if used := next((role for role in (*order, *PRICE_ROLES) if role in values), None):
             self.put("price", price, used)
             in_header = re.search(r"[€£¥]|\b(EUR|GBP|CHF|CAD|AUD)\b", self.header(used).upper().replace("_", " "))

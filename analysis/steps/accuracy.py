@@ -33,7 +33,9 @@ def assess(sales: Sales) -> tuple[Accuracy, dict[str, Predictions]]:
     tested = unseen = test.join(model.predict_interval(test))
     seen = training.iloc[:: len(training) // TRAINING_ERROR_ROWS + 1]
     predictions = {
-        "additive": Predictions(model.additive_.predict(training), training["price"].to_numpy(), model.additive_.predict(test)),
+        "additive": Predictions(
+            model.additive_.predict(training), training["price"].to_numpy(), model.additive_.predict(test)
+        ),
         "valuation": Predictions(model.predict(seen), seen["price"].to_numpy(), tested["estimate"].to_numpy()),
     }
     if cross_validated := len(test) < MIN_TEST_ROWS:

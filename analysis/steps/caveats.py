@@ -36,21 +36,39 @@ def caveats(homes: pd.DataFrame, columns: tuple[Column, ...], sales: Sales) -> t
         variance[:] += np.where(rows, np.square(doubt), 0)
 
     area, areas = homes["living_area"].clip(lower=1), known["living_area"].clip(lower=1)
-    note(area > areas.max(), "outside the sales' size range: larger than any", PER_LOG_AREA_BEYOND * np.log(area / areas.max()))
-    note(area < areas.min(), "outside the sales' size range: smaller than any", PER_LOG_AREA_BEYOND * np.log(area / areas.min()))
+    note(
+        area > areas.max(),
+        "outside the sales' size range: larger than any",
+        PER_LOG_AREA_BEYOND * np.log(area / areas.max()),
+    )
+    note(
+        area < areas.min(),
+        "outside the sales' size range: smaller than any",
+        PER_LOG_AREA_BEYOND * np.log(area / areas.min()),
+    )
     located = np.zeros(len(homes), bool)
     if sales.has("latitude", "longitude") and known["latitude"].count() > 2:
         located = homes["latitude"].notna().to_numpy()
-        note(located & _far_from_every_sale(homes, known), "outside the place that the sales cover: far from any", FAR_PLACE)
+        note(
+            located & _far_from_every_sale(homes, known),
+            "outside the place that the sales cover: far from any",
+            FAR_PLACE,
+        )
     # These are checked even where they are no predictors: a study of one ZIP may be asked about another.
     unplaced = np.where(located, 0, UNSEEN_AREA)
     for key, words, doubt in (("zip", "ZIP code", unplaced), ("property_type", "property type", UNSEEN_TYPE)):
         if sales.has(key):
             note(_sales_alike(homes, known, key) == 0, f"outside the sales: none has this {words}", doubt)
     if sales.has("property_type"):
-        note(_sales_alike(homes, known, "property_type").between(1, MIN_LEVEL_SALES - 1), "few sales have this property type")
+        note(
+            _sales_alike(homes, known, "property_type").between(1, MIN_LEVEL_SALES - 1),
+            "few sales have this property type",
+        )
     for column in columns:
-        if column.key in ("living_area", "latitude", "longitude", "zip", "property_type") or column.scope == "valuation":
+        if (
+            column.key in ("living_area", "latitude", "longitude", "zip", "property_type")
+            or column.scope == "valuation"
+        ):
             continue
         if column.key in PLACE_ROLES:  # agents spell these freely, so coordinates are the better guide
             unseen = (_sales_alike(homes, known, column.key) == 0) & ~located
@@ -60,7 +78,10 @@ def caveats(homes: pd.DataFrame, columns: tuple[Column, ...], sales: Sales) -> t
         elif column.kind == "number" and not column.key.startswith(LANDMARK):
             low, high = known[column.key].min(), known[column.key].max()
             slack = 0.1 * (high - low)
-            note((homes[column.key] < low - slack) | (homes[column.key] > high + slack), f"{column.label}: outside the sales' range")
+            note(
+                (homes[column.key] < low - slack) | (homes[column.key] > high + slack),
+                f"{column.label}: outside the sales' range",
+            )
     if sales.has("sale_date"):
         dates = homes["sale_date"]
         late, early = (dates - known["sale_date"].max()).dt.days, (known["sale_date"].min() - dates).dt.days

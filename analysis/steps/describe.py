@@ -93,7 +93,9 @@ def _counts_from_the_sale(rows: pd.DataFrame) -> bool:
 
 def _typical(label: str, rows: pd.DataFrame) -> Typical:
     lower, median, upper = rows["price"].quantile([0.25, 0.5, 0.75])
-    return Typical(label, len(rows), median, lower, upper, rows["living_area"].median(), rows["price_per_area"].median())
+    return Typical(
+        label, len(rows), median, lower, upper, rows["living_area"].median(), rows["price_per_area"].median()
+    )
 
 
 def _by_type(sales: Sales, recent: pd.DataFrame) -> tuple[Typical, ...]:

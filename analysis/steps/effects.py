@@ -21,7 +21,9 @@ from analysis.steps.large_homes import compare_rates
 from analysis.steps.published import beside_published
 
 
-def find_effects(sales: Sales, forest: ForestResult, published: Published | None) -> tuple[Effects, dict[str, Predictions]]:
+def find_effects(
+    sales: Sales, forest: ForestResult, published: Published | None
+) -> tuple[Effects, dict[str, Predictions]]:
     training, columns = sales.training, sales.columns("linear")
     price = training["price"].to_numpy()
     importances = {entry.key: entry.value for entry in forest.impurity}
@@ -72,7 +74,9 @@ def _with_required_terms(model: StepwiseModel, frame: pd.DataFrame, sales: Sales
 def _stand_ins(forest: ForestResult, terms: Sequence[Term], sample: pd.DataFrame, sales: Sales) -> Iterator[StandIn]:
     """For each leading forest feature that the model lacks, the kept feature most correlated with it."""
     kept = {term.column.key: term.column for term in terms}
-    leading = dict.fromkeys(entry.key for entry in (*forest.impurity[:TOP_FEATURES], *forest.permutation[:TOP_FEATURES]))
+    leading = dict.fromkeys(
+        entry.key for entry in (*forest.impurity[:TOP_FEATURES], *forest.permutation[:TOP_FEATURES])
+    )
     lacking = [column for key in leading if key not in kept and (column := sales.column(key))]
     if not lacking:
         return

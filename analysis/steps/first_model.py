@@ -33,7 +33,9 @@ def first_model(sales: Sales) -> FirstModel:
         names += [("area", f"{areas.column.label}: {areas.label(level)}") for level in areas.levels]
     weights = tuple(
         Weight(key, label, float(one), float(other))
-        for (key, label), one, other in zip(names, [ours.intercept_, *ours.coef_], [theirs.intercept_, *theirs.coef_], strict=True)
+        for (key, label), one, other in zip(
+            names, [ours.intercept_, *ours.coef_], [theirs.intercept_, *theirs.coef_], strict=True
+        )
     )
 
     def fit_on(part: str) -> Fit:

@@ -55,7 +55,9 @@ def _curves(model: AdditiveModel, parts: pd.DataFrame, base: float, sales: Sales
         middle = np.array([values.quantile(0.5, interpolation="nearest")])
         change, error = model.contrast(_varied(sales.frame, key, grid), _varied(sales.frame, key, middle))
         dollars = base * np.expm1([change, change - Z_95 * error, change + Z_95 * error])
-        yield Curve(key, column.label, column.unit, pd.DataFrame(dollars.T, columns=["value", "low", "high"]).assign(x=grid))
+        yield Curve(
+            key, column.label, column.unit, pd.DataFrame(dollars.T, columns=["value", "low", "high"]).assign(x=grid)
+        )
 
 
 def _location(parts: pd.DataFrame, base: float, sales: Sales) -> Location:

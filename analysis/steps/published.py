@@ -10,14 +10,18 @@ from analysis.sales.text import level_key
 from analysis.settings import Published
 
 
-def beside_published(published: Published, features: Sequence[Feature], model: HedonicModel, sales: Sales) -> Iterator[Beside]:
+def beside_published(
+    published: Published, features: Sequence[Feature], model: HedonicModel, sales: Sales
+) -> Iterator[Beside]:
     keyed = [(find_column(entry.column, sales.headers), entry) for entry in published.effects]
     levels = {key: {level_key(name): dollars for name, dollars in entry.levels.items()} for key, entry in keyed}
     ours = {feature.key: feature.effects for feature in features}
     for key, entry in keyed:
         for effect in _with_a_shared_reference(ours.get(key or "", ()), levels[key], model):
             if isinstance(effect, NumberEffect) and entry.dollars is not None and entry.homes == effect.homes:
-                yield Beside(effect, entry.dollars * ((effect.at + effect.step) ** entry.power - effect.at**entry.power))
+                yield Beside(
+                    effect, entry.dollars * ((effect.at + effect.step) ** entry.power - effect.at**entry.power)
+                )
             elif isinstance(effect, LevelEffect):
                 # A level that they entered under two columns is the sum of both.
                 pairs = [

@@ -22,5 +22,7 @@ def ratio_studies(rows: pd.DataFrame, value: pd.Series, price: pd.Series, sales:
     studies = [study("All", rows.index)]
     if column := sales.area_column:
         areas = sorted(rows.groupby(column.key).groups.items(), key=lambda item: -len(item[1]))
-        studies += [study(column.level(area), index) for area, index in areas if MIN_AREA_SALES <= len(index) < len(rows)]
+        studies += [
+            study(column.level(area), index) for area, index in areas if MIN_AREA_SALES <= len(index) < len(rows)
+        ]
     return tuple(studies)

@@ -51,7 +51,9 @@ def test_blanks_are_filled_from_the_training_rows_by_each_rule():
 
 
 def test_levels_are_pooled_and_an_unseen_one_does_not_fail():
-    term = LevelTerm(Column("kind", "category"), pd.DataFrame({"kind": ["b"] * 30 + ["c"] * 10 + ["a"] * 2 + [None] * 12}))
+    term = LevelTerm(
+        Column("kind", "category"), pd.DataFrame({"kind": ["b"] * 30 + ["c"] * 10 + ["a"] * 2 + [None] * 12})
+    )
     assert (term.reference, term.levels) == ("b", ["", "c", POOLED])
     assert term(pd.DataFrame({"kind": ["new", "b"]})).tolist() == [[False, False, True], [False] * 3]
 

@@ -44,7 +44,11 @@ def test_the_parts_add_up_and_outliers_are_resisted(sales):
 
 def test_no_nearby_feature_sees_its_own_homes_price():
     random = np.random.default_rng(0)
-    place, values, homes = random.normal(size=(60, 2)).repeat(2, axis=0), random.normal(size=(120, 1)), np.arange(120) // 2
+    place, values, homes = (
+        random.normal(size=(60, 2)).repeat(2, axis=0),
+        random.normal(size=(120, 1)),
+        np.arange(120) // 2,
+    )
     before = NearbySales(place, values, homes).averages(place, homes)
     values[:2] += 100
     after = NearbySales(place, values, homes).averages(place, homes)
@@ -55,7 +59,7 @@ def test_no_nearby_feature_sees_its_own_homes_price():
 def test_no_held_out_process_estimate_sees_its_own_price_or_its_fold(sales, monkeypatch):
     rows = sales.frame[:200]
     additive = AdditiveModel(sales.predictors).fit(rows, rows["price"])
-    data, target, folds = additive.features_.transform(rows), np.log(rows["price"].to_numpy()), folds_by_home(rows)
+    data, target, folds = (additive.features_.transform(rows), np.log(rows["price"].to_numpy()), folds_by_home(rows))
     fitted = process.SalesProcess(additive).fit(data, target, folds)
     before = target - fitted.held_out_residuals
     monkeypatch.setattr(fitted, "_learn_variances", lambda position: None)  # keep its few settings as they are

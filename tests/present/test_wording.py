@@ -30,12 +30,19 @@ def test_better_and_overfits():
     def score(name, train, test, gap, behind):
         return Score(name, 1, train, Estimate(test, test, test), UP, UP, UP, gap, behind)
 
-    scores = [score("a", 99, 100, UP, Estimate(0, 0, 0)), score("b", 40, 105, UP, UNCLEAR), score("c", 90, 130, UNCLEAR, UP)]
+    scores = [
+        score("a", 99, 100, UP, Estimate(0, 0, 0)),
+        score("b", 40, 105, UP, UNCLEAR),
+        score("c", 90, 130, UNCLEAR, UP),
+    ]
     ranking = claims.ranking(Comparison(9, {each.name: each for each in scores}))
     assert (ranking.best.name, ranking.tied, ranking.worse, ranking.overfitting) == ("a", ["b"], ["c"], ["b"])
 
 
-@pytest.mark.parametrize(("prb", "start"), [(-0.1, "cheap homes are valued too"), (0.03, "expensive homes are valued slightly"), (0.01, "neither")])
+@pytest.mark.parametrize(
+    ("prb", "start"),
+    [(-0.1, "cheap homes are valued too"), (0.03, "expensive homes are valued slightly"), (0.01, "neither")],
+)
 def test_fairness(prb, start):
     assert claims.fairness(RatioStudy("", 1, UP, UP, UP, Estimate(prb, prb - 0.02, prb + 0.02), UP)).startswith(start)
 
@@ -46,7 +53,11 @@ def test_money_is_rounded_to_what_the_interval_supports():
     assert VOICE.between(Estimate(20_000, 40, 39_960)) == "$40 to $39,960"
     assert VOICE.about(Estimate(2.534, 2.1, 3)) == "$2.53"
     assert formats.Voice(Units("CHF"), False).exact(999_950) == "CHF\u00a0999,950"
-    assert (formats.quantity(1995), formats.quantity(1995, "sq ft"), formats.percent(-0.0001)) == ("1995", "1,995 sq ft", "0%")
+    assert (formats.quantity(1995), formats.quantity(1995, "sq ft"), formats.percent(-0.0001)) == (
+        "1995",
+        "1,995 sq ft",
+        "0%",
+    )
 
 
 def test_csv_text_is_no_formula_and_numbers_stay_numbers():
@@ -76,7 +87,14 @@ def test_notes_quote_results(notes):
 
 
 @pytest.mark.parametrize(
-    "text", ["{{ title.__class__.__mro__ }}", "{% include 'study.toml' %}", "{{ sales.frame }}", "{{ 1 +", "![a](../secret.png)"]
+    "text",
+    [
+        "{{ title.__class__.__mro__ }}",
+        "{% include 'study.toml' %}",
+        "{{ sales.frame }}",
+        "{{ 1 +",
+        "![a](../secret.png)",
+    ],
 )
 def test_notes_are_sandboxed(notes, text):
     with pytest.raises(InputError, match=r"notes\.md"):

@@ -68,7 +68,9 @@ def test_results_are_stored_and_used_offline(study, service):
     assert (folder / "sales.csv").read_text() == TABLE
 
 
-@pytest.mark.parametrize(("failure", "words"), [([429] * 3, "429"), (["slow"] * 3, "timed out"), (["empty"], "unreadable"), ([500], "error")])
+@pytest.mark.parametrize(
+    ("failure", "words"), [([429] * 3, "429"), (["slow"] * 3, "timed out"), (["empty"], "unreadable"), ([500], "error")]
+)
 def test_a_failure_is_not_taken_for_not_found_and_the_next_run_resumes(study, service, failure, words):
     service.script = {"3": list(failure)}
     folder = study(TABLE, service.settings)
@@ -106,7 +108,8 @@ def test_the_public_service_gets_a_second_between_requests_whatever_the_settings
 def test_format_1_of_the_stored_results_opens(study):
     folder = study(TABLE)
     (folder / "sales.csv.geocoded.jsonl").write_text(
-        '{"format": 1, "provider": "nominatim", "query": "1 Elm St, Ames", "status": "found", "latitude": 42.5, "longitude": -93.5}\n'
+        '{"format": 1, "provider": "nominatim", "query": "1 Elm St, Ames", "status": "found", '
+        '"latitude": 42.5, "longitude": -93.5}\n'
         '{"format": 1, "provider": "nominatim", "query": "2 Elm St, Ames", "status": "not found"}\n'
     )
     assert made_up.load(folder).frame["latitude"].dropna().tolist() == [42.5]

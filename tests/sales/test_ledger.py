@@ -10,7 +10,9 @@ HEADER = "SALE TYPE,SOLD DATE,PROPERTY TYPE,ADDRESS,PRICE,BEDS,SQUARE FEET,LOT S
 
 def row(number, kind="PAST SALE", date="May-2-2020", type="House", price=400_000, beds=3, area=1500, north=None):
     latitude = 47 + (number / 100 if north is None else north)
-    return f"{kind},{date},{type},{number} Elm St,{price},{beds},{area},5000,,https://x.example/{number},{latitude},-122\n"
+    return (
+        f"{kind},{date},{type},{number} Elm St,{price},{beds},{area},5000,,https://x.example/{number},{latitude},-122\n"
+    )
 
 
 def test_each_row_counts_under_its_first_reason(sales_of):

@@ -31,7 +31,10 @@ def test_scraper_names(sales_of):
 
 def test_old_redfin_layout_takes_each_rows_own_price(sales_of):
     header = "SALE TYPE,ADDRESS,LIST PRICE,SQFT,LAST SALE DATE,LAST SALE PRICE\n"
-    listing, sale = "MLS Listing,1 Elm St,500000,1500,2002-05-01,200000\n", "Past Sale,2 Elm St,450000,1400,2016-05-01,440000\n"
+    listing, sale = (
+        "MLS Listing,1 Elm St,500000,1500,2002-05-01,200000\n",
+        "Past Sale,2 Elm St,450000,1400,2016-05-01,440000\n",
+    )
     assert (sales_of(header + listing).median_price, sales_of(header + listing).price_kind) == (500_000, "asking")
     assert (sales_of(header + sale).median_price, sales_of(header + sale).price_kind) == (440_000, "sold")
 

@@ -11,12 +11,17 @@ from analysis.sources import source_from
 from tests.made_up import ROOT, load
 
 RECORDS = {
-    "bothell_2018_active.csv": (244, "asking"), "bothell_2022_sold.csv": (10_000, "sold"),
-    "tacoma_2024_sold.csv": (350, "sold"), "reston_2020_sold.csv": (350, "sold"), "boston_2018_sold.csv": (2659, "sold"),
-    "san_diego_2016_old_header.csv": (131, "asking"), "oxnard_2025_saved_by_r.csv": (370, "sold"),
-    "beverly_hills_2024_active.xlsx": (199, "asking"), "seattle_2020_active.csv": (275, "asking"),
+    "bothell_2018_active.csv": (244, "asking"),
+    "bothell_2022_sold.csv": (10_000, "sold"),
+    "tacoma_2024_sold.csv": (350, "sold"),
+    "reston_2020_sold.csv": (350, "sold"),
+    "boston_2018_sold.csv": (2659, "sold"),
+    "san_diego_2016_old_header.csv": (131, "asking"),
+    "oxnard_2025_saved_by_r.csv": (370, "sold"),
+    "beverly_hills_2024_active.xlsx": (199, "asking"),
+    "seattle_2020_active.csv": (275, "asking"),
     "maryland_2020_tiny.csv": (28, "asking"),
-}  # fmt: skip
+}
 NEVER = {"$/SQUARE FEET", "ORIGINAL LIST PRICE", "LAST SALE PRICE", "rentalval", "DAYS ON MARKET", "MLS#", "STATUS"}
 
 

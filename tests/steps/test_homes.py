@@ -56,7 +56,12 @@ def test_a_whole_home_is_valued_near_its_true_worth_at_the_latest_date(valued):
 
 @pytest.mark.parametrize(
     ("case", "words", "wider"),
-    [("unseen zip", "ZIP code", False), ("no lot", "lot size", True), ("castle", "property type", True), ("only area", "latitude", True)],
+    [
+        ("unseen zip", "ZIP code", False),
+        ("no lot", "lot size", True),
+        ("castle", "property type", True),
+        ("only area", "latitude", True),
+    ],
 )
 def test_an_odd_home_gets_a_sane_estimate_and_the_right_note(valued, case, words, wider):
     assert valued[case].estimate == pytest.approx(valued["whole"].estimate, rel=0.12)
@@ -95,7 +100,9 @@ def test_adjustments_sum_to_the_whole_change():
     assert adjustments(300_000, pd.Series([0.1, -0.03, 0.2])).sum() == pytest.approx(300_000 * np.expm1(0.27))
 
 
-@pytest.mark.parametrize("without", [[], ["parcel"], ["parcel", "address"]], ids=["by parcel", "by address", "by place"])
+@pytest.mark.parametrize(
+    "without", [[], ["parcel"], ["parcel", "address"]], ids=["by parcel", "by address", "by place"]
+)
 def test_a_homes_own_sale_informs_neither_its_estimate_nor_its_comparables(tmp_path, without):
     homes = TABLE[:2].drop(columns=without)
     dearer = TABLE.assign(price=TABLE["price"].mask(TABLE.index < 2, TABLE["price"] * 2))
@@ -116,7 +123,9 @@ def test_as_of(tmp_path, valued):
 def test_the_template_can_be_filled_in_and_an_asking_price_is_judged(tmp_path, sales_of):
     header = homes_template(sales_of(TABLE)).strip().split(",")
     facts = HOME | {"living_area": 1600, "lot_area": 6600}
-    homes = pd.DataFrame([facts | {"list_price": price} for price in (200_000, 460_000, 900_000)]).reindex(columns=header)
+    homes = pd.DataFrame([facts | {"list_price": price} for price in (200_000, 460_000, 900_000)]).reindex(
+        columns=header
+    )
     found = value(tmp_path, homes)
     assert [home.asking_verdict for home in found] == ["low", "within", "high"]
     assert not found[0].lacking

@@ -29,7 +29,9 @@ def test_the_parts_are_disjoint_and_ignore_price(sales_of):
     table = made_up.log_market(1000)
     frame = sales_of(pd.concat([table, table[:200].assign(price=table["price"] + 9000)])).frame
     assert (frame.groupby("home")["part"].nunique() == 1).all()
-    assert frame["part"].value_counts(normalize=True).to_dict() == pytest.approx({"training": 0.6, "validation": 0.2, "test": 0.2}, abs=0.05)
+    assert frame["part"].value_counts(normalize=True).to_dict() == pytest.approx(
+        {"training": 0.6, "validation": 0.2, "test": 0.2}, abs=0.05
+    )
     assert (pd.Series(folds_by_home(frame)).groupby(frame["home"]).nunique() == 1).all()
 
 
@@ -48,7 +50,10 @@ def test_parcel_ids_and_row_numbers_are_not_predictors(sales_of):
 
 
 def test_a_repeated_join_key_multiplies_and_shifts_nothing(study):
-    folder = study("PID,price,sqft\n0501,200000,1000\n0502,300000,1500\n0503,400000,2000\n", '[[joins]]\nfile = "map.csv"\non = "PID"\nkey = "Ref"')
+    folder = study(
+        "PID,price,sqft\n0501,200000,1000\n0502,300000,1500\n0503,400000,2000\n",
+        '[[joins]]\nfile = "map.csv"\non = "PID"\nkey = "Ref"',
+    )
     made_up.write_study(folder, "Ref,latitude,longitude\n501,,\n501,41,-93\n502,42,-93\n", name="map.csv")
     sales = made_up.load(folder)
     assert sales.frame.sort_values("price")["latitude"].fillna(0).tolist() == [41, 42, 0]
@@ -77,8 +82,12 @@ def test_the_elastic_net_is_tuned_by_a_regression_score():
 
 def test_the_reference_is_the_commonest_level_and_rare_ones_are_not_quoted(sales_of):
     zoning = ["agricultural"] * 2 + ["medium"] * 98 + ["residential"] * 300
-    effects = effects_of(sales_of(made_up.dollar_market(400).assign(zoning=zoning), '[predictors]\nalways = ["zoning"]'))
-    assert [(e.level, e.reference) for e in level_effects(effects) if e.label == "zoning"] == [("medium", "residential")]
+    effects = effects_of(
+        sales_of(made_up.dollar_market(400).assign(zoning=zoning), '[predictors]\nalways = ["zoning"]')
+    )
+    assert [(e.level, e.reference) for e in level_effects(effects) if e.label == "zoning"] == [
+        ("medium", "residential")
+    ]
 
 
 def test_no_garage_is_one_effect(sales_of):

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 import numpy as np
 from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
 
 from analysis.present import claims, formats, phrases
 from analysis.present.figures import patterns, style
@@ -19,7 +18,9 @@ LABEL_WIDTH = 62
 
 def _label(effect: claims.Effect) -> str:
     parts = f"{phrases.subject(effect)}:", phrases.span(effect)
-    return ("\n" if len(" ".join(parts)) > LABEL_WIDTH else " ").join(style.wrapped(part, LABEL_WIDTH, 1) for part in parts)
+    return ("\n" if len(" ".join(parts)) > LABEL_WIDTH else " ").join(
+        style.wrapped(part, LABEL_WIDTH, 1) for part in parts
+    )
 
 
 def _interval_plot(effects: Sequence[claims.Effect], voice: Voice) -> Figure | None:
@@ -43,8 +44,7 @@ def _interval_plot(effects: Sequence[claims.Effect], voice: Voice) -> Figure | N
     axes.tick_params(axis="y", length=0)
     axes.spines["left"].set_visible(False)
     if any_unclear:
-        hollow = Line2D([], [], marker="o", color=style.MUTED, markerfacecolor="white", markersize=5)
-        figure.legend([hollow], ["No clear difference"], loc="outside upper right")
+        style.legend(figure, [(style.marker("o", style.MUTED, markerfacecolor="white"), "No clear difference")])
     return figure
 
 
@@ -83,7 +83,15 @@ def curves(results: Results, voice: Voice) -> Figure | None:
         axes.plot(points["x"], points["value"], color=style.BLUE)
         axes.axhline(0, color=style.INK, linewidth=0.6)
         axes.set_xlabel(style.wrapped(curve.label + (f" ({curve.unit})" if curve.unit else ""), 32))
-        style.label_ticks(axes.xaxis, formats.short if np.abs(points["x"]).max() >= 2200 else formats.quantity if not curve.unit else formats.number, 4)
+        style.label_ticks(
+            axes.xaxis,
+            formats.short
+            if np.abs(points["x"]).max() >= 2200
+            else formats.quantity
+            if not curve.unit
+            else formats.number,
+            4,
+        )
         style.label_ticks(axes.yaxis, lambda value: "+" * int(value > 0) + voice.short(value), 5)
     for axes in grid[len(found) :]:
         axes.remove()

@@ -1,14 +1,15 @@
 """Figures that show how well the models do."""
 
+from collections.abc import Callable
+
 import numpy as np
 from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
 
 from analysis.present import formats
 from analysis.present.figures import style
 from analysis.present.formats import Voice, capital
 from analysis.results import Results
-from analysis.results.comparison import TOP_FEATURES
+from analysis.results.comparison import TOP_FEATURES, Importance
 
 
 def first_model(results: Results, voice: Voice) -> Figure | None:
@@ -19,7 +20,9 @@ def first_model(results: Results, voice: Voice) -> Figure | None:
     if results.sales.has("beds") and test["beds"].dtype == float:
         against["beds"] = "Bedrooms"
     figure = style.new_figure(2.6)
-    for axes, (key, label) in zip(figure.subplots(1, len(against), sharey=True, squeeze=False)[0], against.items(), strict=True):
+    for axes, (key, label) in zip(
+        figure.subplots(1, len(against), sharey=True, squeeze=False)[0], against.items(), strict=True
+    ):
         apart = 0.15 if key == "beds" else 0  # side by side, or one would hide the other
         style.dots(axes, test[key] - apart, test["price"], style.BLUE, len(test))
         style.dots(axes, test[key] + apart, predicted, style.ORANGE, len(test), "^")
@@ -28,15 +31,14 @@ def first_model(results: Results, voice: Voice) -> Figure | None:
             axes.xaxis.get_major_locator().set_params(integer=True, nbins=8)
         style.label_ticks(axes.yaxis, voice.short)
         axes.set(xlabel=label, ylabel="" if apart else capital(voice.price))
-    handles = [Line2D([], [], marker=marker, linestyle="", color=colour) for marker, colour in (("o", style.BLUE), ("^", style.ORANGE))]
-    figure.legend(handles, ["Real", "Predicted"], loc="outside upper center", ncols=2)
+    style.legend(figure, [(style.marker("o", style.BLUE), "Real"), (style.marker("^", style.ORANGE), "Predicted")])
     return figure
 
 
 def importances(results: Results, voice: Voice) -> Figure | None:
     if not (forest := results.forest):
         return None
-    panels = (
+    panels: tuple[tuple[str, tuple[Importance, ...], str, Callable[[float], str]], ...] = (
         ("By impurity", forest.impurity, "Share of the forest's gains", formats.percent),
         ("By permutation", forest.permutation, "Rise in RMSE when shuffled", voice.short),
     )
@@ -69,7 +71,7 @@ def errors(results: Results, voice: Voice) -> Figure | None:
     axes.set_xlabel("RMSE (lower is better)")
     axes.tick_params(axis="y", length=0)
     axes.grid(axis="y", visible=False)
-    figure.legend([training, test], ["Training rows", "Test rows, with the 95% interval"], loc="outside upper center", ncols=2)
+    style.legend(figure, [(training, "Training rows"), (test, "Test rows, with the 95% interval")])
     return figure
 
 
@@ -78,12 +80,16 @@ def asking(results: Results, voice: Voice) -> Figure | None:
     if len(homes) < 3:
         return None
     homes.sort(key=lambda home: home.asking_premium or 0)
-    low, high, asked = (np.array([getattr(home, name) / home.estimate - 1 for home in homes]) for name in ("low", "high", "asking"))
-    ranks, outside = np.arange(1, len(homes) + 1), np.array([home.asking_verdict != "within" for home in homes])
+    low, high, asked = (
+        np.array([getattr(home, name) / home.estimate - 1 for home in homes]) for name in ("low", "high", "asking")
+    )
+    ranks, outside = (np.arange(1, len(homes) + 1), np.array([home.asking_verdict != "within" for home in homes]))
     figure = style.new_figure(2.5)
     axes = figure.subplots()
     dense = len(homes) > style.DENSE
-    bars = axes.vlines(ranks, low, high, color=style.RULE, linewidth=float(np.clip(250 / len(homes), 0.5, 7)), rasterized=dense)
+    bars = axes.vlines(
+        ranks, low, high, color=style.RULE, linewidth=float(np.clip(250 / len(homes), 0.5, 7)), rasterized=dense
+    )
     size = style.dot_size(len(homes))
     (inside,) = axes.plot(ranks[~outside], asked[~outside], "o", color=style.BLUE, markersize=size, rasterized=dense)
     (beyond,) = axes.plot(ranks[outside], asked[outside], "D", color=style.ORANGE, markersize=size, rasterized=dense)
@@ -92,5 +98,5 @@ def asking(results: Results, voice: Voice) -> Figure | None:
     style.label_ticks(axes.yaxis, lambda share: formats.percent(share, 0, True))
     axes.xaxis.get_major_locator().set_params(integer=True)  # type: ignore[call-arg]
     axes.set(xlabel="Listings, ranked", ylabel="Against the estimate", xlim=(0.3, len(homes) + 0.7))
-    figure.legend([bars, inside, beyond], ["90% interval", "Asking price, inside it", "Asking price, outside it"], loc="outside upper center", ncols=3)
+    style.legend(figure, [(bars, "90% interval"), (inside, "Asking price, inside it"), (beyond, "Outside it")])
     return figure

@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 from matplotlib import dates
 from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
 
 from analysis.present import formats
 from analysis.present.figures import style
@@ -17,12 +16,25 @@ def prices(results: Results, voice: Voice) -> Figure:
     figure = style.new_figure(2.3)
     axes = figure.subplots()
     low, high = values.min() / 1.01, values.max() * 1.01
-    axes.hist(values, list(np.geomspace(low, high, int(np.clip(1.6 * len(values) ** 0.5, 8, 70)))), color=style.BLUE, edgecolor="white", linewidth=0.4)
+    axes.hist(
+        values,
+        list(np.geomspace(low, high, int(np.clip(1.6 * len(values) ** 0.5, 8, 70)))),
+        color=style.BLUE,
+        edgecolor="white",
+        linewidth=0.4,
+    )
     style.log_axis(axes, "x", low, high, voice.short, most=9)
     style.label_ticks(axes.yaxis, formats.number, 4)
     axes.yaxis.get_major_locator().set_params(integer=True)  # type: ignore[call-arg]
     axes.axvline(median, color=style.ORANGE)
-    axes.annotate(f"Median {voice.exact(median)}", (median, 1), xycoords=("data", "axes fraction"), xytext=(0, 3), textcoords="offset points", ha="center")
+    axes.annotate(
+        f"Median {voice.exact(median)}",
+        (median, 1),
+        xycoords=("data", "axes fraction"),
+        xytext=(0, 3),
+        textcoords="offset points",
+        ha="center",
+    )
     axes.set(xlabel=f"{capital(voice.price)} (log scale)", ylabel="Homes")
     axes.grid(axis="x", visible=False)
     return figure
@@ -37,11 +49,21 @@ def _heatmap(matrix: pd.DataFrame, voice: Voice) -> Figure:
     mesh = axes.pcolormesh(values, cmap="RdBu", vmin=-1, vmax=1, edgecolors="white", linewidth=1)
     for (row, column), r in np.ndenumerate(values):
         text = "–" if np.isnan(r) else formats.decimal(r)
-        axes.text(column + 0.5, row + 0.5, text, ha="center", va="center", fontsize=8.5, color="white" if abs(r) > 0.62 else style.INK)
+        axes.text(
+            column + 0.5,
+            row + 0.5,
+            text,
+            ha="center",
+            va="center",
+            fontsize=8.5,
+            color="white" if abs(r) > 0.62 else style.INK,
+        )
     middles = np.arange(size) + 0.5
     axes.set_yticks(middles, [style.wrapped(label, 30, 1) for label in labels])
     if size > 6:
-        axes.set_xticks(middles, [style.wrapped(label, 24, 1) for label in labels], rotation=30, ha="right", rotation_mode="anchor")
+        axes.set_xticks(
+            middles, [style.wrapped(label, 24, 1) for label in labels], rotation=30, ha="right", rotation_mode="anchor"
+        )
     else:
         axes.set_xticks(middles, [style.wrapped(label, 14) for label in labels])
     axes.invert_yaxis()
@@ -72,7 +94,11 @@ def pairs(results: Results, voice: Voice) -> Figure | None:
     column, named = sales.area_column, results.description.largest_areas[: len(style.PALETTE)]
     areas = sales.frame[column.key] if column else pd.Series("", index=data.index)
     groups = [("Elsewhere", ~areas.isin(named), style.GREY if named else style.BLUE)]
-    groups += [(column.level(area), areas == area, colour) for area, colour in zip(named, style.PALETTE, strict=False) if column]
+    groups += [
+        (column.level(area), areas == area, colour)
+        for area, colour in zip(named, style.PALETTE, strict=False)
+        if column
+    ]
     groups = [group for group in groups if group[1].any()]
     figure = style.new_figure(0.9 + 1.1 * len(keys))
     for (row, place), axes in np.ndenumerate(figure.subplots(len(keys), len(keys))):
@@ -88,13 +114,16 @@ def pairs(results: Results, voice: Voice) -> Figure | None:
                 style.dots(axes, x[rows], y[rows], colour, 2 * len(data))
             style.log_axis(axes, "y", y.min(), y.max(), voice.short if keys[row] == "price" else formats.short, most=4)
         style.log_axis(axes, "x", x.min(), x.max(), voice.short if keys[place] == "price" else formats.short, most=4)
-        axes.set(xlabel=labels[keys[place]] if row == len(keys) - 1 else "", ylabel="Homes" if row == place else labels[keys[row]])
+        axes.set(
+            xlabel=labels[keys[place]] if row == len(keys) - 1 else "",
+            ylabel="Homes" if row == place else labels[keys[row]],
+        )
         axes.tick_params(labelsize=8.5)
     if named:
         ordered = groups[1:] + groups[:1] if groups[0][0] == "Elsewhere" else groups
-        handles = [Line2D([], [], marker="o", linestyle="", color=colour) for _, _, colour in ordered]
-        names = [style.wrapped(name, 26, 1) for name, _, _ in ordered]
-        figure.legend(handles, names, loc="outside upper center", ncols=6 if sum(map(len, names)) < 70 else 3, handletextpad=0, columnspacing=1)
+        entries = [(style.marker("o", colour), style.wrapped(name, 26, 1)) for name, _, colour in ordered]
+        columns = 6 if sum(len(name) for _, name in entries) < 70 else 3
+        style.legend(figure, entries, columns, handletextpad=0, columnspacing=1)
     return figure
 
 
@@ -114,6 +143,5 @@ def trend(results: Results, voice: Voice) -> Figure | None:
     axes.xaxis.set_major_locator(locator)
     axes.xaxis.set_major_formatter(lambda value, _: formats.short_month(dates.num2date(value))[0 if every else 4 :])
     axes.set(ylabel=capital(voice.price), xlabel="Date of sale")
-    names = ["Like for like, with its 95% band", "Each month's median"]
-    figure.legend([(band, line), medians], names, loc="outside upper center", ncols=2)
+    style.legend(figure, [((band, line), "Like for like, with its 95% band"), (medians, "Each month's median")])
     return figure

@@ -3,9 +3,10 @@
 import io
 import textwrap
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
+from typing import Any
 
 import matplotlib
 import numpy as np
@@ -14,6 +15,7 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.cm import ScalarMappable
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 from numpy.typing import ArrayLike
 
 from analysis.assets import bundled
@@ -99,15 +101,36 @@ def dot_size(count: int) -> float:
     return float(np.clip(22 / count**0.27, 0.8, 5))
 
 
-def dots(axes: Axes, x: ArrayLike, y: ArrayLike, colour: str, among: int, marker: str = "o") -> None:
+def dots(axes: Axes, x: ArrayLike, y: ArrayLike, colour: str, among: int, shape: str = "o") -> None:
     opacity = float(np.clip(3.2 / among**0.23, 0.15, 0.85))
-    axes.plot(x, y, marker, color=colour, markersize=dot_size(among), markeredgewidth=0, alpha=opacity, rasterized=among > DENSE)
+    axes.plot(
+        x,
+        y,
+        shape,
+        color=colour,
+        markersize=dot_size(among),
+        markeredgewidth=0,
+        alpha=opacity,
+        rasterized=among > DENSE,
+    )
 
 
-def colour_bar(figure: Figure, axes: Axes, colours: ScalarMappable, label: str, ticks: ArrayLike, show: Callable[[float], str]) -> None:
+def legend(figure: Figure, entries: Sequence[tuple[Any, str]], columns: int | None = None, **options: Any) -> None:
+    """Above the plot, where it can hide no data."""
+    handles, labels = zip(*entries, strict=True)
+    figure.legend(handles, labels, loc="outside upper center", ncols=columns or len(entries), **options)
+
+
+def marker(shape: str, colour: str, **options: Any) -> Line2D:
+    return Line2D([], [], marker=shape, linestyle="", color=colour, **options)
+
+
+def colour_bar(
+    figure: Figure, axes: Axes, colours: ScalarMappable, label: str, ticks: ArrayLike, show: Callable[[float], str]
+) -> None:
     bar = figure.colorbar(colours, ax=axes, label=label, shrink=0.85, aspect=18, pad=0.03)
     bar.set_ticks(list(np.asarray(ticks)), labels=[show(tick) for tick in np.asarray(ticks)])
     bar.minorticks_off()
-    bar.outline.set_visible(False)  # type: ignore[operator]
+    bar.outline.set_visible(False)
     if bar.solids:
         bar.solids.set(rasterized=False, edgecolor="face")

@@ -50,7 +50,11 @@ def _effect_columns(rows: Sequence[NumberEffect | LevelEffect], voice: Voice, he
     return [
         Col("Feature", [phrases.subject(row) for row in rows]),
         Col("Change", [phrases.change(row) for row in rows]),
-        Col(f"{header} (95% interval)", [row.dollars for row in rows], lambda e: f"{voice.about(e, True)} ({voice.between(e, True)})"),
+        Col(
+            f"{header} (95% interval)",
+            [row.dollars for row in rows],
+            lambda e: f"{voice.about(e, True)} ({voice.between(e, True)})",
+        ),
     ]
 
 
@@ -61,7 +65,9 @@ def effects(results: Results, voice: Voice, every_level: bool = True) -> Table:
         wanted = feature.effects if every_level or feature.always else [*claims.quoted(feature), *commonest]
         shown = [effect for effect in feature.effects if effect in wanted]
         rows += shown if isinstance(shown[0], NumberEffect) else sorted(shown, key=lambda effect: -effect.dollars.value)
-    return Table([*_effect_columns(rows, voice, "Effect"), Col(capital(voice.sales), [row.count for row in rows], formats.count)])
+    return Table(
+        [*_effect_columns(rows, voice, "Effect"), Col(capital(voice.sales), [row.count for row in rows], formats.count)]
+    )
 
 
 def published(results: Results, voice: Voice) -> Table:
@@ -72,8 +78,16 @@ def published(results: Results, voice: Voice) -> Table:
 
 def stand_ins(results: Results, voice: Voice) -> Table:
     rows = _effects(results).stand_ins
-    return Table([
-        Col("Leading in the forest", [row.missing for row in rows]),
-        Col("Stands in for it", [row.kept if claims.stands_in(row) else f"nothing close (nearest: {formats.in_sentence(row.kept)})" for row in rows]),
-        Col("Rank correlation", [row.rho for row in rows], formats.decimal),
-    ])  # fmt: skip
+    return Table(
+        [
+            Col("Leading in the forest", [row.missing for row in rows]),
+            Col(
+                "Stands in for it",
+                [
+                    row.kept if claims.stands_in(row) else f"nothing close (nearest: {formats.in_sentence(row.kept)})"
+                    for row in rows
+                ],
+            ),
+            Col("Rank correlation", [row.rho for row in rows], formats.decimal),
+        ]
+    )

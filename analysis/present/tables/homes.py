@@ -37,11 +37,20 @@ def estimates(results: Results, voice: Voice, homes: Sequence[Home]) -> Table:
         return None if home.asking_premium is None else formats.percent(home.asking_premium, 0, True) + verdict
 
     estimate = Col("Estimate", [home.estimate for home in homes], voice.money)
-    ranges = [f"{voice.money(home.low)} to {voice.money(home.high)}" if home.low and home.high else None for home in homes]
-    shown = [Col(f"Home in {file}" if file else "Home", list(map(described, homes, features))), estimate, Col("90% interval", ranges, str)]
+    ranges = [
+        f"{voice.money(home.low)} to {voice.money(home.high)}" if home.low and home.high else None for home in homes
+    ]
+    shown = [
+        Col(f"Home in {file}" if file else "Home", list(map(described, homes, features))),
+        estimate,
+        Col("90% interval", ranges, str),
+    ]
     amounts = {"Estimate": "estimate", "Low": "low", "High": "high"}
     full = [Col("Home", [_name(home.facts, results) for home in homes]), Col("Features", features)]
-    full += [Col(header, [(amount := getattr(home, name)) and round(amount) for home in homes]) for header, name in amounts.items()]
+    full += [
+        Col(header, [(amount := getattr(home, name)) and round(amount) for home in homes])
+        for header, name in amounts.items()
+    ]
     if any(home.asking for home in homes):
         asking = Col("Asking price", [home.asking for home in homes], voice.exact)
         shown += [asking, Col("Against estimate", list(map(against, homes)), str)]
@@ -50,7 +59,11 @@ def estimates(results: Results, voice: Voice, homes: Sequence[Home]) -> Table:
 
 
 def _distance(sale: Comparable, voice: Voice) -> str | None:
-    return None if sale.distance is None else f"{formats.decimal(sale.distance, 2 if sale.distance < 10 else 0)} {voice.units.distances}"
+    return (
+        None
+        if sale.distance is None
+        else f"{formats.decimal(sale.distance, 2 if sale.distance < 10 else 0)} {voice.units.distances}"
+    )
 
 
 def _age(sale: Comparable) -> str | None:
@@ -63,7 +76,9 @@ def _age(sale: Comparable) -> str | None:
 def grid(results: Results, voice: Voice, home: Home) -> Table:
     sales, found = results.sales, home.comparables
     file = _only_file([sale.sale for sale in found])
-    rows: dict[str, list] = {f"In {file}" if file else "Source": [_name(sale.sale, results, not file) for sale in found]}
+    rows: dict[str, list] = {
+        f"In {file}" if file else "Source": [_name(sale.sale, results, not file) for sale in found]
+    }
     rows["Size"] = [phrases.fact(sale.sale, "living_area", sales) for sale in found]
     rows["Rooms"] = [phrases.home_features(sale.sale, sales, ("beds", "baths")) or None for sale in found]
     rows["Built"] = [phrases.fact(sale.sale, "year_built", sales) for sale in found]
@@ -78,7 +93,10 @@ def grid(results: Results, voice: Voice, home: Home) -> Table:
         ("Match", ["weak" if sale.weak else "close" for sale in found]),
     ]
     body = [*rows.items(), *lines, *totals]
-    columns = [Col(f"{capital(voice.sale)} {place + 1}", [values[place] for _, values in body], str) for place in range(len(found))]
+    columns = [
+        Col(f"{capital(voice.sale)} {place + 1}", [values[place] for _, values in body], str)
+        for place in range(len(found))
+    ]
     return Table([Col("Line", [name for name, _ in body]), *columns], False, (len(rows) - 1, len(rows) + len(lines)))
 
 

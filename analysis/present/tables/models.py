@@ -12,7 +12,13 @@ from analysis.stats.intervals import Estimate
 from analysis.stats.ratio import USUAL_RANGES
 
 RATIO_COLUMNS = {"median_ratio": ("Median ratio", 2), "cod": ("COD", 1), "prd": ("PRD", 3), "prb": ("PRB", 3)}
-STAGES = {"depth": "Depth", "features": "Features per split", "criterion": "Criterion", "trees": "Trees", "grid": "Grid"}
+STAGES = {
+    "depth": "Depth",
+    "features": "Features per split",
+    "criterion": "Criterion",
+    "trees": "Trees",
+    "grid": "Grid",
+}
 
 
 def _with_range(places: int) -> Callable[[Estimate], str]:
@@ -71,13 +77,18 @@ def search(results: Results, voice: Voice) -> Table:
 def comparison(results: Results, voice: Voice) -> Table:
     assert results.comparison
     rows = list(results.comparison.scores.values())
-    return Table([
-        Col("Model", [formats.model_name(row.name) for row in rows]),
-        Col("Training RMSE", [row.train_rmse for row in rows], voice.money),
-        Col("Test RMSE (95% interval)", [row.test_rmse for row in rows], _money_with_range(voice)),
-        Col("Against the lowest", [claims.against_best(row, results.comparison) for row in rows]),
-        Col("Overfits", [None if row.name == BASELINE else "yes" if claims.overfits(row) else "not clearly" for row in rows]),
-    ])  # fmt: skip
+    return Table(
+        [
+            Col("Model", [formats.model_name(row.name) for row in rows]),
+            Col("Training RMSE", [row.train_rmse for row in rows], voice.money),
+            Col("Test RMSE (95% interval)", [row.test_rmse for row in rows], _money_with_range(voice)),
+            Col("Against the lowest", [claims.against_best(row, results.comparison) for row in rows]),
+            Col(
+                "Overfits",
+                [None if row.name == BASELINE else "yes" if claims.overfits(row) else "not clearly" for row in rows],
+            ),
+        ]
+    )
 
 
 def measures(results: Results, voice: Voice) -> Table:
@@ -109,7 +120,13 @@ def ratios(results: Results, voice: Voice, studies: Sequence[RatioStudy]) -> Tab
     values: list[Estimate] = [*(getattr(overall, name) for name in RATIO_COLUMNS), overall.within_ten]
     shows = [*(_with_range(places) for _, places in RATIO_COLUMNS.values()), _percent_with_range(0)]
     texts = {value: show(value) for value, show in zip(values, shows, strict=True)}
-    meanings = ("level of value against price", "scatter of the ratios, in percent", "above 1: cheap homes run high", "below 0: cheap homes run high", "share valued that closely")
+    meanings = (
+        "level of value against price",
+        "scatter of the ratios, in percent",
+        "above 1: cheap homes run high",
+        "below 0: cheap homes run high",
+        "share valued that closely",
+    )
     usual = [f"{formats.number(low)} to {formats.number(high)}" for low, high in USUAL_RANGES.values()]
     return Table([
         Col("Statistic", [*(name for name, _ in RATIO_COLUMNS.values()), "Within 10%"]),
@@ -121,8 +138,13 @@ def ratios(results: Results, voice: Voice, studies: Sequence[RatioStudy]) -> Tab
 
 def area_ratios(results: Results, voice: Voice, studies: Sequence[RatioStudy]) -> Table:
     rows = studies[1:]
-    return Table([
-        Col("Area", [row.label for row in rows]),
-        Col("Count", [row.count for row in rows], formats.count),
-        *(Col(header, [getattr(row, name) for row in rows], _with_range(min(places, 2))) for name, (header, places) in RATIO_COLUMNS.items()),
-    ])  # fmt: skip
+    return Table(
+        [
+            Col("Area", [row.label for row in rows]),
+            Col("Count", [row.count for row in rows], formats.count),
+            *(
+                Col(header, [getattr(row, name) for row in rows], _with_range(min(places, 2)))
+                for name, (header, places) in RATIO_COLUMNS.items()
+            ),
+        ]
+    )

@@ -1,0 +1,135 @@
+"""Times as ratios within one run, memory and size. Each measure is (what, value, lowest, highest)."""
+
+import os
+import statistics
+import subprocess
+import sys
+import sysconfig
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+import pandas as pd
+import psutil
+
+from analysis.assets import files_under
+from analysis.cache import FOLDER
+from analysis.project.quarto import find_quarto
+from analysis.project.scaffold import skeleton, write_files
+from tests.benchmarks import peers
+from tests.made_up import ROOT, load
+
+COMMAND = Path(sysconfig.get_path("scripts"), "housing-report")
+
+
+class Cost(NamedTuple):
+    seconds: float
+    gib: float  # the peak, summed over all of its processes
+
+
+def cost(*command, cwd=None):
+    environment = os.environ | {"QUARTO_PYTHON": sys.executable}
+    start, peak = time.perf_counter(), 0
+    process = psutil.Popen(
+        list(map(str, command)), cwd=cwd, env=environment, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+    )
+    while process.poll() is None:
+        with suppress(psutil.Error):
+            peak = max(peak, sum(each.memory_info().rss for each in (process, *process.children(recursive=True))))
+        time.sleep(0.1)
+    assert process.returncode == 0, command
+    print(
+        f"       {time.perf_counter() - start:6.1f} s {peak / 2**30:5.2f} GiB  {' '.join(Path(str(part)).name for part in command)}"
+    )
+    return Cost(time.perf_counter() - start, peak / 2**30)
+
+
+def seconds(action):
+    start = time.perf_counter()
+    action()
+    return time.perf_counter() - start
+
+
+def forest_seconds(X, y):
+    taken = seconds(lambda: peers.published_forest().fit(X, y))
+    print(f"       {taken:6.1f} s            the published forest on {len(y):,} rows")
+    return taken
+
+
+def start_up(samples):
+    commands = {
+        "pandas": [sys.executable, "-c", "import pandas"],
+        "check": [COMMAND, "check", samples / "redfin/tacoma_2024_sold.csv"],
+        "help": [COMMAND, "--help"],
+    }
+
+    def once(command):
+        return seconds(lambda: subprocess.run(command, check=True, capture_output=True))
+
+    rounds = [{name: once(command) for name, command in commands.items()} for _ in range(9)]
+    pandas, check, usage = (statistics.median(each[name] for each in rounds) for name in commands)
+    yield f"check on 350 rows over importing pandas ({pandas:.2f} s)", check / pandas, 0, 3
+    yield "--help over importing pandas", usage / pandas, 0, 1
+
+
+def shipped_project(samples, project):
+    ames = pd.read_csv(samples / "ames/ames_2580.csv").iloc[:, 2:].sample(frac=0.8, random_state=0)
+    forest = forest_seconds(pd.get_dummies(ames.drop(columns="SalePrice")).fillna(0), ames["SalePrice"])
+    write_files(project, skeleton() | files_under(ROOT, "data/ames", "data/sacramento"))
+
+    def render():
+        return cost(find_quarto(), "render", cwd=project)
+
+    def entries():
+        return {(path.name, path.stat().st_mtime_ns) for path in (project / FOLDER).glob("*.study")}
+
+    first = render()
+    yield "first render over the published forest", first.seconds / forest, 0, 4
+    yield "first render, GiB", first.gib, 0, 2
+    configuration = (project / "_quarto.yml").read_text()
+    (project / "_quarto.yml").write_text(
+        "".join(line for line in configuration.splitlines(True) if "_render.py" not in line)
+    )
+    alone = render()
+    (project / "_quarto.yml").write_text(configuration)
+    yield "unchanged render over Quarto alone", render().seconds / alone.seconds, 0, 1.2
+
+    before = entries()
+    (project / "data/ames/notes.md").write_text("{{ rows_kept }} sales.")
+    with (project / "templates/data.md.j2").open("a") as template:
+        template.write("\nEdited.\n")
+    cost(COMMAND, "prepare", cwd=project)
+    yield "studies refitted and redrawn after editing a template and notes", len(entries() - before), 0, 0
+    table = project / "data/sacramento/sacramento.csv"
+    table.write_text("".join(table.read_text().splitlines(True)[:-1]))
+    cost(COMMAND, "prepare", cwd=project)
+    yield "studies recomputed after one study's data changed", len(entries() - before), 1, 1
+
+
+def metro(samples, scratch):
+    town = cost(COMMAND, "render", samples / "redfin/bothell_2022_sold.csv", "--out", scratch / "town")
+    whole = cost(COMMAND, "render", samples / "seattle_metro", "--out", scratch / "metro")
+    yield "metro render over Bothell's", whole.seconds / town.seconds, 0, 6
+    yield "metro render, GiB", whole.gib, 0, 3
+    yield "metro site, MiB", sum(path.stat().st_size for path in (scratch / "metro").rglob("*")) / 2**20, 0, 25
+
+
+def estimate(samples):
+    """The slowest case: every home is among the sales, so each is cross-fitted."""
+    king = samples / "tables/king_county.csv"
+    sales = load(king)
+    forest = forest_seconds(peers.with_dummies(sales.frame, sales.test, sales.predictors)[0], sales.frame["price"])
+    yield (
+        "estimate of all King County over the forest",
+        cost(COMMAND, "estimate", king, "--homes", king).seconds / forest,
+        0,
+        1,
+    )
+
+
+def measure(samples, scratch):
+    yield from start_up(samples)
+    yield from shipped_project(samples, scratch / "project")
+    yield from metro(samples, scratch)
+    yield from estimate(samples)

@@ -1,0 +1,131 @@
+"""The real Quarto, on small projects."""
+
+import json
+import os
+import random
+import re
+import signal
+import string
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+
+from tests import made_up
+from tests.project.reading import assert_finished, pdf_text, site_text, squeezed
+
+
+def test_quarto_render_follows_the_data(tmp_path, quarto):
+    table, project = made_up.log_market(41), tmp_path / "my projèct"
+    assert made_up.run("new", project, made_up.write_study(tmp_path / "town", table)).returncode == 0
+    made_up.write_study(project / "data", table[:21], name="village.csv")
+    (project / "data/town/notes.md").write_text(
+        "We kept {{ rows_kept }} homes.\n\n![](logo.svg)\n\n### Deep\n\n$x^2$\n"
+    )
+    (project / "data/town/logo.svg").write_bytes((made_up.ROOT / "report/favicon.svg").read_bytes())
+    (project / "report/chapters/mine.qmd").write_text("# My own\n\nSee @fig-town-prices.\n")
+    site = project / "_site"
+
+    def render_and_expect(rows, present, absent):
+        done = quarto(project, "render")
+        assert done.returncode == 0, done.stderr
+        assert_finished(site)
+        for text in (pdf_text(site), site_text(site)):
+            assert all(squeezed(words) in squeezed(text) for words in (f"${rows['price'].median():,.0f}", *present))
+            assert not any(words in text for words in absent)
+        return json.loads((site / "results.json").read_text())["studies"]
+
+    assert list(render_and_expect(table, ["Village", "We kept 41 homes", "My own"], [])) == ["town", "village"]
+    dearer = table.assign(price=table["price"] + 111_111)
+    made_up.write_study(project / "data/town", dearer, 'title = "Renamed"')
+    for gone in ("data/village.csv", "report/chapters/mine.qmd"):
+        (project / gone).unlink()
+    studies = render_and_expect(dearer, ["Renamed"], ["Village", "My own", f"${table['price'].median():,.0f}"])
+    assert studies["town"]["median_price"] == dearer["price"].median()
+
+    made_up.write_study(project / "data/town", "sqft,beds\n1000,2\n")
+    failed = quarto(project, "render")
+    assert failed.returncode != 0
+    assert failed.stderr.count("sales.csv: no price column") == 1
+    assert "Traceback" not in failed.stderr
+
+
+HOSTILE = [
+    "<script>alert(1)</script>",
+    "{{< env HOME >}}",
+    "{{ 7*7 }} {% raw %}",
+    "#panic() [x] $a$ $b$",
+    "*a* _b_ `c` @fig-x |",
+    '.dot \\ "q" -- ... ~',
+    "=SUM(A1) // 1. + 漢",
+]
+
+
+def test_users_text_comes_back_as_typed_and_nothing_private_is_published(tmp_path):
+    chance = random.Random(0)
+    noise = ["x" + "".join(chance.choices(string.punctuation + "ab1 ", k=9)).replace(" ", "") for _ in range(14)]
+    table = made_up.dollar_market(420)
+    table["garage"] = table["garage"].map(dict(zip(("attached", "detached", "carport"), HOSTILE, strict=False)))
+    table = table.rename(columns={"garage": HOSTILE[3]}).drop(columns="zip").assign(
+        neighborhood=HOSTILE * 60, property_type=HOSTILE[::-1] * 60, url="https://portal.example/" + table["parcel"],
+        **dict.fromkeys(noise, 1),
+    )  # fmt: skip
+    title = " ".join(HOSTILE[:5])
+    settings = f"title = {json.dumps(title)}\nauthor = {json.dumps(HOSTILE[1] + HOSTILE[3])}\n"
+    settings += f"[predictors]\nalways = [{json.dumps(HOSTILE[3])}]\n"
+    settings += f"[[landmarks]]\nname = {json.dumps(HOSTILE[1] + ' $a$')}\nlatitude = 42.32\nlongitude = -72.47"
+    folder = made_up.write_study(tmp_path / "a b", table, settings, name="$x$ & [y].csv")
+    made_up.write_study(tmp_path, table[:4], name="homes.csv")
+    site = tmp_path / "out"
+    done = made_up.run("render", folder, "--out", site, "--homes", tmp_path / "homes.csv")
+    assert done.returncode == 0, done.stderr
+    assert "--addresses" in done.stderr
+    in_pdf, on_site = squeezed(pdf_text(site)), squeezed(site_text(site))
+    for text in (*HOSTILE, *noise, title, "$x$ & [y].csv"):
+        assert squeezed(text) in on_site
+        assert squeezed(text.removesuffix("漢")) in in_pdf  # a font for that script may not be installed
+    assert in_pdf.index("Yourestimates", in_pdf.index("Provenance", in_pdf.index("Contents"))) < in_pdf.index(
+        "Thisstudycovers"
+    )
+    published = {
+        path: path.read_bytes() for path in site.rglob("*") if path.is_file() and path.suffix not in (".ttf", ".woff")
+    }
+    private = [b"Secret0", b"portal.example", b"0-7000", os.fsencode(tmp_path), b"<script>alert"]
+    for path, content in {**published, "pdf": in_pdf.encode()}.items():
+        assert not [word for word in private if word in content and (path != "pdf" or b"<" not in word)], path
+    assert not [path for path in published if path.suffix == ".html" and os.fsencode(Path.home()) in published[path]]
+    assert not [path for path in site.rglob("*.csv") if re.search(r'(?m)(^|,)"?=SUM', path.read_text(encoding="utf-8"))]
+    assert "$a$" in next(site.rglob("map.svg")).read_text(encoding="utf-8")
+
+
+def descendants(pid):
+    children = [
+        int(child) for task in Path(f"/proc/{pid}/task").glob("*/children") for child in task.read_text().split()
+    ]
+    return [*children, *(grandchild for child in children for grandchild in descendants(child))]
+
+
+def is_running(pid):
+    status = Path(f"/proc/{pid}/stat")
+    return status.exists() and status.read_text().rpartition(") ")[2][0] != "Z"
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+@pytest.mark.parametrize(("rows", "stage"), [(400, "(1/"), (9, "Quarto")])
+def test_ctrl_c_leaves_no_worker_and_no_half_site(study, tmp_path, rows, stage):
+    command = [sys.executable, "-m", "analysis", "render", study(made_up.log_market(rows)), "--out", tmp_path / "out"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, start_new_session=True) as process:
+        next(line for line in process.stderr if stage in line)
+        time.sleep(0.5)
+        started = descendants(process.pid)
+        os.killpg(process.pid, signal.SIGINT)
+        assert "Traceback" not in process.stderr.read()
+    deadline = time.monotonic() + 30
+    while any(map(is_running, started)) and time.monotonic() < deadline:
+        time.sleep(0.1)
+    assert started
+    assert not any(map(is_running, started))
+    assert process.returncode == 130
+    assert not (tmp_path / "out").exists()

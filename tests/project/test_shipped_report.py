@@ -1,0 +1,156 @@
+"""The shipped project, rendered once: its PDF, and its site in a real browser."""
+
+import json
+import os
+import re
+import subprocess
+import threading
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+from urllib.parse import unquote, urlsplit
+
+import pandas as pd
+import pytest
+from playwright.sync_api import sync_playwright
+from pypdf import PdfReader
+
+from analysis.assets import files_under
+from analysis.project.scaffold import skeleton, write_files
+from tests.made_up import ROOT
+from tests.project.reading import assert_finished, pdf_text, squeezed, tool
+
+pytestmark = pytest.mark.xdist_group("shipped")
+
+
+@pytest.fixture(scope="module")
+def site(tmp_path_factory, quarto):
+    project = tmp_path_factory.mktemp("shipped")
+    write_files(project, skeleton() | files_under(ROOT, "data/ames", "data/sacramento"))
+    done = quarto(project, "render")
+    assert done.returncode == 0, done.stderr
+    return project / "_site"
+
+
+def test_results(site):
+    results = json.loads((site / "results.json").read_text())
+    ames = results["studies"]["ames"]
+    assert (results["format"], ames["rows_kept"], ames["median_price"]) == (1, 2925, 160_000)
+    assert list(ames["models"]) == [
+        "normal_equation", "stepwise_f_score", "stepwise_forest_order", "random_forest", "additive", "valuation",
+    ]  # fmt: skip
+    always = {"Basement full baths", "Basement half baths", "Distance to Iowa State University", "Exterior quality"}
+    always |= {"Functionality", "Garage type", "Zoning", "Enclosed porch area", "Overall condition", "Driveway"}
+    always |= {"Garage condition", "Living area, small homes", "Living area, large homes"}
+    assert always <= {effect["feature"] for effect in ames["effects"]}
+    assert always == set(pd.read_csv(site / "report/studies/ames/published.csv")["Feature"])
+
+
+def test_pdf(site):
+    assert_finished(site)
+    pdf = PdfReader(site / "report.pdf")
+    assert len(pdf.pages) <= 50
+    assert all(len(page.extract_text()) > 60 for page in pdf.pages)
+    assert {"Ames, Iowa", "Sacramento, California"} <= {
+        entry.title for entry in pdf.outline if not isinstance(entry, list)
+    }
+    assert "$160,000" in pdf_text(site)
+
+
+def test_the_site_and_the_pdf_number_their_tables_and_figures_alike(site):
+    in_pdf = squeezed(pdf_text(site))
+    for page in (
+        site / "index.html",
+        site / "report/studies/ames/models.html",
+        site / "report/studies/provenance.html",
+    ):
+        labels = re.findall(
+            r"<figcaption[^>]*>\s*((?:Table|Figure)&nbsp;[\w.]+: \w+)", page.read_text(encoding="utf-8")
+        )
+        assert labels
+        assert all(squeezed(label.replace("&nbsp;", "")) in in_pdf for label in labels)
+
+
+def test_pdf_ua(site):
+    done = subprocess.run(
+        [tool("verapdf"), "--flavour", "ua1", "--format", "text", "-v", site / "report.pdf"],
+        capture_output=True,
+        text=True,
+    )
+    assert done.stdout.startswith("PASS"), done.stdout
+
+
+class Quiet(SimpleHTTPRequestHandler):
+    def log_message(self, *arguments):
+        pass
+
+
+@pytest.fixture(scope="module")
+def address(site):
+    """The site under a sub-path."""
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(Quiet, directory=site.parent)) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}/_site/"
+        server.shutdown()
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=tool("chromium"))
+
+
+def pages(site):
+    return sorted(path.relative_to(site).as_posix() for path in site.rglob("*.html"))
+
+
+def test_every_page_loads_whole_from_this_host_and_fits_a_phone(browser, site, address):
+    page, problems = browser.new_page(viewport={"width": 375, "height": 700}), []
+    page.on("console", lambda message: message.type == "error" and problems.append(message.text))
+    page.on("pageerror", problems.append)
+    page.on("request", lambda request: request.url.startswith((address, "data:")) or problems.append(request.url))
+    page.on("response", lambda response: response.status < 400 or problems.append(response.url))
+    for name in pages(site):
+        page.goto(address + name)
+        assert page.evaluate("document.documentElement.scrollWidth") <= 375, name
+        assert page.evaluate("[...document.images].every(image => image.naturalWidth && image.alt)"), name
+        for link in page.evaluate("[...document.links].map(link => link.href)"):
+            if link.startswith("http://127.0.0.1"):
+                target = urlsplit(link)
+                file = site.parent / unquote(target.path).lstrip("/")
+                file = file / "index.html" if file.is_dir() else file
+                assert file.is_file(), link
+                assert not target.fragment or f'id="{target.fragment}"' in file.read_text(encoding="utf-8"), link
+    assert not problems
+
+
+@pytest.mark.parametrize("width", [375, 1400])
+def test_axe_finds_nothing_serious(browser, site, address, width):
+    if not (axe := os.environ.get("AXE_CORE")):
+        pytest.skip("AXE_CORE does not name axe.min.js; .ci/run installs it")
+    page = browser.new_page(viewport={"width": width, "height": 800})
+    for name in pages(site):
+        if "sacramento" not in name:
+            page.goto(address + name)
+            page.add_script_tag(content=Path(axe).read_text(encoding="utf-8"))
+            found = page.evaluate("axe.run({resultTypes: ['violations']})")["violations"]
+            assert not [
+                (each["id"], each["nodes"][0]["html"]) for each in found if each["impact"] in ("serious", "critical")
+            ], name
+
+
+def test_search_sorting_enlarging_and_downloads(browser, site, address):
+    page = browser.new_page(viewport={"width": 1400, "height": 900})
+    page.goto(address + "report/studies/ames/features.html")
+    table = page.locator("#tbl-ames-all-effects")
+    table.get_by_role("button", name="Sales").click()
+    counts = [int(text.replace(",", "")) for text in table.locator("td:last-child").all_inner_texts()]
+    assert counts == sorted(counts)
+    with page.expect_download() as download:
+        page.get_by_text("Download as CSV").first.click()
+    assert Path(download.value.path()).read_text(encoding="utf-8-sig").startswith("Feature,Change")
+    page.locator("#fig-ames-effects img").click()
+    page.locator(".glightbox-container img").wait_for()
+    page.goto(address)
+    page.locator("#quarto-search input").fill("Moran")
+    page.locator(".search-result-doc").first.wait_for()
