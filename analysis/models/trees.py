@@ -62,7 +62,7 @@ class FoldTrees:
         def forest(leaf: int) -> ExtraTreesRegressor:
             sampled = rows > ROWS_PER_TREE
             return ExtraTreesRegressor(
-                TREES_PER_FOLD, min_samples_leaf=leaf, max_features=P('EF',1 / 3), bootstrap=sampled,
+                TREES_PER_FOLD, min_samples_leaf=leaf, max_features=1 / 3, bootstrap=sampled,
                 max_samples=ROWS_PER_TREE if sampled else None, random_state=seed,
             )  # fmt: skip
 
