@@ -37,7 +37,7 @@ format:
     css: report/fonts.css
     html-math-method: mathml
     lightbox: true
-    include-after-body: report/tables.html
+    include-after-body: report/scripts.html
   typst:
     pdf-standard: ua-1
     toc-depth: 2

@@ -26,4 +26,14 @@ local by_format = {
   end,
 }
 
-return { summary, by_format }
+-- PDF/UA refuses a heading that skips a level.
+local depth = 0
+local headings = {
+  Header = function(heading)
+    heading.level = math.min(heading.level, depth + 1)
+    depth = heading.level
+    return heading
+  end,
+}
+
+return { summary, by_format, in_print and headings or {} }

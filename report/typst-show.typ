@@ -27,7 +27,9 @@
 #set text(font: ("Source Sans 3", "DejaVu Sans"), size: 10pt, fill: ink, lang: "$lang$")
 #set par(leading: 0.62em, spacing: 1em)
 #set list(spacing: 0.7em, indent: 0.4em)
-#set smartquote(enabled: true)
+// PDF/UA refuses what has no alternative text, and an author's own chapter may give none.
+#set math.equation(alt: "A formula")
+#set image(alt: "An image")
 #set strong(delta: 200)
 #show link: set text(fill: blue)
 #show ref: set text(fill: blue)
@@ -102,13 +104,14 @@ $endif$
 )
 
 #{
+  // The standard entry puts a word joiner before its page number, which some PDF readers then see in every digit.
+  show outline.entry: it => link(it.element.location(), it.indented(it.prefix(), it.body() + h(1fr) + it.page()))
   show outline.entry.where(level: 1): it => {
     let is-part = it.element.numbering == none
     set block(above: if is-part { 1.3em } else { 0.75em })
     set text(weight: 600, size: if is-part { 11.5pt } else { 10pt }, fill: if is-part { blue } else { ink })
     it
   }
-  set outline.entry(fill: none)
   show link: set text(fill: ink)
   heading(level: 1, numbering: none, outlined: false, bookmarked: true)[Contents]
   v(1em)

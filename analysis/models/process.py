@@ -10,13 +10,14 @@ from scipy.spatial import KDTree
 from analysis.models.additive import AdditiveModel, inverse
 from analysis.models.bases import PLACE, matern
 from analysis.models.features import Arrays
+from analysis.sales.predictors import PLACE_ROLES
 
 EXACT_ROWS = 2600  # up to here, one process covers every sale
 TILE_ROWS = 600
 BORDER_ROWS = 400
 LEARNING_ROWS = 900
 LEARNING_ROUNDS = 8
-PRIOR_WEIGHT = 2.0
+PRIOR_WEIGHT = 2.0  # a kernel's expected variance counts as this many fitted coefficients
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,7 @@ class Points:
     place: np.ndarray
     time: np.ndarray
     groups: np.ndarray  # ZIP, neighbourhood and the like
-    kind: np.ndarray
+    kind: np.ndarray  # property type
 
     def __len__(self) -> int:
         return len(self.time)
@@ -45,9 +46,10 @@ def kernels(a: Points, b: Points, reach: float) -> list[tuple[float, np.ndarray]
     apart = _distances(a.traits, b.traits)
     alike, very_alike = matern(apart / 2.5), np.exp(-apart)
     found = [(1, alike), (0.1, very_alike)]
-    slopes = (a.traits @ b.traits.T).astype(np.float32)
+    slopes = (a.traits @ b.traits.T).astype(np.float32)  # times another kernel, it lets effects vary by that
     if a.place.shape[1]:
         km = np.nan_to_num(_distances(a.place, b.place), nan=50 * reach)
+        # The caps keep clear of subnormal numbers, which are very slow.
         block, street = np.exp(-np.minimum(km / 0.04, 40)), np.exp(-np.minimum(km / 0.25, 40))
         district, region = np.exp(-np.minimum(km / 1.2, 40)), matern(np.minimum(km / reach, 20))
         found += [(0.05, block), (0.1, street), (0.2, district), (0.5, region)]
@@ -115,7 +117,7 @@ class SalesProcess:
     def _weigh_traits(self, data: Arrays, parts: np.ndarray) -> None:
         additive, features = self.additive, self.additive.features_
         size = dict(zip(additive.parts_, parts.std(axis=0), strict=True))
-        self.group_columns = [i for i, key in enumerate(features.levels_) if key in ("zip", "neighborhood", "city")]
+        self.group_columns = [i for i, key in enumerate(features.levels_) if key in PLACE_ROLES]
         numbers = np.array([size.get(key, 0) for key in features.numbers_])
         levels = np.array([size.get(key, 0) * (i not in self.group_columns) for i, key in enumerate(features.levels_)])
         stretch = (np.concatenate([numbers, levels]) + 1e-9) ** 0.5
@@ -125,7 +127,7 @@ class SalesProcess:
         self.reach = max(float(np.median(np.hypot(*located.T))), 0.5) if len(located) else 1.0
         outside = [additive.parts_.index(PLACE)] if PLACE in additive.parts_ else []
         self.linear_scale = (np.sqrt(additive.variances_) * ~np.isin(additive.part_of_, outside)).astype(np.float32)
-        self.weights = additive.weights_**0.5
+        self.weights = additive.weights_**0.5  # what the additive model took for an outlier may be a pattern here
 
     def _points(self, data: Arrays) -> Points:
         features = self.additive.features_

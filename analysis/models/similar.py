@@ -6,6 +6,7 @@ from sklearn.neighbors import NearestNeighbors
 
 from analysis.models.additive import AdditiveModel
 from analysis.models.bases import PLACE
+from analysis.sales.predictors import PLACE_ROLES
 
 DONORS = 15
 # How far apart two homes are, on the scale of log price, when they differ in ...
@@ -26,9 +27,7 @@ def likeness_space(model: AdditiveModel, frame: pd.DataFrame, importance: pd.Ser
         weight = max(importance.get(key, 0), 0.1 if key == "living_area" else MIN_NUMBER_WEIGHT)
         space[key] = weight * np.nan_to_num(scaled)[:, None]
     for index, (key, counts) in enumerate(features.levels_.items()):
-        apart = (
-            ANOTHER_TYPE if key == "property_type" else ANOTHER_AREA if key in ("zip", "neighborhood", "city") else 0
-        )
+        apart = ANOTHER_TYPE if key == "property_type" else ANOTHER_AREA if key in PLACE_ROLES else 0
         marks = data.codes[:, [index]] == np.arange(min(len(counts), 60) if apart else 0)
         space[key] = np.column_stack([parts.get(key, np.zeros(len(frame))), marks * np.float32(apart / 2)])
     if features.has_place_:
@@ -60,7 +59,7 @@ def complete(model: AdditiveModel, homes: pd.DataFrame, sales: pd.DataFrame) -> 
             continue
         known = [key for key in ours if key not in lacking]
         if "latitude" in known:  # coordinates already say what is near, and far faster
-            known = [key for key in known if key not in ("zip", "neighborhood", "city")]
+            known = [key for key in known if key not in PLACE_ROLES]
         search = NearestNeighbors(n_neighbors=count, metric="manhattan", algorithm="brute")
         search.fit(np.hstack([theirs[key] for key in known]))
         donors = search.kneighbors(np.hstack([ours[key][rows] for key in known]), return_distance=False)

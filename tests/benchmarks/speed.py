@@ -39,10 +39,9 @@ def cost(*command, cwd=None):
             peak = max(peak, sum(each.memory_info().rss for each in (process, *process.children(recursive=True))))
         time.sleep(0.1)
     assert process.returncode == 0, command
-    print(
-        f"       {time.perf_counter() - start:6.1f} s {peak / 2**30:5.2f} GiB  {' '.join(Path(str(part)).name for part in command)}"
-    )
-    return Cost(time.perf_counter() - start, peak / 2**30)
+    found = Cost(time.perf_counter() - start, peak / 2**30)
+    print(f"       {found.seconds:6.1f} s {found.gib:5.2f} GiB ", *(Path(part).name for part in command))
+    return found
 
 
 def seconds(action):

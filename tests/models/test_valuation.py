@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.base import clone
 
@@ -17,13 +18,16 @@ def sales(tmp_path_factory):
     return made_up.load(made_up.write_study(tmp_path_factory.mktemp("market"), made_up.log_market(2500)))
 
 
-@pytest.mark.parametrize(("known", "exact_rows"), [(300, 2600), (1300, 700)], ids=["one process", "tiles"])
-def test_error_is_near_the_noise_and_coverage_near_ninety_percent(sales, monkeypatch, known, exact_rows):
+@pytest.mark.parametrize(("models", "exact_rows"), [(5, 2600), (1, 700)], ids=["small studies", "tiles"])
+def test_error_is_near_the_noise_and_coverage_near_ninety_percent(sales, monkeypatch, models, exact_rows):
+    """One small study's intervals rest on few errors, so the promise is about their average."""
     monkeypatch.setattr(process, "EXACT_ROWS", exact_rows)
-    old, new = sales.frame[:known], sales.frame[known:]
-    found = clone(ValuationModel(sales.predictors)).fit(old, old["price"]).predict_interval(new.drop(columns="price"))
-    assert log_rmse(found["estimate"].to_numpy(), new["price"].to_numpy()) < 0.078  # the noise alone is 0.07
-    assert 0.86 < new["price"].between(found["low"], found["high"]).mean() < 0.94
+    new, model = sales.frame[1300:], ValuationModel(sales.predictors)
+    olds = [sales.frame[start:1300:models] for start in range(models)]
+    found = pd.concat(clone(model).fit(old, old["price"]).predict_interval(new.drop(columns="price")) for old in olds)
+    price = new["price"][found.index]
+    assert log_rmse(found["estimate"].to_numpy(), price.to_numpy()) < 0.078  # the noise alone is 0.07
+    assert 0.87 < price.between(found["low"], found["high"]).mean() < 0.93
 
 
 def test_a_known_trend_and_location_premium_are_recovered(sales):

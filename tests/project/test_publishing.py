@@ -52,7 +52,7 @@ def test_the_wheel_renders_outside_the_checkout_and_its_project_carries_the_pack
     venv.create(home / "env", symlinks=True)
     (packages,) = (home / "env").glob("lib/*/site-packages")
     for library in Path(sysconfig.get_path("purelib")).iterdir():
-        if "housing_report" not in library.name and library.suffix != ".pth":
+        if not library.name.startswith(("housing_report", "analysis")) and library.suffix != ".pth":
             (packages / library.name).symlink_to(library)
     install = [*pip, "--python", home / "env/bin/python", "install", "--no-deps", "--force-reinstall"]
     subprocess.run([*install, *tmp_path.glob("*.whl")], check=True)

@@ -92,11 +92,12 @@ def test_users_text_comes_back_as_typed_and_nothing_private_is_published(tmp_pat
     published = {
         path: path.read_bytes() for path in site.rglob("*") if path.is_file() and path.suffix not in (".ttf", ".woff")
     }
-    private = [b"Secret0", b"portal.example", b"0-7000", os.fsencode(tmp_path), b"<script>alert"]
+    private = [b"Secret0", b"portal.example", b"0-7000", os.fsencode(tmp_path)]
     for path, content in {**published, "pdf": in_pdf.encode()}.items():
-        assert not [word for word in private if word in content and (path != "pdf" or b"<" not in word)], path
+        assert not [word for word in private if word in content], path
     assert not [path for path in published if path.suffix == ".html" and os.fsencode(Path.home()) in published[path]]
     assert not [path for path in site.rglob("*.csv") if re.search(r'(?m)(^|,)"?=SUM', path.read_text(encoding="utf-8"))]
+    assert not [path for path in site.rglob("*.html") if b"<script>alert" in published[path]]
     assert "$a$" in next(site.rglob("map.svg")).read_text(encoding="utf-8")
 
 

@@ -27,7 +27,10 @@ class Service(BaseHTTPRequestHandler):
         point = (10.0, 10.0) if behaviour == "far" else (42 + int(number) / 1000, -93.0)
         places = [] if behaviour == "unknown" else [{"lat": point[0], "lon": point[1], "display_name": query}]
         if "key" in asked:
-            places = {"status": "OK", "results": [{"geometry": {"location": {"lat": point[0], "lng": point[1]}}}]}
+            places = {
+                "status": "OK",
+                "results": [{"formatted_address": query, "geometry": {"location": {"lat": point[0], "lng": point[1]}}}],
+            }
         if behaviour == "slow":
             self.server.finished.wait(10)
             return
