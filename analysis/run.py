@@ -22,6 +22,11 @@ if TYPE_CHECKING:
 
 Analysed = tuple[Results, dict[str, bytes]]  # with the figures, by name
 FIGURE_SHARES = 2
+MANY_TABLES = 8  # fewer are read before the workers have started
+
+
+def _load(source: Source, pool: Executor) -> Sales:
+    return load_sales(source, pool.map if len(source.tables) >= MANY_TABLES else map)
 
 
 def _draw(results: Results, share: int) -> dict[str, bytes]:
@@ -38,7 +43,7 @@ def analyse(sources: Sequence[Source], progress: Progress = silent, homes: Path 
         loaded = []
         for source in sources:
             progress(source.name, "reading", 0, 0)
-            sales = load_sales(source)
+            sales = _load(source, pool)
             loaded.append((source, sales, read_homes(source, sales, homes)))
         return _run(pool, loaded, progress, homes is not None)
 
@@ -79,7 +84,7 @@ def estimate(source: Source, homes_file: Path | None, as_of: "AsOf", progress: P
     """Value the homes of a file, else those of the settings, else the listings among the sales."""
     with workers() as pool:
         progress(source.name, "reading", 0, 0)
-        sales = load_sales(source)
+        sales = _load(source, pool)
         homes = read_homes(source, sales, homes_file, dated=as_of == "sold")
         if sales.rows_kept < MIN_HOMES_TO_MODEL:
             cause = f"{sales.rows_kept} usable homes are too few to model; that takes {MIN_HOMES_TO_MODEL}."

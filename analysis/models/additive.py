@@ -13,7 +13,7 @@ from analysis.models.bases import PRIOR, blocks_for
 from analysis.models.features import Arrays, Features
 from analysis.sales.table import Column
 
-CHUNK_ROWS = 10_000
+CHUNK_ROWS = 5_000
 HUBER_LIMIT = 2.0  # in robust standard deviations
 PRIOR_WEIGHT = 1.0  # a block's prior size counts as this many fitted coefficients
 ROUNDS = (5, 3, 2)  # updates of the penalties, between reweightings of the outliers
@@ -33,6 +33,16 @@ def huber_weights(residuals: np.ndarray, limit: float = HUBER_LIMIT) -> np.ndarr
 
 def chunks(count: int) -> Iterator[slice]:
     return (slice(start, start + CHUNK_ROWS) for start in range(0, count, CHUNK_ROWS))
+
+
+def _products(design: np.ndarray, target: np.ndarray, rows: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """ZᵀWZ over some rows, where Z is the design, then the target, then a column of ones."""
+    products = np.zeros((design.shape[1] + 2,) * 2)
+    for chunk in chunks(len(rows)):
+        part = np.column_stack([design[rows[chunk]], target[rows[chunk]], np.ones(len(rows[chunk]))])
+        part *= np.sqrt(weights[rows[chunk], None])
+        products += part.T @ part
+    return products
 
 
 class AdditiveModel(RegressorMixin, BaseEstimator):
@@ -70,8 +80,15 @@ class AdditiveModel(RegressorMixin, BaseEstimator):
         prior = np.array([PRIOR[block.kind] for block in self.blocks_]) ** 2
         variances, noise = prior.copy(), max(target.var() / 4, MIN_VARIANCE)
         self.weights_ = np.ones(len(target))
+        level, everything = target.mean(), np.arange(len(target))
+        unweighted = _products(design, target - level, everything, self.weights_)
         for updates in ROUNDS:
-            gram, moment, mean, self.intercept_, total = self._moments(design, target)
+            # Few rows are outliers, so taking their share out is faster than summing all the rows again.
+            outliers = np.flatnonzero(self.weights_ < 1)
+            products = unweighted - _products(design, target - level, outliers, 1 - self.weights_)
+            means = products[-1, :-1] / products[-1, -1]
+            centred = products[:-1, :-1] - products[-1, -1] * np.outer(means, means)
+            gram, moment, total = centred[:-1, :-1], centred[-1, :-1], centred[-1, -1]
             for _ in range(updates):
                 self.variances_ = variances[self.block_of_]
                 self.covariance_ = inverse(gram / noise + np.diag(1 / self.variances_))
@@ -80,26 +97,10 @@ class AdditiveModel(RegressorMixin, BaseEstimator):
                 variances = (np.bincount(self.block_of_, self.coef_**2) + PRIOR_WEIGHT * prior) / (used + PRIOR_WEIGHT)
                 squares = total - 2 * self.coef_ @ moment + self.coef_ @ gram @ self.coef_
                 noise = max(squares / max(len(target) - 1 - used.sum(), 1), MIN_VARIANCE)
-            self.intercept_ -= mean @ self.coef_
+            self.intercept_ = level + means[-1] - means[:-1] @ self.coef_
             self.residuals_ = target - self.intercept_ - design @ self.coef_.astype(np.float32)
             self.weights_ = huber_weights(self.residuals_)
         self.noise_ = noise
-
-    def _moments(
-        self, design: np.ndarray, target: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray, np.ndarray, float, float]:
-        """Weighted and centred XᵀX and Xᵀy, the means of X and y, and yᵀy."""
-        weights, width = self.weights_, design.shape[1]
-        level = float(np.average(target, weights=weights))
-        gram, moment, mean = np.zeros((width, width)), np.zeros(width), np.zeros(width)
-        for rows in chunks(len(target)):
-            root = np.sqrt(weights[rows])
-            part = design[rows] * root[:, None]
-            gram += part.T @ part
-            moment += part.T @ ((target[rows] - level) * root)
-            mean += part.T @ root / weights.sum()
-        gram -= weights.sum() * np.outer(mean, mean)
-        return gram, moment, mean, level, float(weights @ (target - level) ** 2)
 
     def contributions(self, data: Arrays) -> np.ndarray:
         """A column per entry of `parts_`. With the intercept, a row sums to the log estimate."""
@@ -128,15 +129,11 @@ class AdditiveModel(RegressorMixin, BaseEstimator):
 
     def fold_coefficients(self, data: Arrays, target: np.ndarray, folds: np.ndarray) -> np.ndarray:
         """For each fold, the coefficients and intercept fitted to the other folds, with the penalties kept."""
-        count, width = folds.max() + 1, len(self.coef_) + 1
-        grams, moments = np.zeros((count, width, width)), np.zeros((count, width))
+        products = np.zeros((folds.max() + 1, *(len(self.coef_) + 2,) * 2))
         for rows in chunks(len(data)):
-            root = np.sqrt(self.weights_[rows])
-            design = np.column_stack([self.design(data[rows]), np.ones(len(root))]) * root[:, None]
-            for fold in range(count):
-                inside = folds[rows] == fold
-                grams[fold] += (part := design[inside]).T @ part
-                moments[fold] += part.T @ (target[rows] * root)[inside]
+            design = self.design(data[rows])
+            for fold, sums in enumerate(products):
+                sums += _products(design, target[rows], np.flatnonzero(folds[rows] == fold), self.weights_[rows])
         penalty = np.diag([*(self.noise_ / self.variances_), 0])
-        others = zip(grams.sum(axis=0) - grams, moments.sum(axis=0) - moments, strict=True)
-        return np.array([cho_solve(cho_factor(gram + penalty), moment) for gram, moment in others])
+        others = np.delete(products.sum(axis=0) - products, -2, axis=1)
+        return np.array([cho_solve(cho_factor(np.delete(sums, -2, axis=1) + penalty), sums[:, -2]) for sums in others])

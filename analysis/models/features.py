@@ -15,6 +15,7 @@ from analysis.stats.geometry import centre, project_km
 
 COORDINATES = ("latitude", "longitude")
 MIN_LOCATED = 20
+TRAINING_ERROR_ROWS = 20_000  # the slower models' training error is measured on a sample of this size
 DAYS_PER_YEAR = 365.25
 
 
@@ -36,9 +37,13 @@ def folds_by_home(frame: pd.DataFrame, count: int = 5) -> np.ndarray:
     return home_numbers(frame) % count
 
 
-def seeded_sample(frame: pd.DataFrame, size: int) -> pd.DataFrame:
+def sample_rows(count: int, size: int) -> np.ndarray:
     """Evenly spaced rows, which that same order makes a random sample."""
-    return frame if len(frame) <= size else frame.iloc[np.linspace(0, len(frame) - 1, size).astype(int)]
+    return np.arange(min(count, size)) * count // min(count, size)
+
+
+def seeded_sample(frame: pd.DataFrame, size: int) -> pd.DataFrame:
+    return frame if len(frame) <= size else frame.iloc[sample_rows(len(frame), size)]
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ import numpy as np
 from sklearn.ensemble import RandomForestRegressor
 from sklearn.tree import DecisionTreeRegressor
 
+from analysis.models.features import TRAINING_ERROR_ROWS, sample_rows
 from analysis.results.comparison import ForestSetting, ForestTrial
 from analysis.settings import Forest
 from analysis.stats.errors import rmse
@@ -30,18 +31,20 @@ PERMUTED_ROWS = 2000
 class Grown:
     """A forest's outputs, for each prefix of its trees."""
 
+    scored: np.ndarray  # the training rows that were predicted
     out_of_bag_rmse: dict[int, float]
-    predictions: dict[int, np.ndarray]  # for the training rows, then the new rows
+    predictions: dict[int, np.ndarray]  # for those rows, then the new rows
     impurity: dict[int, np.ndarray]
     first_trees: list[tuple[DecisionTreeRegressor, np.ndarray]]  # each with its out-of-bag rows
 
 
 def grow(X: np.ndarray, y: np.ndarray, setting: ForestSetting, seed: int) -> Grown:
-    """Learn from the first len(y) rows of X, and predict all of its rows."""
-    known = len(y)
-    grown = Grown({}, {}, {}, [])
-    total, impurity = np.zeros(len(X)), np.zeros(X.shape[1])
-    out_total, out_count = np.zeros(known), np.zeros(known)
+    """Learn from the first len(y) rows of X, and predict those and the rest."""
+    known, scored = len(y), sample_rows(len(y), TRAINING_ERROR_ROWS)
+    predicted = np.vstack([X[scored], X[known:]])
+    grown = Grown(scored, {}, {}, {}, [])
+    total, impurity = np.zeros(len(predicted)), np.zeros(X.shape[1])
+    out_total, out_count = np.zeros(len(scored)), np.zeros(len(scored))
     by_column = np.asfortranarray(X[:known])  # a split reads one column at a time
     for count in range(BATCH, setting.trees + 1, BATCH):
         batch = RandomForestRegressor(
@@ -54,16 +57,16 @@ def grow(X: np.ndarray, y: np.ndarray, setting: ForestSetting, seed: int) -> Gro
         ).fit(by_column, y)
         impurity += batch.feature_importances_
         for tree, drawn in zip(batch.estimators_, batch.estimators_samples_, strict=True):
-            prediction = tree.predict(X, check_input=False)
+            prediction = tree.predict(predicted, check_input=False)
             out = np.bincount(drawn, minlength=known) == 0
             total += prediction
-            out_total += prediction[:known] * out
-            out_count += out
+            out_total += prediction[: len(scored)] * out[scored]
+            out_count += out[scored]
             if count == BATCH:
                 grown.first_trees.append((tree, out))
         if count in (*TREES, setting.trees):
             seen = out_count > 0
-            grown.out_of_bag_rmse[count] = float(rmse(out_total[seen] / out_count[seen], y[seen]))
+            grown.out_of_bag_rmse[count] = float(rmse(out_total[seen] / out_count[seen], y[scored][seen]))
             grown.predictions[count], grown.impurity[count] = total / count, impurity * BATCH / count
     return grown
 
@@ -73,7 +76,7 @@ def search_forest(
 ) -> tuple[ForestSetting, list[ForestTrial], Grown]:
     """The best setting, every trial, and that setting's forest on all the training rows."""
     sampled = len(y) > SEARCH_ROWS
-    rows = np.linspace(0, len(y) - 1, min(len(y), SEARCH_ROWS)).astype(int)
+    rows = sample_rows(len(y), SEARCH_ROWS)
     sample, prices = X[rows], y[rows]
     trials: list[ForestTrial] = []
     best = ForestSetting(RANKING_TREES, 20, "a third", options.criteria[0])
@@ -110,7 +113,7 @@ def permutation_importance(
     grown: Grown, X: np.ndarray, y: np.ndarray, owners: list[str], seed: int
 ) -> dict[str, float]:
     """The rise in out-of-bag RMSE when a feature's columns are shuffled together. No test row is used."""
-    rows = np.linspace(0, len(y) - 1, min(len(y), PERMUTED_ROWS)).astype(int)
+    rows = sample_rows(len(y), PERMUTED_ROWS)
     rows = rows[sum(out[rows].astype(int) for _, out in grown.first_trees) > 0]
     outs = np.array([out[rows] for _, out in grown.first_trees])
     shuffle, sample = np.random.default_rng(seed).permutation(len(rows)), X[rows]

@@ -1,14 +1,16 @@
 """From a study's files to its Sales."""
 
 import hashlib
+from collections.abc import Callable, Iterable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
 
 from analysis.errors import InputError
-from analysis.sales import identity, ledger, places, predictors
-from analysis.sales.read import read_grids
+from analysis.sales import identity, ledger, limits, places, predictors
+from analysis.sales.read import Grid, check_limits, read_grid
 from analysis.sales.recognise import require_roles
 from analysis.sales.records import OTHER, Records, to_records
 from analysis.sales.repeats import find_repeats
@@ -16,15 +18,18 @@ from analysis.sales.stack import join, require_column, stack
 from analysis.sales.table import CAPPED, Column, FileReport, JoinReport, Sales, Units
 from analysis.sales.text import level_key, map_distinct
 from analysis.sales.vocabulary import header_key, never_reason
+from analysis.settings import Settings
 from analysis.sources import Source
 
+Mapper = Callable[..., Iterable]
 DOWNLOAD_CAPS = (350, 500, 10_000)
 BOOKKEEPING = ["home", "part", "market", "file", "row"]
 
 
-def load_sales(source: Source) -> Sales:
+def load_sales(source: Source, each: Mapper = map) -> Sales:
+    """`each` maps the reading over the tables, so a pool can share it out."""
     settings = source.settings
-    records, rows_by_file, joins, notes = read_records(source)
+    records, rows_by_file, joins, notes = read_records(source, each=each)
     units = Units(settings.currency or records.currency or "$", records.area_unit == "sqm")
     stored = places.read_stored(source.geocoded_files)
     frame = records.frame
@@ -85,25 +90,34 @@ def load_sales(source: Source) -> Sales:
     )
 
 
+def _read_table(path: Path, settings: Settings) -> tuple[Grid, Records | None, int]:
+    """A table's headers, its records unless it is empty, and its row count."""
+    grid = read_grid(path, settings)
+    table = to_records(grid, settings) if grid.headers else None
+    if table is None or (table.frame.empty and (grid.cells.empty or "price" in table.headers)):
+        return grid, None, 0
+    return replace(grid, cells=pd.DataFrame()), table, len(grid.cells)
+
+
 def read_records(
-    source: Source, needs_price: bool = True
+    source: Source, needs_price: bool = True, each: Mapper = map
 ) -> tuple[Records, dict[Path, int], tuple[JoinReport, ...], list[str]]:
     """Stack and join the study's tables. Also returns each table's row count, and notes for the reader."""
     settings = source.settings
+    check_limits(source.tables, source.where)
     tables, grids, rows, empty, capped = [], [], {}, [], {}
-    for grid in read_grids(source.tables, settings, source.where):
-        table = to_records(grid, settings) if grid.headers else None
-        rows[grid.path] = len(grid.cells)
-        if table is None or (table.frame.empty and (grid.cells.empty or "price" in table.headers)):
+    for grid, table, count in each(partial(_read_table, settings=settings), source.tables):
+        rows[grid.path] = count
+        limits.check_shape(source.where, rows=sum(rows.values()))
+        if table is None:
             empty.append(grid.path.name)
-            rows[grid.path] = 0
             continue
         if not settings.joins:
             require_roles(grid, set(table.headers), settings, needs_price)
         if len(table.frame) in DOWNLOAD_CAPS and table.frame["from_portal"].any():
             capped[grid.path.name] = len(table.frame)
         tables.append(table)
-        grids.append(replace(grid, cells=pd.DataFrame()))
+        grids.append(grid)
     if not tables:
         cure = "The download or export was empty: make it again."
         raise InputError(source.where, "there are no rows of sales below a header.", cure)

@@ -32,18 +32,12 @@ class Grid:
     separator: str = ""
 
 
-def read_grids(paths: Sequence[Path], settings: Settings, where: str) -> Iterator[Grid]:
-    """The tables of one study, after checking that together they are within the limits."""
+def check_limits(paths: Sequence[Path], where: str) -> None:
+    """What can be known of a study's size without loading it."""
     limits.check_bytes(where, sum(path.stat().st_size for path in paths))
     texts = [path for path in paths if path.suffix.lower() not in {*WORKBOOKS, ".parquet"}]
     if sum(map(limits.count_lines, texts)) > limits.MAX_ROWS:
         limits.check_shape(where, rows=_count_records(texts))
-    rows = 0
-    for path in paths:
-        grid = read_grid(path, settings)
-        rows += len(grid.cells)
-        limits.check_shape(where, rows=rows)
-        yield grid
 
 
 def _count_records(paths: Sequence[Path]) -> int:

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from analysis.models.features import folds_by_home
+from analysis.models.features import TRAINING_ERROR_ROWS, folds_by_home, seeded_sample
 from analysis.models.valuation import ValuationModel, interval
 from analysis.results.description import Period, Predictions
 from analysis.results.valuation import Accuracy, Coverage, NewestTest
@@ -20,7 +20,6 @@ MIN_TEST_ROWS = 100
 NEWEST_SHARE = 0.1
 MIN_NEWEST = 10
 MIN_LOCATED = 20
-TRAINING_ERROR_ROWS = 20_000
 
 
 def _fit(sales: Sales, rows: pd.DataFrame) -> ValuationModel:
@@ -31,11 +30,9 @@ def assess(sales: Sales) -> tuple[Accuracy, dict[str, Predictions]]:
     training, test = sales.training, sales.test
     model = _fit(sales, training)
     tested = unseen = test.join(model.predict_interval(test))
-    seen = training.iloc[:: len(training) // TRAINING_ERROR_ROWS + 1]
+    seen = seeded_sample(training, TRAINING_ERROR_ROWS)
     predictions = {
-        "additive": Predictions(
-            model.additive_.predict(training), training["price"].to_numpy(), model.additive_.predict(test)
-        ),
+        "additive": Predictions(model.additive_.predict(seen), seen["price"].to_numpy(), model.additive_.predict(test)),
         "valuation": Predictions(model.predict(seen), seen["price"].to_numpy(), tested["estimate"].to_numpy()),
     }
     if cross_validated := len(test) < MIN_TEST_ROWS:

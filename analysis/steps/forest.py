@@ -36,5 +36,5 @@ def fit_forest(sales: Sales, options: Forest) -> tuple[ForestResult, Predictions
         impurity=ranked(pd.Series(grown.impurity[setting.trees]).groupby(owners).sum().items()),
         permutation=ranked(forest.permutation_importance(grown, X, price, owners, sales.seed).items()),
     )
-    predicted = grown.predictions[setting.trees]
-    return result, Predictions(predicted[: len(price)], price, predicted[len(price) :])
+    fitted, tested = np.split(grown.predictions[setting.trees], [len(grown.scored)])
+    return result, Predictions(fitted, price[grown.scored], tested)

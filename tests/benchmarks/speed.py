@@ -87,12 +87,19 @@ def shipped_project(samples, project):
     yield "first render over the published forest", first.seconds / forest, 0, 4
     yield "first render, GiB", first.gib, 0, 2
     configuration = (project / "_quarto.yml").read_text()
-    (project / "_quarto.yml").write_text(
-        "".join(line for line in configuration.splitlines(True) if "_render.py" not in line)
+    without_us = "".join(line for line in configuration.splitlines(True) if "_render.py" not in line)
+
+    def render_with(text):
+        (project / "_quarto.yml").write_text(text)
+        return render().seconds
+
+    alone, unchanged = zip(*((render_with(without_us), render_with(configuration)) for _ in range(3)), strict=True)
+    yield (
+        "unchanged render over Quarto alone, medians of 3",
+        statistics.median(unchanged) / statistics.median(alone),
+        0,
+        1.2,
     )
-    alone = render()
-    (project / "_quarto.yml").write_text(configuration)
-    yield "unchanged render over Quarto alone", render().seconds / alone.seconds, 0, 1.2
 
     before = entries()
     (project / "data/ames/notes.md").write_text("{{ rows_kept }} sales.")

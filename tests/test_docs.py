@@ -1,0 +1,97 @@
+"""What the manual shows works."""
+
+import re
+import shlex
+import tomllib
+from typing import get_args
+
+import pytest
+import typer.main
+
+from analysis import build, cli
+from analysis.present import book
+from analysis.present.export import study_data
+from analysis.present.notes import notes_chapter
+from analysis.project import quarto, render
+from analysis.settings import ROLES, Settings
+from tests import made_up
+
+PAGES = [made_up.ROOT / "README.md", *sorted((made_up.ROOT / "docs").glob("*.md"))]
+TEXT = {page.name: page.read_text(encoding="utf-8") for page in PAGES}
+
+
+def blocks(language, page=None):
+    return re.findall(rf"(?s)```{language}\n(.*?)```", TEXT[page] if page else "\n".join(TEXT.values()))
+
+
+def keys_of(section):
+    for key, field in section.model_fields.items():
+        yield key
+        for kind in (field.annotation, *get_args(field.annotation)):
+            if hasattr(kind, "model_fields"):
+                yield from keys_of(kind)
+
+
+def test_the_reference_names_every_setting_command_and_option():
+    words = set(re.findall(r"[\w-]+", " ".join(re.findall(r"`([^`]+)`", TEXT["reference.md"]))))
+    commands = {
+        name: command for name, command in typer.main.get_command(cli.app).commands.items() if not command.hidden
+    }
+    options = {
+        name for command in commands.values() for option in command.params for name in option.opts if name[0] == "-"
+    }
+    assert not {*keys_of(Settings), *ROLES, *commands, *options} - words
+
+
+@pytest.mark.parametrize("block", blocks("toml"))
+def test_settings_examples(block):
+    assert Settings.model_validate(tomllib.loads(block)) != Settings()
+
+
+def test_links():
+    for page in PAGES:
+        for target in re.findall(r"\]\((?!http)([^)#]+)", TEXT[page.name]):
+            assert (page.parent / target).exists(), target
+
+
+def test_commands(tmp_path, monkeypatch, capsys):
+    """Each is run as shown. Other tests run the real Quarto and the real shipped example."""
+
+    def no_quarto(command, project):
+        made_up.write_study(
+            project / "_site", (project / "report/studies/results.json").read_text(), name="results.json"
+        )
+
+    monkeypatch.chdir(made_up.write_study(tmp_path, made_up.log_market(62)[["price", "sqft", "latitude", "longitude"]]))
+    monkeypatch.setattr(render, "render_prepared", no_quarto)
+    monkeypatch.setattr(quarto, "find_quarto", lambda: "quarto")
+    monkeypatch.setattr("analysis.assets.example_study", lambda: tmp_path / "sales.csv")
+    monkeypatch.setattr(cli.signal, "signal", lambda *arguments: None)
+    (tmp_path / "homes.csv").write_text("sqft\n1500\n")
+    lines = dict.fromkeys(
+        line.split("#")[0].split(">")[0].strip() for block in blocks("sh") for line in block.splitlines()
+    )
+    commands = [shlex.split(line)[1:] for line in lines if line.startswith("housing-report")]
+    assert {arguments[0] for arguments in commands} == {"render", "new", "check", "estimate", "geocode"}
+    for arguments in commands:
+        with pytest.raises(SystemExit) as stop:
+            cli.main(arguments)
+        assert stop.value.code == 0, capsys.readouterr().err
+
+
+def test_worked_examples(tmp_path, monkeypatch, capsys):
+    folder = made_up.write_study(tmp_path / "data/town", made_up.log_market(70))
+    (tmp_path / "_quarto.yml").touch()
+    (chapter,), (notes,) = blocks("jinja", "architecture.md"), blocks("jinja", "your-data.md")
+    made_up.write_study(tmp_path / "templates", chapter, name="size.md.j2")
+    monkeypatch.setitem(book.CHAPTERS, "size", "description")
+    monkeypatch.chdir(tmp_path)
+    build.prepare(tmp_path)
+    assert "{#tbl-town-size" in (tmp_path / "report/studies/town/size.qmd").read_text(encoding="utf-8")
+    for example in blocks("python"):
+        exec(example, {})
+        assert re.search(r"\d{4}", capsys.readouterr().out)
+    results = build.load_results("town")
+    (folder / "notes.md").write_text(notes)
+    assert "over 70 sales" in notes_chapter(folder / "notes.md", results)[0]
+    assert not [name for name in study_data(results) if f"`{name}`" not in TEXT["reference.md"]]
