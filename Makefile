@@ -16,7 +16,7 @@ test: setup
 	"$(BIN)/pytest" --numprocesses 2 --dist loadgroup
 
 preview: setup
-	"$(BIN)/quarto" preview
+	"$(BIN)/housing-report" preview
 
 # make bench ONLY=accuracy (or speed) runs one half.
 bench: setup

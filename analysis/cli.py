@@ -169,6 +169,33 @@ def geocode(tables: Tables, settings: SettingsFile = None) -> None:
         raise typer.Exit(1)
 
 
+@app.command(epilog="Example: housing-report preview --port 8000")
+def preview(port: Annotated[int, typer.Option(min=0, max=65535, help="Default: any free one.")] = 0) -> None:
+    """Serve the project in this folder, and refresh the browser when its files change."""
+    import webbrowser
+
+    from analysis import build
+    from analysis.progress import shown_progress
+    from analysis.project.preview import serve
+    from analysis.project.quarto import find_quarto, render_prepared
+
+    quarto, root = find_quarto(), Path.cwd()
+    if not (root / "_quarto.yml").is_file():
+        raise InputError(root, "this is not a project.", "Run this in a folder that `housing-report new` wrote.")
+
+    def render_again() -> None:
+        with shown_progress() as progress:
+            build.prepare(root, progress)
+            render_prepared(quarto, root, progress)
+
+    def ready(address: str) -> None:
+        say(f"Browse at {address} (Ctrl-C stops)")
+        if sys.stderr.isatty():
+            webbrowser.open(address)
+
+    serve(root, port, render_again, say, ready)
+
+
 @app.command(hidden=True)
 def prepare() -> None:
     """Quarto's pre-render step: analyse the studies of the project in this folder."""

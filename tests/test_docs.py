@@ -57,7 +57,7 @@ def test_links():
 def test_commands(tmp_path, monkeypatch, capsys):
     """Each is run as shown. Other tests run the real Quarto and the real shipped example."""
 
-    def no_quarto(command, project):
+    def no_quarto(command, project, progress):
         made_up.write_study(
             project / "_site", (project / "report/studies/results.json").read_text(), name="results.json"
         )

@@ -8,9 +8,9 @@ import numpy as np
 from scipy.spatial.distance import cdist
 from sklearn.cluster import KMeans
 
-from analysis.models.features import Arrays, Features, Scale
+from analysis.models.features import PLACE, Arrays, Features, Scale
 
-PLACE, TIME = "place", "sale_date"
+TIME = "sale_date"
 MAX_LEVELS = 250
 # Before seeing the data: the typical size, in log price, of each kind of block.
 PRIOR = {"area": 0.3, "line": 0.04, "curve": 0.02, "flag": 0.05, "levels": 0.04, "place": 0.08, "trend": 0.02}

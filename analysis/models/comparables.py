@@ -7,11 +7,11 @@ import pandas as pd
 from sklearn.neighbors import NearestNeighbors
 
 from analysis.models.additive import AdditiveModel
-from analysis.models.bases import PLACE, TIME
-from analysis.models.features import level_keys, years
+from analysis.models.bases import TIME
+from analysis.models.features import is_location, level_keys, years
 from analysis.models.similar import likeness_space
 from analysis.results.homes import Comparable
-from analysis.sales.predictors import LANDMARK, PLACE_ROLES
+from analysis.sales.predictors import PLACE_ROLES
 from analysis.sales.table import Sales
 from analysis.stats.geometry import distance_km
 
@@ -24,10 +24,6 @@ MARKET, LOCATION, REST = "Market change", "Location", "All other features"
 WEAK_GROSS = 0.25  # lenders' customary ceiling on gross adjustments
 WEAK_MONTHS = 24
 WEAK_KM = 8
-
-
-def is_location(part: str) -> bool:
-    return part in (PLACE, *PLACE_ROLES) or part.startswith(LANDMARK)
 
 
 def adjustments(price: float, log_changes: pd.Series) -> pd.Series:

@@ -9,14 +9,20 @@ import pandas as pd
 from scipy.stats import skew
 from sklearn.base import BaseEstimator, TransformerMixin
 
+from analysis.sales.predictors import LANDMARK, PLACE_ROLES
 from analysis.sales.table import BLANK, Column
 from analysis.sales.text import level_key, map_distinct
 from analysis.stats.geometry import centre, project_km
 
 COORDINATES = ("latitude", "longitude")
+PLACE = "place"  # the part that the coordinates make together
 MIN_LOCATED = 20
 TRAINING_ERROR_ROWS = 20_000  # the slower models' training error is measured on a sample of this size
 DAYS_PER_YEAR = 365.25
+
+
+def is_location(key: str) -> bool:
+    return key in (PLACE, *COORDINATES, *PLACE_ROLES) or key.startswith(LANDMARK)
 
 
 def years(dates: pd.Series) -> np.ndarray:

@@ -9,16 +9,18 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from analysis.models.features import COORDINATES
+from analysis.models.features import COORDINATES, is_location
 from analysis.models.terms import POOLED, AreaTerm, LevelTerm, NumberTerm, SteppedTerm, Term, sparse_design
 from analysis.models.transforms import FEW_VALUES
 from analysis.results.effects import Feature, LevelEffect, NumberEffect
+from analysis.sales.predictors import PLACE_ROLES
 from analysis.sales.table import BLANK, Units
 from analysis.stats.geometry import KM_PER_DEGREE
 from analysis.stats.regression import LeastSquares
 
 SAME_ROWS = 0.9  # shared rows over all rows, for two levels to become one indicator
 ALWAYS_ZERO = 0.95
+MOST_ROUNDS = 3
 
 
 @dataclass(frozen=True)
@@ -170,9 +172,16 @@ class HedonicModel:
             return None
         rows = self.design[:, [first.place]].toarray()[:, 0] > 0
         weights, lacks = self._weights(first.place, 1), []
-        if any(level.name == BLANK for level in group):
+        reference = (term.levels_of(self.frame) == term.reference).to_numpy()
+        if not (rows.any() and reference.any()):
+            return None
+        if term.column.key in PLACE_ROLES:
+            # A home cannot move to another city and keep its ZIP and its latitude.
+            places = [place for key in self.places if is_location(key) for place in self.places[key]]
+            shift = rows / rows.sum() - reference / reference.sum()
+            weights[places] = shift @ self.design[:, places]
+        elif any(level.name == BLANK for level in group):
             # "No garage" with the garage's area held fixed would describe no real home.
-            reference = (term.levels_of(self.frame) == term.reference).to_numpy()
             for number in self.terms:
                 if isinstance(number, NumberTerm):
                     lacking = (self.unfilled[number.column.key].fillna(0) == 0).to_numpy()
@@ -189,6 +198,18 @@ class HedonicModel:
         )  # fmt: skip
         self._level_weights[effect] = weights
         return effect
+
+
+def fit_undominated(terms: Sequence[Term], unfilled: pd.DataFrame, frame: pd.DataFrame, units: Units) -> HedonicModel:
+    """One mistyped area among 100,000 sales can halve the worth of a square foot, so such rows are set aside."""
+    model = HedonicModel(terms, unfilled, frame, units)
+    for _ in range(MOST_ROUNDS):  # one such row can hide the next
+        fit = model.fit
+        ordinary = fit.cooks_distance <= 1
+        if ordinary.all() or fit.freedom < len(frame) / 2:
+            break
+        model = HedonicModel(terms, model.unfilled[ordinary], model.frame[ordinary], units)
+    return model
 
 
 def _merge(design: sparse.csc_array, groups: list[list[Level]]) -> sparse.csc_array:

@@ -8,8 +8,8 @@ from scipy.linalg import cholesky, solve_triangular
 from scipy.spatial import KDTree
 
 from analysis.models.additive import AdditiveModel, inverse
-from analysis.models.bases import PLACE, matern
-from analysis.models.features import Arrays
+from analysis.models.bases import matern
+from analysis.models.features import PLACE, Arrays
 from analysis.sales.predictors import PLACE_ROLES
 
 EXACT_ROWS = 2600  # up to here, one process covers every sale

@@ -5,7 +5,7 @@ import pandas as pd
 from sklearn.neighbors import NearestNeighbors
 
 from analysis.models.additive import AdditiveModel
-from analysis.models.bases import PLACE
+from analysis.models.features import PLACE
 from analysis.sales.predictors import PLACE_ROLES
 
 DONORS = 15

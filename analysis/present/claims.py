@@ -18,6 +18,8 @@ OVERFIT_FACTOR = 1.15
 SKEW_FACTOR = 1.05
 AGREEMENT = 1e-6
 NOMINAL_COVERAGE = 0.9
+COVERAGE_SLACK = 0.015  # on very many rows, a miss this small is clear and does not matter
+SLIGHT_CLUSTERING = 0.1
 SIGNIFICANCE = 0.05
 LEADING_FEATURES = 6
 RATIO_NAMES = {"median_ratio": "the median ratio", "cod": "COD", "prd": "PRD", "prb": "PRB"}
@@ -142,6 +144,8 @@ def ranking(comparison: Comparison) -> Ranking:
 
 def coverage_verdict(coverage: Coverage) -> str:
     shortfall = coverage.covered.map(lambda share: share - NOMINAL_COVERAGE)
+    if abs(shortfall.value) < COVERAGE_SLACK:
+        return "about as wide as they should be"
     return _by_sign(shortfall, "wider than they need be", "too narrow", "about as wide as they should be")
 
 
@@ -169,8 +173,11 @@ def outside_usual_ranges(study: RatioStudy) -> list[str]:
     ]
 
 
-def errors_cluster(accuracy: Accuracy) -> bool:
-    return accuracy.morans_p is not None and accuracy.morans_p <= SIGNIFICANCE
+def clustering(accuracy: Accuracy) -> str:
+    """Empty where neighbours' errors are no more alike than chance would make them."""
+    if accuracy.morans_i is None or accuracy.morans_p is None or accuracy.morans_p > SIGNIFICANCE:
+        return ""
+    return "cluster slightly" if accuracy.morans_i < SLIGHT_CLUSTERING else "cluster"
 
 
 def closest(pairs: Sequence[Correlation]) -> Correlation:

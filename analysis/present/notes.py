@@ -4,14 +4,12 @@ import re
 from pathlib import Path
 from urllib.parse import unquote
 
-from charset_normalizer import from_path
-
 from analysis.errors import InputError
 from analysis.present.export import study_data
 from analysis.present.formats import Voice
 from analysis.present.templating import environment, render
 from analysis.results import Results
-from analysis.sales.read import ENCODINGS
+from analysis.sales.read import encoding_of
 
 IMAGE = re.compile(r"(!\[(?:[^\[\]]|\[[^\]]*\])*\]\()(<[^>]+>|[^)\"]+?)(\s+\"[^\"]*\")?\)")
 IMAGE_SUFFIXES = {".png", ".jpg", ".jpeg", ".svg", ".gif", ".webp"}
@@ -19,7 +17,7 @@ DEFAULT_HEADING = "# Notes from the author\n\n"
 
 
 def read_notes(path: Path) -> str:
-    return str(from_path(path, cp_isolation=ENCODINGS, threshold=1).best() or "").replace("\r\n", "\n")
+    return path.read_text(encoding=encoding_of(path))
 
 
 def images_in(text: str, notes: Path) -> dict[str, Path]:

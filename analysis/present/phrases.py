@@ -9,7 +9,7 @@ import pandas as pd
 from analysis.present import formats
 from analysis.present.formats import Voice, quantity
 from analysis.results import Results
-from analysis.results.effects import LevelEffect, NumberEffect
+from analysis.results.effects import Effects, LevelEffect, NumberEffect
 from analysis.results.homes import Home
 from analysis.sales.predictors import PLACE_ROLES
 from analysis.sales.table import NonMarket, Sales
@@ -64,6 +64,10 @@ def level_homes(effect: LevelEffect) -> tuple[str, str]:
         word = "with" if effect.is_number else "in"
         return f"homes {word} {effect.level}", f"those {word} {effect.reference}"
     return f"“{effect.level}” homes", f"“{effect.reference}” ones"
+
+
+def has_place_effects(effects: Effects) -> bool:
+    return any(feature.key in PLACE_ROLES for feature in effects.features)
 
 
 def is_year(effect: NumberEffect) -> bool:

@@ -11,6 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from analysis.errors import InputError
+from analysis.progress import Progress
 
 OLDEST = (1, 9)
 PREPARED = "HOUSING_REPORT_PREPARED"  # tells pre-render that the chapters are already written
@@ -40,7 +41,8 @@ def find_quarto() -> str:
     raise InputError("Quarto", cause, HOW_TO_INSTALL)
 
 
-def render_prepared(quarto: str, project: Path) -> None:
+def render_prepared(quarto: str, project: Path, progress: Progress) -> None:
+    progress("Quarto", "writing the site and the PDF", 0, 0)
     environment = os.environ | {"QUARTO_PYTHON": sys.executable, "NO_COLOR": "1", PREPARED: "1"}
     with subprocess.Popen(
         [quarto, "render"],
@@ -61,8 +63,9 @@ def render_prepared(quarto: str, project: Path) -> None:
         raise InputError(
             "Quarto",
             f"the render failed:\n{tail}\n",
-            "If that is about notes.md, correct it; `quarto check` tests Quarto itself.",
+            "If that is about your notes or chapters, correct them; `quarto check` tests Quarto itself.",
         )
+    progress("Quarto", "done", 1, 1)
 
 
 def _stop(process: subprocess.Popen) -> None:

@@ -21,8 +21,6 @@ def render_site(source: Source, homes: Path | None, out: Path, quarto: str, prog
         project = Path(scratch).resolve()
         write_files(project, skeleton())
         write_book(project, [Study(results, figures, source.notes)])
-        progress("Quarto", "writing the site and the PDF", 0, 0)
-        render_prepared(quarto, project)
-        progress("Quarto", "done", 1, 1)
+        render_prepared(quarto, project, progress)
         site.install(project / "_site", out)
     return results

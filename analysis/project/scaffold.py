@@ -24,7 +24,8 @@ PUBLIC_REPOSITORY = (
 )
 README = f"""# Housing market report
 
-Run `quarto render` here to build `_site/index.html` and `_site/report.pdf`.
+Run `quarto render` here to build `_site/index.html` and `_site/report.pdf`,
+or `housing-report preview` to watch the site as you edit.
 
 - `data/` has a folder per study, with its tables, its `study.toml` and, if you like, a `notes.md`.
 - `report/chapters/` is for Quarto documents of your own, which join the site and the PDF.

@@ -104,6 +104,7 @@ class Effects:
     recipes: tuple[Recipe, Recipe]
     chosen: Recipe
     rows: int
+    dominating: int  # rows set aside because each alone would have swayed the effects
     searched_rows: int
     powers: tuple[float, float]
     held_fixed: tuple[str, ...]

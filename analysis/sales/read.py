@@ -19,7 +19,7 @@ from analysis.settings import Settings
 Row = Sequence[str]
 WORKBOOKS = {".xlsx", ".xlsm", ".xls", ".ods"}
 SEPARATORS = ",;\t|"
-ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
+ENCODINGS = ["utf_8", "cp1252", "utf_16", "utf_32"]  # a byte-order mark comes before this order
 TOP_ROWS = 60  # the header is looked for among these
 CHUNK_CELLS = 500_000
 
@@ -122,13 +122,17 @@ def _read_workbook(path: Path, settings: Settings) -> Grid:
         raise InputError(path, f"this is not a readable workbook ({error}).", cure) from None
 
 
+def encoding_of(path: Path, named: str | None = None) -> str:
+    """The first of ENCODINGS that fits. Ranking them by how the text looks mistakes UTF-8 for Windows-1252."""
+    fitting = from_path(path, cp_isolation=[named] if named else ENCODINGS, threshold=float("inf"))
+    if not (names := [match.encoding for match in fitting]):
+        cure = 'Save it as UTF-8, or name its encoding in study.toml, as in encoding = "cp1251".'
+        raise InputError(path, "this is not text in a known encoding.", cure)
+    return next((name for name in ENCODINGS if name in names), names[0]).replace("utf_8", "utf_8_sig")
+
+
 def _read_text(path: Path, settings: Settings) -> Grid:
-    match = from_path(path, cp_isolation=[settings.encoding] if settings.encoding else ENCODINGS, threshold=1).best()
-    if match is None:
-        cure = 'Save it as "CSV UTF-8", or name its encoding in study.toml, as in encoding = "cp1251".'
-        raise InputError(path, "this is not a text table in a known encoding.", cure)
-    encoding = "utf-8-sig" if match.encoding == "utf_8" else match.encoding
-    del match
+    encoding = encoding_of(path, settings.encoding)
     try:
         with path.open(encoding=encoding, newline="") as file:
             top = list(islice(file, TOP_ROWS))

@@ -31,11 +31,24 @@ class LeastSquares:
         return values - self.design @ (self.inverse_gram @ (self.design.T @ values))
 
     @cached_property
+    def leverage(self) -> np.ndarray:
+        parts = (self.design[start : start + CHUNK_ROWS] for start in range(0, len(self.residuals), CHUNK_ROWS))
+        return np.concatenate([part.multiply(part @ self.inverse_gram).sum(axis=1) for part in parts])
+
+    @cached_property
+    def left_out_residuals(self) -> np.ndarray:
+        return self.residuals / np.maximum(1 - self.leverage, 1e-3)
+
+    @property
+    def cooks_distance(self) -> np.ndarray:
+        """How far each row alone moves the coefficients. Above 1, that row dominates the fit."""
+        variance = max(self.residuals @ self.residuals / self.freedom, 1e-9)
+        return self.left_out_residuals**2 * self.leverage / ((len(self.residuals) - self.freedom) * variance)
+
+    @cached_property
     def covariance(self) -> np.ndarray:
         """HC3, which stays honest for a level with only ten sales."""
-        parts = (self.design[start : start + CHUNK_ROWS] for start in range(0, len(self.residuals), CHUNK_ROWS))
-        leverage = np.concatenate([part.multiply(part @ self.inverse_gram).sum(axis=1) for part in parts])
-        weighted = self.design.multiply((self.residuals / np.maximum(1 - leverage, 1e-3))[:, None]).tocsr()
+        weighted = self.design.multiply(self.left_out_residuals[:, None]).tocsr()
         return self.inverse_gram @ (weighted.T @ weighted).toarray() @ self.inverse_gram
 
     def contrast(self, weights: np.ndarray) -> Estimate | None:

@@ -7,7 +7,7 @@ import pandas as pd
 
 from analysis.models.features import seeded_sample
 from analysis.models.filling import Filler
-from analysis.models.hedonic import HedonicModel
+from analysis.models.hedonic import fit_undominated
 from analysis.models.stepwise import SEARCH_ROWS, StepwiseModel
 from analysis.models.terms import SteppedTerm, Term, TimeTerm, dense_design, plain_term, telling_columns
 from analysis.results.comparison import TOP_FEATURES, ForestResult
@@ -39,19 +39,20 @@ def find_effects(
     model = models[chosen.name]
     frame = Filler(sales.predictors).fit(training).transform(training)
     terms = _with_required_terms(model, frame, sales)
-    hedonic = HedonicModel(terms, training, frame, sales.units)
+    hedonic = fit_undominated(terms, training, frame, sales.units)
     features = sorted(hedonic.features(), key=lambda feature: -feature.share)
     searched = {term.column.key for term in model.terms_}
     effects = Effects(
         recipes=(by_f_score, by_forest),
         chosen=chosen,
         rows=len(training),
+        dominating=len(frame) - len(hedonic.frame),
         searched_rows=model.searched_rows_,
         powers=(float(model.area_.powers[0]), float(model.area_.powers[1])),
         held_fixed=tuple(term.column.label for term in terms),
         added=tuple(term.column.label for term in terms if term.column.key not in searched),
         features=tuple(features),
-        large_homes=compare_rates(model.area_, terms[1:], frame, sales),
+        large_homes=compare_rates(model.area_, terms[1:], hedonic.frame, sales),
         published=tuple(beside_published(published, features, hedonic, sales)) if published else (),
         stand_ins=tuple(_stand_ins(forest, terms, seeded_sample(frame, SEARCH_ROWS), sales)),
     )

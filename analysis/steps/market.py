@@ -7,8 +7,7 @@ import pandas as pd
 
 from analysis.models.additive import AdditiveModel
 from analysis.models.bases import TIME
-from analysis.models.comparables import is_location
-from analysis.models.features import COORDINATES
+from analysis.models.features import COORDINATES, is_location
 from analysis.results.description import Period
 from analysis.results.valuation import Change, Curve, Location, Market, RatioStudy, Trend
 from analysis.sales.table import MIN_HOMES_TO_MODEL, Sales
@@ -44,7 +43,7 @@ def _varied(frame: pd.DataFrame, key: str, values: np.ndarray | pd.Index) -> pd.
 def _curves(model: AdditiveModel, parts: pd.DataFrame, base: float, sales: Sales) -> Iterator[Curve]:
     for key in parts.std().sort_values(ascending=False, kind="stable").index:
         column = sales.column(key)
-        if column is None or column.kind != "number" or is_location(key) or key in COORDINATES:
+        if column is None or column.kind != "number" or is_location(key):
             continue
         values = sales.frame[key].dropna()
         if model.features_.scales_[model.features_.numbers_.index(key)].zero_is_none:

@@ -12,9 +12,10 @@ import time
 from pathlib import Path
 
 import pytest
+from playwright.sync_api import sync_playwright
 
 from tests import made_up
-from tests.project.reading import assert_finished, pdf_text, site_text, squeezed
+from tests.project.reading import assert_finished, pdf_text, site_text, squeezed, tool
 
 
 def test_quarto_render_follows_the_data(tmp_path, quarto):
@@ -130,3 +131,24 @@ def test_ctrl_c_leaves_no_worker_and_no_half_site(study, tmp_path, rows, stage):
     assert not any(map(is_running, started))
     assert process.returncode == 130
     assert not (tmp_path / "out").exists()
+
+
+def test_preview_refreshes_the_browser(tmp_path):
+    chromium, project = tool("chromium"), tmp_path / "project"
+    made_up.run("new", project, made_up.write_study(tmp_path / "town", "price,sqft\n200000,1000\n"))
+    command = [sys.executable, "-m", "analysis", "preview"]
+    with (
+        subprocess.Popen(command, cwd=project, stderr=subprocess.PIPE, text=True) as process,
+        sync_playwright() as driver,
+    ):
+        try:
+            page = driver.chromium.launch(executable_path=chromium).new_page()
+            page.set_default_timeout(240_000)
+            page.goto(next(line for line in process.stderr if "Browse at" in line).split()[2])
+            page.get_by_text("median price of $200,000").wait_for()
+            (project / "data/town/study.toml").write_text("titel = 1")
+            page.get_by_text('Did you mean "title"').wait_for()
+            made_up.write_study(project / "data/town", "price,sqft\n400000,1100\n", "", name="more.csv")
+            page.get_by_text("median price of $300,000").wait_for()
+        finally:
+            process.terminate()

@@ -94,7 +94,7 @@ def address(site):
         server.shutdown()
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture
 def browser():
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=tool("chromium"))

@@ -8,7 +8,7 @@ from analysis.sales import limits
 from tests import made_up
 
 CLEAN = made_up.log_market(30).assign(neighborhood=["Côte d'Or", "Old Town"] * 15)
-COMPARED = ["price", "living_area", "baths", "lot_area", "sale_date", "zip", "latitude", "neighborhood", "part"]
+COMPARED = ["price", "living_area", "baths", "lot_area", "sale_date", "zip", "longitude", "neighborhood", "part"]
 
 
 def csv(table=CLEAN, **options):
@@ -47,6 +47,7 @@ SAVED = {
     "units in cells": changed(sqft="{:,.0f} sq ft".format),
     "acres": changed(lot_size=lambda lot: lot / 43_560),
     "acres in cells": changed(lot_size=lambda lot: f"{lot / 43_560} acres"),
+    "typographic minus": changed(longitude=lambda east: str(east).replace("-", "−")),
     "zip+4": changed(zip="{}-1234".format),
     "zip as a number": changed(zip=float),
     "zip with a z": changed(zip="z{}".format),

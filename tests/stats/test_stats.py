@@ -48,6 +48,9 @@ def test_robust_intervals_match_statsmodels(random):
     target = design @ [1, 2, 0, -1] + random.normal(size=60) * (1 + design[:, 1] ** 2)
     expected = sm.OLS(target, design).fit(cov_type="HC3", use_t=True)
     ours = LeastSquares(sparse.csr_array(design), target).contrast(np.eye(4)[1])
+    assert LeastSquares(sparse.csr_array(design), target).cooks_distance == pytest.approx(
+        sm.OLS(target, design).fit().get_influence().cooks_distance[0]
+    )
     assert (ours.value, ours.low, ours.high) == pytest.approx((expected.params[1], *expected.conf_int()[1]))
 
 

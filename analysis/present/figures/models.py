@@ -20,6 +20,10 @@ def first_model(results: Results, voice: Voice) -> Figure | None:
     if results.sales.has("beds") and test["beds"].dtype == float:
         against["beds"] = "Bedrooms"
     figure = style.new_figure(2.6)
+    # On a large study a few giants would squeeze every other home into a corner.
+    limits = test[["price", *against]].quantile(1 if len(test) < 2000 else 0.999)
+    shown = ~(test[["price", *against]] > limits).any(axis=1).to_numpy()
+    test, predicted = test[shown], predicted[shown]
     for axes, (key, label) in zip(
         figure.subplots(1, len(against), sharey=True, squeeze=False)[0], against.items(), strict=True
     ):
@@ -31,6 +35,10 @@ def first_model(results: Results, voice: Voice) -> Figure | None:
             axes.xaxis.get_major_locator().set_params(integer=True, nbins=8)
         style.label_ticks(axes.yaxis, voice.short)
         axes.set(xlabel=label, ylabel="" if apart else capital(voice.price))
+    if not shown.all():
+        figure.axes[-1].set_title(
+            f"Off the scale: {formats.counted(int((~shown).sum()), 'home')}", loc="right", fontsize=9
+        )
     style.legend(figure, [(style.marker("o", style.BLUE), "Real"), (style.marker("^", style.ORANGE), "Predicted")])
     return figure
 
