@@ -8,7 +8,7 @@ from analysis.present.markup import Col, Table
 from analysis.results import Results
 from analysis.results.effects import Effects, Fate, LevelEffect, NumberEffect
 
-LEVELS_IN_PRINT = 4
+LEVELS_IN_PRINT = 3
 
 
 def _effects(results: Results) -> Effects:
