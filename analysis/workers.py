@@ -4,6 +4,7 @@ import os
 import signal
 import threading
 import time
+import warnings
 from collections.abc import Iterator
 from concurrent.futures import Executor
 from contextlib import contextmanager
@@ -35,6 +36,8 @@ def workers() -> Iterator[Executor]:
     from joblib import cpu_count
     from joblib.externals.loky import ProcessPoolExecutor
 
+    # loky replaces a worker whose memory has grown, which is fine, and warns of it, which is noise.
+    warnings.filterwarnings("ignore", "A worker stopped while some jobs")
     count = min(cpu_count(), MOST_WORKERS)
     pool = ProcessPoolExecutor(count, initializer=_start_worker, initargs=(os.getpid(),), env=ONE_THREAD)
     try:
