@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, as_completed, wait
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -12,8 +13,8 @@ from analysis.progress import Progress, silent
 from analysis.results import Results
 from analysis.results.homes import Home
 from analysis.sales.homes import listings_as_homes, read_homes
-from analysis.sales.load import load_sales
-from analysis.sales.table import MIN_HOMES_TO_MODEL, Sales
+from analysis.sales.load import checksum, load_sales
+from analysis.sales.table import MIN_HOMES_TO_MODEL, FileReport, Sales
 from analysis.sources import Source
 from analysis.workers import workers
 
@@ -44,6 +45,8 @@ def analyse(sources: Sequence[Source], progress: Progress = silent, homes: Path 
         for source in sources:
             progress(source.name, "reading", 0, 0)
             sales = _load(source, pool)
+            extra = [FileReport(path.name, None, checksum(path)) for path in filter(None, [homes]) if path.is_file()]
+            sales = replace(sales, files=(*sales.files, *extra))
             loaded.append((source, sales, read_homes(source, sales, homes)))
         return _run(pool, loaded, progress, homes is not None)
 

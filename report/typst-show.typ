@@ -108,7 +108,7 @@ $endif$
   show outline.entry: it => link(it.element.location(), it.indented(it.prefix(), it.body() + h(1fr) + it.page()))
   show outline.entry.where(level: 1): it => {
     let is-part = it.element.numbering == none
-    set block(above: if is-part { 1.3em } else { 0.75em })
+    set block(sticky: true, above: if is-part { 1.3em } else { 0.75em })
     set text(weight: 600, size: if is-part { 11.5pt } else { 10pt }, fill: if is-part { blue } else { ink })
     it
   }

@@ -37,7 +37,7 @@ def test_known_effects_are_recovered_and_reversing_one_reverses_its_sentence(stu
     assert effect(results, "Bathrooms").value == pytest.approx(sign * 15_000, abs=3000)
     assert effect(results, "Living area").value == pytest.approx(200, abs=12)
     text = chapters(results)
-    assert re.search(rf"“detached” homes sold for \$[\d,]+ {word} than “attached” ones", text)
+    assert re.search(rf"“detached” homes sold for \$[\d,]+ {word} than similar “attached” ones", text)
     assert re.search(rf"Bathrooms:\*\* one more.* goes with \$[\d,]+ {word} ", text)
 
 
@@ -66,7 +66,7 @@ def test_the_test_rows_prices_change_no_fitted_model_and_row_order_changes_nothi
 
 def odd_tables():
     table, random = made_up.log_market(130).drop(columns="sale_date"), np.random.default_rng(0)
-    wide = pd.DataFrame(random.normal(size=(70, 90)).round(2)).add_prefix("c")
+    wide = pd.DataFrame(random.normal(size=(62, 55)).round(2)).add_prefix("c")
     many = (
         made_up.log_market(600)
         .drop(columns="sale_date")
@@ -75,7 +75,7 @@ def odd_tables():
     return {
         "only price and area": table[["price", "sqft"]],
         "one zip, one place, a constant": table.assign(zip="01001", latitude=42.0, longitude=-72.0, pool=1),
-        "more columns than rows": pd.concat([table[:70], wide], axis=1),
+        "more columns than rows": pd.concat([table[:62], wide], axis=1),
         "hundreds of levels": many,
         "one price": table[:70].assign(price=300_000),
         "one area": table[:70].assign(sqft=1500),

@@ -107,7 +107,10 @@ def _time_blocks(data: Arrays) -> Iterator[Block]:
     yield Block(TIME, "area", lambda rows: np.nan_to_num(held(rows) - middle)[:, None] * 0.3)
     count = int(np.clip((last - first) * 10, 4, 60))
     knots = np.unique(np.quantile(dated, np.linspace(0, 1, count), method="nearest"))[:, None]
-    for length in (0.5, 3.0) if last - first > 2 else (0.5,):
-        yield Block(TIME, "trend", Smooth(held, data, knots if length < 1 else knots[::4], length))
+    # Seasons can be seen only where there are enough sales a year; elsewhere the curve would follow noise.
+    shortest = float(np.clip(25 * (last - first) / len(dated), 0.5, 3.0))
+    yield Block(TIME, "trend", Smooth(held, data, knots, shortest))
+    if last - first > 2 and shortest < 2:
+        yield Block(TIME, "trend", Smooth(held, data, knots[::4], 3.0))
     if len(dated) < len(data):
         yield Block(TIME, "flag", lambda rows: np.isnan(rows.time)[:, None])

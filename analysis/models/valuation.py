@@ -23,7 +23,7 @@ COVERAGE, Z_90 = 0.9, 1.645
 MEMBERS = {
     "the additive model": 0.05,
     "a Gaussian process": 0.35,
-    "that process corrected by trees": 0.3,
+    "a Gaussian process corrected by trees": 0.3,
     "gradient boosting": 0.2,
     "randomised trees": 0.1,
 }

@@ -112,13 +112,16 @@ def book_files(root: Path, studies: Sequence[Study]) -> dict[str, bytes]:
         write(path, template, {"studies": pages})
     if own := _own_chapters(root, files):
         parts.append({"part": "Further chapters", "chapters": own})
-    book: dict[str, Any] = {
-        "subtitle": escape.markdown(" · ".join(study.results.title for study in studies)),
+    # Not under `author`, which Quarto parses as BibTeX and can crash on.
+    authors = dict.fromkeys(filter(None, (study.results.settings.author for study in studies)))
+    subtitle = " · ".join(study.results.title for study in studies) + (
+        f", by {formats.listed(authors)}" if authors else ""
+    )
+    book = {
+        "subtitle": escape.metadata(subtitle),
         "chapters": parts,
         "appendices": ["report/methods.qmd", f"{GENERATED}/provenance.qmd"],
     }
-    if authors := list(dict.fromkeys(filter(None, (study.results.settings.author for study in studies)))):
-        book["author"] = [{"name": {"literal": escape.markdown(author)}} for author in authors]
     files["_book.yml"] = json.dumps({"book": book}, indent=1, ensure_ascii=False).encode()
     data = {
         "format": export.FORMAT,

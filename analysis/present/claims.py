@@ -6,14 +6,18 @@ from dataclasses import dataclass
 from analysis.results.comparison import BASELINE, Comparison, Score
 from analysis.results.description import Correlation, Description, FirstModel
 from analysis.results.effects import Beside, Effects, Feature, LargeHomes, LevelEffect, NumberEffect, StandIn
-from analysis.results.valuation import Accuracy, Coverage, RatioStudy
+from analysis.results.homes import Home
+from analysis.results.valuation import Accuracy, Coverage, RatioStudy, Trend
 from analysis.stats.intervals import Estimate
 from analysis.stats.ratio import USUAL_RANGES
 
 Effect = NumberEffect | LevelEffect
 STRENGTHS = ((0.7, "strong"), (0.4, "moderate"), (0.2, "weak"), (0.0, "negligible"))
 REPEATS_FROM = 0.6
-STANDS_IN_FROM = 0.3
+STANDS_IN_FROM = 0.5
+MIN_ROWS_TO_RANK = 20
+DOMINANT_MISS = 0.35
+THIN_MARKET = 1 / 3
 OVERFIT_FACTOR = 1.15
 SKEW_FACTOR = 1.05
 AGREEMENT = 1e-6
@@ -111,14 +115,29 @@ def overfits(score: Score) -> bool:
     return score.gap.sign > 0 and score.test_rmse.value > OVERFIT_FACTOR * score.train_rmse
 
 
+def can_rank(comparison: Comparison) -> bool:
+    """A bootstrap of a handful of rows gives intervals that are far too narrow."""
+    return comparison.test_count >= MIN_ROWS_TO_RANK
+
+
 def against_best(score: Score, comparison: Comparison) -> str:
-    return (
-        "lowest"
-        if score.name == comparison.best.name
-        else "worse"
-        if score.behind_best.sign > 0
-        else "too close to call"
-    )
+    if score.name == comparison.best.name:
+        return "lowest"
+    return "worse" if score.behind_best.sign > 0 and can_rank(comparison) else "too close to call"
+
+
+def one_miss_dominates(comparison: Comparison) -> bool:
+    return can_rank(comparison) and comparison.worst_miss_share >= DOMINANT_MISS
+
+
+def thins_out(trend: Trend) -> bool:
+    return trend.changes[-1].sales_per_month < THIN_MARKET * trend.changes[0].sales_per_month
+
+
+def outside_comparables(home: Home) -> str:
+    adjusted = [sale.adjusted_price for sale in home.comparables]
+    estimate = home.estimate or 0
+    return "above" if estimate > 1.01 * max(adjusted) else "below" if estimate < 0.99 * min(adjusted) else ""
 
 
 @dataclass(frozen=True)
@@ -156,6 +175,9 @@ def bias(ratio: Estimate) -> str:
 def fairness(study: RatioStudy) -> str:
     """PRB decides, since PRD is swayed by a few expensive homes."""
     slight = "slightly " if USUAL_RANGES["prb"][0] <= round(study.prb.value, 3) <= USUAL_RANGES["prb"][1] else ""
+    if not (slight or study.prb.sign):
+        favoured = "cheap" if study.prb.value < 0 else "expensive"
+        return f"{favoured} homes may be valued too high, but the rows are too few to be sure"
     return _by_sign(
         study.prb,
         f"expensive homes are valued {slight}too high compared with cheap ones",

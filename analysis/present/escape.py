@@ -17,6 +17,11 @@ def markdown(text: str) -> str:
     return PUNCTUATION.sub(lambda match: f"&#{ord(match[0])};", re.sub(r"[\r\n\t]+", " ", text))
 
 
+def metadata(text: str) -> str:
+    """Quarto expands shortcodes in metadata even after decoding it, so an invisible joiner parts the braces."""
+    return markdown(re.sub(r"\{(?=\{)", "{\u2060", text))
+
+
 def caption(text: str) -> str:
     return markdown(text.translate(LOOK_ALIKES))
 

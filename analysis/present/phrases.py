@@ -49,21 +49,29 @@ def step(effect: NumberEffect) -> str:
 def step_in_prose(effect: NumberEffect) -> str:
     """`step` as the subject of a sentence."""
     if effect.is_jump:
-        return "having it"
+        return "having it, against a value of 0,"
     if effect.key in COMPASS:
         return f"being {step(effect)}"
     if is_year(effect):
         return "a year later" + (f" (from {quantity(effect.at)})" if effect.curved else "")
     size, _, at = step(effect).partition(", at ")
+    size = "one unit more" if size == "one more" and effect.key not in ("beds", "baths") else size
     return f"{size} (from {at})" if at else size
 
 
 def level_homes(effect: LevelEffect) -> tuple[str, str]:
     """The two groups that a level's effect compares, as a sentence names them."""
-    if effect.is_number or effect.key in PLACE_ROLES:
-        word = "with" if effect.is_number else "in"
-        return f"homes {word} {effect.level}", f"those {word} {effect.reference}"
-    return f"“{effect.level}” homes", f"“{effect.reference}” ones"
+    if effect.key in PLACE_ROLES:
+        return f"homes in {effect.level}", f"similar ones in {effect.reference}"
+    if not effect.is_number:
+        return f"“{effect.level}” homes", f"similar “{effect.reference}” ones"
+    has_unit = not effect.level[-1].isdigit()
+    form = "{}" if has_unit else {"beds": "{} bedrooms", "baths": "{} bathrooms"}.get(effect.key, "a value of {}")
+    level = form.format(effect.level)
+    return (
+        f"homes with {level.removesuffix('s') if effect.level == '1' else level}",
+        f"similar ones with {effect.reference}",
+    )
 
 
 def has_place_effects(effects: Effects) -> bool:

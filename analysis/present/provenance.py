@@ -7,6 +7,7 @@ from pathlib import PureWindowsPath
 from typing import Any
 
 from analysis import __version__
+from analysis.present.formats import counted
 from analysis.results import Results
 from analysis.sales.predictors import PRIVATE_ROLES
 from analysis.sales.stack import find_column
@@ -41,7 +42,7 @@ def settings_lines(results: Results) -> list[str]:
         if key in PRIVATE_ROLES or never_reason(rule["column"]):
             rule |= {side: f"{len(rule[side])} values, not shown" for side in ("keep", "drop") if side in rule}
     return [
-        f"{key}: {len(value)} given" if key in ONLY_COUNTED else f"{key}: {_written(value)}"
+        f"{key}: {counted(len(value), 'entry', 'entries')}" if key in ONLY_COUNTED else f"{key}: {_written(value)}"
         for key, value in values.items()
     ]
 

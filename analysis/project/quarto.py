@@ -59,7 +59,7 @@ def render_prepared(quarto: str, project: Path, progress: Progress) -> None:
             _stop(process)
             raise
     if process.returncode:
-        tail = "\n".join(log.split("Stack trace:")[0].strip().splitlines()[-20:])
+        tail = "\n".join(re.split("(?i)stack trace", log)[0].strip().splitlines()[-20:])
         raise InputError(
             "Quarto",
             f"the render failed:\n{tail}\n",

@@ -57,6 +57,7 @@ class Score:
 class Comparison:
     test_count: int
     scores: dict[str, Score]
+    worst_miss_share: float = 0.0  # of the best model's squared error, from its one largest miss
 
     @property
     def best(self) -> Score:

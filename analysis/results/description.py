@@ -46,6 +46,7 @@ class Description:
     typical_period: Period | None  # the latest twelve months, where the dates span more than eighteen
     dates_are_years: bool
     dates_are_months: bool
+    dated: int
     undated: int
     price_range: tuple[float, float]  # the fifth and ninety-fifth percentiles
     typical: Typical

@@ -59,6 +59,7 @@ class Change:
     period: Period
     per_month: Estimate
     total: Estimate
+    sales_per_month: float
 
 
 @dataclass(frozen=True)

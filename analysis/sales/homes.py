@@ -5,19 +5,21 @@ from pathlib import Path
 import pandas as pd
 
 from analysis.errors import InputError
-from analysis.sales import identity, ledger, places
+from analysis.sales import ledger, places
 from analysis.sales.numbers import parse_numbers
+from analysis.sales.own_sales import own_sales
 from analysis.sales.read import Grid, grid_from, read_grid
 from analysis.sales.recognise import require_roles
 from analysis.sales.records import Records, to_records
 from analysis.sales.stack import find_column, join, require_column
 from analysis.sales.table import BLANK, Column, Sales
 from analysis.sales.text import level_key, map_distinct, whole_number
-from analysis.sales.vocabulary import role_of
+from analysis.sales.vocabulary import role_of, values_are
 from analysis.settings import ROLES, Settings
 from analysis.sources import Source, geocoded_path
 
 FACTS = ("price", "sale_date", "address", "url", "id", "latitude", "longitude", "property_type", "zip")
+TYPE_FAMILIES = ("house", "townhouse", "condo", "multi_family", "mobile")
 OFTEN_BLANK = 0.02
 MOSTLY_FILLED = 0.8
 
@@ -92,6 +94,8 @@ def _conform(records: Records, grid: Grid, source: Source, sales: Sales) -> pd.D
     homes["price"] = homes["price"].where(homes["price"] >= source.settings.min_price)
     homes["listing"] = frame["listing"] & ~frame["sold"]
     features = {column.key: _feature(column, records, sales) for column in sales.predictors if column.kind != "date"}
+    if "property_type" not in features and sales.has("property_type"):
+        features["property_type"] = _as_the_sales_call_it(homes["property_type"], sales.frame["property_type"])
     homes = pd.concat([homes.drop(columns=list(features), errors="ignore"), pd.DataFrame(features)], axis=1)
     homes["problem"] = pd.Series(None, index=frame.index, dtype="str").mask(
         ~ledger.has_area(frame), "it has no living area"
@@ -120,6 +124,8 @@ def _feature(column: Column, records: Records, sales: Sales) -> pd.Series:
         if level_key(label) not in spellings
     }
     levels = map_distinct(frame[key], lambda level: spellings.get(level_key(level), whole_number(level)))
+    if key == "property_type":
+        levels = _as_the_sales_call_it(levels, known)
     blank_is_a_level = column.blank_means_none or (key not in ROLES and known.isna().mean() >= OFTEN_BLANK)
     # An empty column of a template was skipped; in rows copied from the table, it means what it does there.
     filled = sum(frame[other].notna().any() for other in sales.headers if other in frame)
@@ -127,32 +133,12 @@ def _feature(column: Column, records: Records, sales: Sales) -> pd.Series:
     return levels.fillna(BLANK) if blank_is_a_level and was_answered else levels
 
 
-def own_sales(frame: pd.DataFrame, homes: pd.DataFrame, sales: Sales) -> pd.Series:
-    """For each home, the identities under which the sales may hold it."""
-    keys = identity.home_keys(frame)
-    found = pd.Series([frozenset()] * len(frame), index=frame.index, dtype=object)
-    undecided = pd.Series(True, index=frame.index)
-    for kind in identity.KEY_KINDS:
-        aliases = sales.aliases[sales.aliases.index.str.startswith(kind)]
-        matches = aliases[aliases.index.isin(keys[kind].dropna())].groupby(level=0).agg(frozenset)
-        rows = keys[kind].isin(matches.index) & (found.map(len) == 0)
-        found[rows] = keys[kind][rows].map(matches)
-        if len(aliases) and kind != "address":  # an address can be spelt in ways that we do not match
-            undecided &= keys[kind].isna()
-    # With no key to go by, a home is any sale that has the same place and size, or the same description.
-    undecided &= found.map(len) == 0
-    roles = [key for key in identity.DESCRIBING_ROLES if key in homes and key in sales.frame]
-    given = homes.loc[undecided, roles].notna()
-    for pattern, rows in given.groupby(roles) if len(given) else ():
-        shared = [key for key, present in zip(roles, pattern, strict=True) if present]
-        shared = ["latitude", "longitude", "living_area"] if {"latitude", "living_area"} <= set(shared) else shared
-        if "living_area" in shared:
-            described = identity.description(homes.loc[rows.index], shared)
-            theirs = identity.description(sales.frame, shared)
-            matches = sales.frame["home"][theirs.isin(described)].groupby(theirs).agg(frozenset)
-            matched = described[described.isin(matches.index)]
-            found[matched.index] = matched.map(matches)
-    return found
+def _as_the_sales_call_it(types: pd.Series, known: pd.Series) -> pd.Series:
+    """A "Single Family Residential" home is valued as the sales' "Single Family"."""
+    for family in TYPE_FAMILIES:
+        if len(alike := known[values_are(family, known)].mode()):
+            types = types.mask(values_are(family, types) & ~types.isin(known), alike[0])
+    return types
 
 
 def listings_as_homes(sales: Sales) -> pd.DataFrame:

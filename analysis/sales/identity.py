@@ -12,6 +12,8 @@ from analysis.sales.text import level_key, map_distinct, whole_number
 KEY_KINDS = ("id", "url", "address")
 DESCRIBING_ROLES = ("latitude", "longitude", "living_area", "beds", "baths", "year_built", "lot_area", "zip")
 TRAINING_SHARE, VALIDATION_SHARE = 0.6, 0.2
+SAME_AREA = 1.05
+TOWN_ONWARDS = r", *[^\d#,]+(,.*| \d{5}.*)$"  # of "1 Oak St, Apt 2, Tacoma, WA 98466"
 STREET_WORDS = {
     "street": "st", "avenue": "ave", "road": "rd", "drive": "dr", "lane": "ln", "court": "ct", "place": "pl",
     "boulevard": "blvd", "north": "n", "south": "s", "east": "e", "west": "w", "unit": "", "apt": "",
@@ -41,8 +43,10 @@ def _address_key(text: str) -> str | None:
 def home_keys(frame: pd.DataFrame) -> pd.DataFrame:
     """Each row's parcel number, link and address, where it has them, in a form that can be compared."""
     blank = pd.Series(None, index=frame.index, dtype="str")
-    street = frame.get("address", blank) + " " + frame.get("unit", blank).fillna("")
-    area = frame.get("zip", blank).fillna(map_distinct(frame.get("city", blank), level_key)).fillna("")
+    written = frame.get("address", blank)
+    street = written.str.replace(TOWN_ONWARDS, "", regex=True) + " " + frame.get("unit", blank).fillna("")
+    code = frame.get("zip", blank).fillna(written.str.extract(r",.*\b(\d{5})(?:-\d{4})?$", expand=False))
+    area = code.fillna(map_distinct(frame.get("city", blank), level_key)).fillna("")
     return pd.DataFrame({
         "id": map_distinct(frame.get("id", blank), _id_key),
         "url": map_distinct(frame.get("url", blank), _url_key),
@@ -50,14 +54,33 @@ def home_keys(frame: pd.DataFrame) -> pd.DataFrame:
     })  # fmt: skip
 
 
-def identify(keys: pd.DataFrame) -> pd.Series:
+def identify(keys: pd.DataFrame, frame: pd.DataFrame) -> pd.Series:
     """A row's strongest key. One with only a weaker key joins the one home that shares it."""
+    address, area = keys["address"], frame["living_area"].round()
+    # One address with many sizes is a building or a masked block, and its homes go by size.
+    is_shared = area.groupby(address).transform("nunique") > 2
+    keys = keys.assign(address=address.mask(is_shared, address + "|" + area.astype("str").fillna("")))
     home = keys["id"]
     for kind in KEY_KINDS[1:]:
         lacking = home.isna() & keys[kind].notna()
         if lacking.any():
-            home = home.fillna(keys[kind][lacking].map(sole_homes(keys[kind], home)).astype("str")).fillna(keys[kind])
-    return home
+            known = keys[kind][lacking].map(sole_homes(keys[kind], home)).astype("str")
+            home = home.fillna(known).fillna(keys[kind])
+    return _across_sources(home, keys, frame) if keys["id"].notna().any() else home
+
+
+def _across_sources(home: pd.Series, keys: pd.DataFrame, frame: pd.DataFrame) -> pd.Series:
+    """Each source has its own keys, so between files a home goes by its address and size."""
+    rows = pd.DataFrame({"home": home, "file": frame["file"], "area": frame["living_area"], "address": keys["address"]})
+    rows = rows.dropna(subset=["address"])
+    if rows["file"].nunique() < 2:
+        return home
+    rows["in_file"] = rows.groupby(["address", "file"])["home"].transform("nunique")
+    by_address = rows.sort_values("home").groupby("address")
+    other_size = by_address["area"].transform("max") > SAME_AREA * by_address["area"].transform("min")
+    one_home = (by_address["in_file"].transform("max") == 1) & ~other_size
+    same = by_address["home"].transform("first")[one_home].groupby(home).min()
+    return home.map(same).astype("str").fillna(home)
 
 
 def sole_homes(keys: pd.Series, homes: pd.Series) -> pd.Series:

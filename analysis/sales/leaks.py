@@ -46,6 +46,8 @@ def gives_price_away(frame: pd.DataFrame, key: str) -> bool:
     # A price per bed or per lot area, and a rank, z-score or other rescaling of price.
     divisors = [_log(rows[other]) for other in ("beds", "baths", "lot_area") if other in rows and other != key]
     shares = [share_explained(logs, target, [size, divisor]) for divisor in divisors]
+    # A difference from price, such as price less a rate per area.
+    shares.append(share_explained(values.to_numpy(float), price.to_numpy(float), [area.to_numpy(float)]))
     for derived in (price, price / area.where(area > 0)):
         shares.append(share_explained(_normal_scores(values), _normal_scores(derived), [size]))
     return max(shares) >= NEAR_CERTAIN_SHARE

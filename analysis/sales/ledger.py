@@ -6,10 +6,12 @@ import numpy as np
 import pandas as pd
 
 from analysis.errors import InputError
+from analysis.sales.areas import LARGER_UNIT, SQUARE_FEET
+from analysis.sales.records import Records
 from analysis.sales.stack import Headers, require_column
 from analysis.sales.table import MIN_HOMES_TO_MODEL, NonMarket
 from analysis.sales.text import level_key, map_distinct
-from analysis.sales.vocabulary import header_is, values_are
+from analysis.sales.vocabulary import header_is, unit_in, values_are
 from analysis.settings import Filter, Settings
 from analysis.sources import Source
 
@@ -53,7 +55,7 @@ def apply_type_rules(frame: pd.DataFrame, settings: Settings) -> pd.Series:
     types = frame["property_type"]
     wanted = [level_key(name) for name in settings.keep_types]
     kept = map_distinct(types, lambda kind: any(name in level_key(kind) for name in wanted), float).eq(1)
-    not_a_home = values_are("not_a_home", types)
+    not_a_home = values_are("not_a_home", types) | frame["not_residential"]
     frame["bare_land"] = kept & not_a_home & values_are("land", types)
     frame["living_area"] = frame["living_area"].mask(frame["bare_land"], 0.0)
     if "lot_area" in frame:
@@ -66,11 +68,11 @@ def has_area(frame: pd.DataFrame) -> pd.Series:
 
 
 def reasons(
-    frame: pd.DataFrame, repeat: pd.Series, not_a_home: pd.Series, headers: Headers, source: Source
+    frame: pd.DataFrame, repeat: pd.Series, not_a_home: pd.Series, records: Records, source: Source
 ) -> pd.Series:
     """Why each row is left out, as ordered categories; blank for a row that is used."""
     reason = pd.Series(None, index=frame.index, dtype="str")
-    order = []
+    headers, area_unit, order = records.headers, records.area_unit or "sqft", []
 
     def drop(why: str, rows: pd.Series) -> None:
         reason[rows & reason.isna()] = why
@@ -86,11 +88,14 @@ def reasons(
     for rule in source.settings.filters:
         key = require_column(rule.column, headers, "filters.column", source)
         why = rule.reason or f"the filter on {headers[key][0]}"
-        drop(why, ~_passes(frame[key], rule, source))
+        values = frame[key]
+        if key == "lot_area" and (unit := unit_in(rule.column)) in LARGER_UNIT.values():
+            values = values * SQUARE_FEET[area_unit] / SQUARE_FEET[unit or ""]  # as the header that it names
+        drop(why, ~_passes(values, rule, source))
     listings = (reason.isna() & frame["listing"]).sum()
     sales = reason.isna().sum() - listings
     wanted = source.settings.price_kind
-    if listings and (wanted == "asking" or (wanted is None and sales < min(MIN_HOMES_TO_MODEL, listings))):
+    if wanted == "asking" or (wanted is None and sales < min(MIN_HOMES_TO_MODEL, listings)):
         drop(SALE, ~frame["listing"])
     else:
         drop(LISTING, frame["listing"])
@@ -123,6 +128,18 @@ def _passes(values: pd.Series, rule: Filter, source: Source) -> pd.Series:
         if rule.keep is not None:
             passes &= levels.isin([level_key(value) for value in rule.keep])
     return passes
+
+
+def idle_filters(frame: pd.DataFrame, headers: Headers, source: Source) -> list[str]:
+    """A value that no row has may be a typing mistake, or just absent from this download."""
+    notes = []
+    for rule in source.settings.filters:
+        key = require_column(rule.column, headers, "filters.column", source)
+        if named := [*(rule.keep or []), *(rule.drop or [])]:
+            present = set(map_distinct(frame[key], level_key).fillna(""))
+            if absent := sum(level_key(value) not in present for value in named):
+                notes.append(f"No row has {absent} of the values in the filter on {headers[key][0]}.")
+    return notes
 
 
 def find_non_market(frame: pd.DataFrame, headers: Headers) -> tuple[pd.Series, tuple[NonMarket, ...]]:

@@ -40,17 +40,19 @@ def load_sales(source: Source, each: Mapper = map) -> Sales:
     frame = records.frame
 
     keys = identity.home_keys(frame)
-    frame["home"] = identity.identify(keys)
+    frame["home"] = identity.identify(keys, frame)
     repeat, same_home = find_repeats(frame, _content_keys(records))
     not_a_home = ledger.apply_type_rules(frame, settings)
     places.add_distances(records, landmarks, units)
-    reason = ledger.reasons(frame, repeat, not_a_home, records.headers, source)
+    reason = ledger.reasons(frame, repeat, not_a_home, records, source)
     counts = {ledger.NOTICE: records.notices, **reason.value_counts(sort=False)}
     dropped = {why: int(count) for why, count in counts.items() if count}
     kept = frame[reason.isna()].copy()
     if kept.empty:
         account = "; ".join(f"{why}: {count:,}" for why, count in dropped.items())
-        cure = "Check the price and living-area columns, and min_price, keep_types and filters in study.toml."
+        cure = (
+            "Check the price and living-area columns, and min_price, price_kind, keep_types and filters in study.toml."
+        )
         raise InputError(source.where, f"there are no usable rows ({account}).", cure)
     _check_unit(kept, records, source)
 
@@ -64,6 +66,7 @@ def load_sales(source: Source, each: Mapper = map) -> Sales:
     marked, non_market = ledger.find_non_market(kept, records.headers)
     kept = kept.assign(market=~marked)
 
+    notes += ledger.idle_filters(frame, records.headers, source)
     notes += _notes_on_places(source, records, {place.name for place in landmarks}, placed, far)
     wanted = [*BOOKKEEPING, *(key for key in records.headers if scoped.get(key) or not key.startswith(OTHER))]
     set_aside = {records.headers[key][0]: int(count) for key, count in impossible[reason.isna()].sum().items()}

@@ -65,13 +65,17 @@ def recognise(grid: Grid, settings: Settings) -> dict[str, int]:
             _refuse_rivals(grid, name, [entry[-1] for entry in ranked if entry[:2] == ranked[0][:2]])
     if {"price", "sold_price"} <= chosen.keys() and not {"status", "sale_type"} & chosen.keys():
         _refuse_rivals(grid, "price", [chosen["sold_price"], chosen["price"]])
-    return _drop_unneeded(chosen)
+    if {"baths", "half_baths"} <= settings.columns.keys() & chosen.keys():
+        chosen["full_baths"] = chosen.pop("baths")
+    return _drop_unneeded(chosen, "sale_date" in settled)
 
 
 def _fits(role: str, header: str, cells: pd.Series) -> bool:
     if role == "id" and header_key(header) == "id":
         return not is_row_number(cells)
     filled = cells.dropna()
+    if role == "living_area" and header_key(header) in ("area", "size") and len(filled) >= 40 and filled.nunique() < 12:
+        return False  # an MLS's area codes
     if role not in LOOKS_RIGHT or filled.empty:
         return True
     counts = filled.value_counts()
@@ -99,11 +103,15 @@ def _refuse_rivals(grid: Grid, role: str, places: list[int]) -> None:
             raise InputError(grid.path, cause, "Rename or remove one of them." if one == other else cure)
 
 
-def _drop_unneeded(chosen: dict[str, int]) -> dict[str, int]:
+def _drop_unneeded(chosen: dict[str, int], date_is_settled: bool) -> dict[str, int]:
     """Keep the parts of a value only where the table lacks the whole."""
     if (year := chosen.pop("year", None)) is not None and "sale_month" in chosen:
         chosen.setdefault("sale_year", year)
-    unneeded = set()
+    unneeded = {"last_sale_date"}
+    # Beside a current price with no status, the last sale is an earlier one.
+    is_earlier = {"price", "last_sale_price"} <= chosen.keys() and not {"status", "sale_type"} & chosen.keys()
+    if "last_sale_date" in chosen and not (is_earlier or date_is_settled):
+        chosen.setdefault("sale_date", chosen["last_sale_date"])
     if "baths" in chosen or ("full_baths" not in chosen and "whole_baths" in chosen):
         unneeded |= {"full_baths", "half_baths"}
     if "baths" in chosen or "full_baths" in chosen:

@@ -1,26 +1,34 @@
 """One table's cells as typed values under role names."""
 
 import re
-from dataclasses import dataclass, field
-from functools import cached_property
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
 
 from analysis.errors import InputError
 from analysis.sales import numbers
+from analysis.sales.areas import read_areas
+from analysis.sales.cells import RoleCells
 from analysis.sales.dates import DATE_TYPE, dates_from_parts, parse_dates
+from analysis.sales.notices import find_notices
 from analysis.sales.read import Grid
-from analysis.sales.recognise import NUMBER_ROLES, PRICE_ROLES, is_row_number, recognise
+from analysis.sales.recognise import NUMBER_ROLES, PRICE_ROLES, is_row_number
 from analysis.sales.text import map_distinct, postal_code
-from analysis.sales.vocabulary import header_key, never_reason, unit_in, values_are
+from analysis.sales.vocabulary import header_key, never_reason, role_of, values_are
 from analysis.settings import Settings
 
 OTHER = "other_"  # starts the key of a column that has no role
 TEXT_ROLES = ("zip", "neighborhood", "city", "state", "property_type", "address", "unit", "id", "url")
-SQUARE_FEET = {"sqft": 1.0, "sqm": 1 / 0.3048**2, "acres": 43_560.0, "hectares": 10_000 / 0.3048**2}
-NUMBER_LIKE = r"^\D{0,4}\d[\d\s.,'’]*(?:[eE][-+]?\d+)?(?:\D{0,12}|\D{1,4}2)$"
-MONTHS_PER_PAYMENT = {"semi": 6, "annual": 12, "year": 12, "quarter": 3}
+MOST_UNREAD_DATES = 0.05  # more would bias the trend
+MONTHS_PER_PAYMENT = {
+    "semi.?month": 0.5,
+    "semi": 6,
+    "annual|year": 12,
+    "quarter": 3,
+    "bi.?week": 12 / 26,
+    "week": 12 / 52,
+}
 
 
 @dataclass
@@ -41,19 +49,19 @@ def to_records(grid: Grid, settings: Settings, *, keep_sparse_rows: bool = False
     return _Reader(grid, settings, keep_sparse_rows).records()
 
 
-class _Reader:
+class _Reader(RoleCells):
     def __init__(self, grid: Grid, settings: Settings, keep_sparse_rows: bool) -> None:
-        self.path, self.separator, self.settings = grid.path, grid.separator, settings
-        notice = _notices(grid, keep_sparse_rows)
-        self.grid = Grid(grid.path, grid.headers, grid.cells[~notice])
-        self.roles = recognise(self.grid, settings)
+        notice = find_notices(grid, keep_sparse_rows)
+        super().__init__(replace(grid, cells=grid.cells[~notice]), settings)
         index = self.grid.cells.index
         frame = pd.DataFrame({"file": grid.path.name, "row": index}, index=index)
-        self.out = Records(frame, pd.DataFrame(index=index), {}, int(notice.sum()))
+        self.out = Records(frame, pd.DataFrame(index=index), {}, int(notice.sum()), self.unreadable)
 
     def records(self) -> Records:
         values = {role: self.number(place, role) for role, place in self.roles.items() if role in NUMBER_ROLES}
-        self.read_areas(values)
+        areas, self.out.area_unit = read_areas(self, values)
+        for role, area in areas.items():
+            self.put(role, area, role)
         self.read_price(values)
         self.read_dates()
         for role in ("beds", "year_built", "latitude", "longitude", "days_on_market", "assessed_value"):
@@ -76,76 +84,9 @@ class _Reader:
         self.read_others()
         return self.out
 
-    def cells(self, role: str) -> pd.Series:
-        if role in self.roles:
-            return self.grid.cells[self.roles[role]]
-        return pd.Series(None, index=self.grid.cells.index, dtype="str")
-
-    def header(self, role: str) -> str:
-        return self.grid.headers[self.roles[role]]
-
     def put(self, key: str, values: pd.Series, *roles: str) -> None:
         self.out.frame[key] = values
         self.out.headers[key] = tuple(self.header(role) for role in roles if role in self.roles)
-
-    @cached_property
-    def marks_in_file(self) -> set[str]:
-        places = [place for role, place in self.roles.items() if role in NUMBER_ROLES]
-        return numbers.marks_shown(cell for place in places for cell in numbers.sample_of(self.grid.cells[place]))
-
-    def decimal_mark(self, place: int, role: str | None) -> str:
-        cells = self.grid.cells[place]
-        if self.settings.decimal:
-            return self.settings.decimal
-        if not (ambiguous := numbers.first_ambiguous(cells.drop_duplicates())):
-            return "."
-        row, digits = ambiguous
-        seen, opposite = digits[-4], {".": ",", ",": "."}[digits[-4]]
-        if role in (*PRICE_ROLES, "year_built", "assessed_value") or (role == "living_area" and len(digits) == 5):
-            return opposite  # no home costs 250.000 or measures 1.250
-        if role in ("latitude", "longitude", "baths"):
-            return seen
-        for shown in (numbers.marks_shown(cells.dropna().unique()), self.marks_in_file):
-            if len(shown) == 1:
-                return min(shown)
-        if self.separator != ";":
-            return "."
-        cause = f'"{digits}" in row {row} of "{self.grid.headers[place]}" could be a decimal or thousands.'
-        raise InputError(self.path, cause, 'Set decimal = "." or decimal = "," in study.toml.')
-
-    def number(self, place: int, role: str | None = None) -> pd.Series:
-        cells = self.grid.cells[place]
-        values = numbers.parse_numbers(cells, self.decimal_mark(place, role))
-        if role in ("beds", "hoa"):
-            values = values.mask(cells.str.fullmatch("studio|none|no hoa", case=False, na=False), 0.0)
-        if role and (unreadable := int(cells.count() - values.count())):
-            self.out.unreadable[self.grid.headers[place]] = unreadable
-        return values
-
-    def units_in_cells(self, role: str) -> pd.Series:
-        def unit(cell: str) -> str | None:
-            match = None if cell.isdigit() else numbers.match_number(cell)
-            return unit_in(match["unit"]) if match and match["unit"] else None
-
-        return map_distinct(self.cells(role), unit)
-
-    def read_areas(self, values: dict[str, pd.Series]) -> None:
-        unit: str | None = self.settings.area_unit
-        if "living_area" in values:
-            typed = self.units_in_cells("living_area")
-            unit = unit or unit_in(self.header("living_area")) or next(iter(typed.mode()), None)
-            factor = typed.map(SQUARE_FEET).astype(float) / SQUARE_FEET[unit or "sqft"]
-            self.put("living_area", values["living_area"] * factor.fillna(1), "living_area")
-        self.out.area_unit = unit
-        if "lot_area" in values:
-            lots, base = values["lot_area"], unit or "sqft"
-            typed = self.units_in_cells("lot_area").fillna(map_distinct(self.cells("lot_unit"), unit_in))
-            named = self.settings.lot_unit or unit_in(self.header("lot_area"))
-            # No ordinary lot is 30 square feet, so such numbers are the larger unit.
-            tiny = lots[typed.isna() & (lots > 0)].median() < (30 if base == "sqft" else 5)
-            assumed = named or ({"sqft": "acres"}.get(base, "hectares") if tiny else base)
-            factor = typed.fillna(assumed).map(SQUARE_FEET).astype(float) / SQUARE_FEET[base]
-            self.put("lot_area", (lots * factor).round(2), "lot_area")
 
     def read_price(self, values: dict[str, pd.Series]) -> None:
         """A row's price is a sold or an asking price, and neither ever stands in for the other."""
@@ -160,17 +101,24 @@ class _Reader:
         sold = marked("sold")
         only_asked = asked.notna() & closed.isna() & plain.isna()
         has_sold_prices = bool({"sold_price", "price", "last_sale_price"} & values.keys())
-        listing = (~sold & (marked("listing") | only_asked)) | ("list_price" in values and not has_sold_prices)
+        # Beside a sold price, a county's one-letter "A" means arm's length and not active.
+        on_offer = marked("listing") & ~(closed.notna() & self.cells("status").str.len().eq(1))
+        listing = (~sold & (on_offer | only_asked)) | ("list_price" in values and not has_sold_prices)
         if "sold_price" in values:
             sold_price = closed
         elif "price" in values:
             sold_price = plain
         else:
             sold_price = last
-        frame["plan"], frame["rental"] = (
-            marked("plan"),
-            marked("rental") | values_are("rental", self.cells("property_type")),
-        )
+        # An MLS has a broad type, such as "Residential Lease", beside the sub-type that takes the role.
+        broad = [
+            self.grid.cells[place]
+            for place, header in enumerate(self.grid.headers)
+            if role_of(header) == ("property_type", 1) and place != self.roles.get("property_type")
+        ]
+        kinds = broad[0] if broad else self.cells("property_type")
+        frame["plan"], frame["rental"] = marked("plan"), marked("rental") | values_are("rental", kinds)
+        frame["not_residential"] = values_are("not_a_home", kinds)
         frame["from_portal"] = self.cells("sale_type").notna()
         frame["listing"] = listing
         frame["sold"] = sold | closed.notna()
@@ -198,6 +146,15 @@ class _Reader:
         if "sale_date" in self.roles:
             cells = self.cells("sale_date").mask(frame["listing"])
             self.put("sale_date", parse_dates(cells, order, self.path, self.header("sale_date")), "sale_date")
+            unread = cells[
+                frame["sale_date"].isna()
+                & cells.str.contains(r"\d{4}", na=False)
+                & cells.str.contains("[1-9]", na=False)
+            ]
+            if len(unread) > max(MOST_UNREAD_DATES * cells.count(), 2):
+                example = f'"{unread.iloc[0]}" in row {unread.index[0]}'
+                cause = f'{len(unread):,} dates in "{self.header("sale_date")}" cannot be read, such as {example}.'
+                raise InputError(self.path, cause, 'Write them as 2024-06-30, or under [columns] set sale_date = "".')
             if unreadable := int(cells.count() - frame["sale_date"].count()):
                 self.out.unreadable[self.header("sale_date")] = unreadable
         elif "sale_year" in self.roles:
@@ -215,8 +172,8 @@ class _Reader:
         """Monthly dues. Blank means none, except on rows whose source does not report dues."""
         frame = self.out.frame
 
-        def months(period: str) -> int:
-            return next((count for word, count in MONTHS_PER_PAYMENT.items() if word in period.lower()), 1)
+        def months(period: str) -> float:
+            return next((count for word, count in MONTHS_PER_PAYMENT.items() if re.search(word, period.lower())), 1)
 
         dues = dues / map_distinct(self.cells("hoa_period"), months, float).fillna(1)
         undated = frame["sale_date"].isna() if "sale_date" in frame else False
@@ -247,28 +204,3 @@ class _Reader:
                 readings[key] = numbers.parse_numbers(cells, ".") if idle else self.number(place)
         self.out.frame = pd.concat([self.out.frame, pd.DataFrame(texts, index=self.out.frame.index)], axis=1)
         self.out.numbers = pd.DataFrame(readings, index=self.out.frame.index)
-
-
-def _notices(grid: Grid, keep_sparse_rows: bool) -> pd.Series:
-    """Blank lines, notices, footers, totals, rows of units and repeated headers."""
-    cells = grid.cells
-    if cells.empty:
-        return pd.Series(False, index=cells.index)
-    # All the cells as one column: a pattern is then applied once, and not once per column.
-    flat = pd.concat([cells[place] for place in cells], ignore_index=True)
-
-    def by_row(marks: pd.Series) -> np.ndarray:
-        return marks.to_numpy(bool).reshape(cells.shape[::-1])
-
-    present = by_row(flat.notna())
-    filled = pd.Series(present.sum(axis=0), index=cells.index)
-    numeric = by_row(flat.str.contains(NUMBER_LIKE, na=False)).sum(axis=0)
-    headers = pd.array([header.lower() for header in grid.headers], dtype="str").repeat(len(cells))
-    as_header = by_row(flat.str.lower() == headers).sum(axis=0)
-    first = flat.iloc[present.argmax(axis=0) * len(cells) + np.arange(len(cells))].set_axis(cells.index)
-    total = first.str.contains(r"(?i)^(?:(?:grand |sub ?)?totals?|sum|average|avg|median|mean|count)\s*:?$", na=False)
-    if keep_sparse_rows:  # a home that is barely described still keeps its row
-        sentence = (filled <= 2) & (numeric == 0) & first.str.contains(r"^\D\S*(?:\s\S+){5}|^```", na=False)
-        return (filled == 0) | sentence | total | (as_header >= 2)
-    sparse = (filled <= 2) & (filled < filled.quantile(0.9) / 2) & (numeric < 2)
-    return (numeric == 0) | sparse | total | (as_header >= 2)

@@ -11,8 +11,9 @@ import pandas as pd
 
 from analysis.sales.text import map_distinct
 
+NESTED_RANK = 10
 UNIT_SUFFIX = re.compile(
-    r"(in)?(usd|eur|gbp|cad|aud|chf|dollars|euros|sqft|sqm|m2|ft2|sf|squarefeet|squaremet(re|er)s|acres|ac|ha|hectares)$"
+    r"(in)?(usd|eur|gbp|cad|aud|chf|dollars|euros|sqft|sqm|m2|ft2|sf|squarefeet|squaremet(re|er)s|acres|ac|ha|hectares|000s?|thousands)$"
 )
 
 
@@ -53,9 +54,12 @@ def _roles() -> dict[str, tuple[str, int]]:
 @lru_cache(maxsize=4096)
 def role_of(header: str) -> tuple[str, int] | None:
     """A header's role and its rank among that role's headers, the likeliest being 0."""
-    key = header_key(header)
+    key = re.sub("^approx(imate)?", "", header_key(header))
     if found := _roles().get(key):
         return found
+    if nested := re.fullmatch(r"(?:(?:hdpData|homeInfo|latLong|address)[./])+(\w+)", header, re.I):  # Zillow's JSON
+        found = role_of(nested[1])
+        return found and (found[0], found[1] + NESTED_RANK)
     found = _roles().get(UNIT_SUFFIX.sub("", key))
     # "Price/sq ft" is a rate, and not a price with its unit.
     is_rate = found and "price" in found[0] and unit_in(header)

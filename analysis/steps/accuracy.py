@@ -54,7 +54,11 @@ def assess(sales: Sales) -> tuple[Accuracy, dict[str, Predictions]]:
         blend=model.blend_,
         test_coverage=(
             _coverage("All test rows", tested),
-            *(_coverage(name, tested.iloc[rows]) for name, rows in zip(names, thirds, strict=True) if len(rows)),
+            *(
+                _coverage(name, tested.iloc[rows])
+                for name, rows in zip(names, thirds, strict=True)
+                if len(rows) >= MIN_NEWEST
+            ),
         ),
         coverage=_coverage("All rows, cross-validated" if cross_validated else "All test rows", unseen),
         ratios=ratio_studies(unseen, unseen["estimate"], unseen["price"], sales),

@@ -85,6 +85,11 @@ def caveats(homes: pd.DataFrame, columns: tuple[Column, ...], sales: Sales) -> t
     if sales.has("sale_date"):
         dates = homes["sale_date"]
         late, early = (dates - known["sale_date"].max()).dt.days, (known["sale_date"].min() - dates).dt.days
+        if "year_built" in homes:
+            note(
+                homes["year_built"] > known["sale_date"].max().year + 1,
+                "built after the last sale, so the sales may be out of date",
+            )
         for gap, side in ((late, "after the last"), (early, "before the first")):
             text = f"the date is outside the sales, {side}: the market is assumed not to have moved"
             note(gap > 0, text, doubt_after(gap))

@@ -32,4 +32,5 @@ def compare(predictions: dict[str, Predictions], sales: Sales) -> Comparison:
         )
         behind = Estimate.from_draws(rmse.value - values[best, 0], draws[place, 0] - draws[best, 0])
         scores[name] = Score(name, len(model.train), train_rmse, rmse, mae, r_squared, median_error, gap, behind)
-    return Comparison(len(price), scores)
+    squares = (columns[1 + best] - price) ** 2
+    return Comparison(len(price), scores, float(squares.max() / max(squares.sum(), 1e-9)))

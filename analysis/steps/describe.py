@@ -52,6 +52,7 @@ def describe(sales: Sales) -> Description:
         typical_period=period_of(dates.reindex(recent.index)),
         dates_are_years=bool(dates.count() > 1 and (dates.dropna().dt.strftime("%m%d") == "0701").all()),
         dates_are_months=bool((dates.dropna().dt.day == 1).all()),
+        dated=int(dates.count()),
         undated=int(dates.isna().sum()),
         price_range=(frame["price"].quantile(0.05), frame["price"].quantile(0.95)),
         typical=_typical("All homes", recent),

@@ -93,7 +93,15 @@ def _trend(model: AdditiveModel, parts: pd.DataFrame, frame: pd.DataFrame) -> Tr
         (rise,), (rise_error,) = model.contrast(at([last]), at([start]))
         total = Estimate.normal(rise, rise_error)
         per_month = Estimate.normal(rise / length, rise_error / length)
-        changes.append(Change(length, Period(start.date(), last.date()), per_month.map(np.expm1), total.map(np.expm1)))
+        changes.append(
+            Change(
+                length,
+                Period(start.date(), last.date()),
+                per_month.map(np.expm1),
+                total.map(np.expm1),
+                (dated[TIME] >= start).sum() / length,
+            )
+        )
     return Trend(index.set_axis(pd.DatetimeIndex(middles)), len(dated), tuple(changes))
 
 

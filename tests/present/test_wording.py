@@ -35,7 +35,7 @@ def test_better_and_overfits():
         score("b", 40, 105, UP, UNCLEAR),
         score("c", 90, 130, UNCLEAR, UP),
     ]
-    ranking = claims.ranking(Comparison(9, {each.name: each for each in scores}))
+    ranking = claims.ranking(Comparison(90, {each.name: each for each in scores}))
     assert (ranking.best.name, ranking.tied, ranking.worse, ranking.overfitting) == ("a", ["b"], ["c"], ["b"])
 
 

@@ -1,9 +1,11 @@
 """A finished report, read back."""
 
 import html
+import io
 import re
 import shutil
 import unicodedata
+from functools import cache
 
 import pytest
 from pypdf import PdfReader
@@ -14,8 +16,17 @@ def squeezed(text):
     return "".join(unicodedata.normalize("NFKC", text).split())
 
 
+@cache
+def _pages(pdf):
+    return [page.extract_text() for page in PdfReader(io.BytesIO(pdf)).pages]
+
+
+def pdf_pages(site):
+    return _pages((site / "report.pdf").read_bytes())
+
+
 def pdf_text(site):
-    return "\n".join(page.extract_text() for page in PdfReader(site / "report.pdf").pages)
+    return "\n".join(pdf_pages(site))
 
 
 def site_text(site):

@@ -99,6 +99,7 @@ def test_users_text_comes_back_as_typed_and_nothing_private_is_published(tmp_pat
     assert not [path for path in published if path.suffix == ".html" and os.fsencode(Path.home()) in published[path]]
     assert not [path for path in site.rglob("*.csv") if re.search(r'(?m)(^|,)"?=SUM', path.read_text(encoding="utf-8"))]
     assert not [path for path in site.rglob("*.html") if b"<script>alert" in published[path]]
+    assert str(Path.home()) not in in_pdf
     assert "$a$" in next(site.rglob("map.svg")).read_text(encoding="utf-8")
 
 

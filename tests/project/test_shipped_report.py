@@ -18,7 +18,7 @@ from pypdf import PdfReader
 from analysis.assets import files_under
 from analysis.project.scaffold import skeleton, write_files
 from tests.made_up import ROOT
-from tests.project.reading import assert_finished, pdf_text, squeezed, tool
+from tests.project.reading import assert_finished, pdf_pages, pdf_text, squeezed, tool
 
 pytestmark = pytest.mark.xdist_group("shipped")
 
@@ -50,7 +50,7 @@ def test_pdf(site):
     assert_finished(site)
     pdf = PdfReader(site / "report.pdf")
     assert len(pdf.pages) <= 50
-    assert all(len(page.extract_text()) > 60 for page in pdf.pages)
+    assert all(len(text) > 60 for text in pdf_pages(site))
     assert {"Ames, Iowa", "Sacramento, California"} <= {
         entry.title for entry in pdf.outline if not isinstance(entry, list)
     }

@@ -121,3 +121,35 @@ def test_landmark_distance(sales_of):
     settings = '[[landmarks]]\nname = "Pier"\nlatitude = 47\nlongitude = -122'
     frame = sales_of(HEADER + row(1, north=1) + row(2, north=0), settings).frame
     assert sorted(frame["landmark_pier"]) == pytest.approx([0, 69.09], abs=0.01)  # a degree of latitude
+
+
+def test_two_sources_with_their_own_keys_count_a_sale_once(study):
+    table = made_up.log_market(30)
+    portal = table.assign(url="https://x.example/" + table["parcel"], address=table["address"] + "reet, Amherst, MA")
+    sales = made_up.load(made_up.write_study(study(table), portal.drop(columns="parcel"), name="portal.csv"))
+    assert (sales.rows_kept, sales.dropped) == (30, {ledger.REPEAT: 30})
+
+
+def test_one_address_with_many_sizes_is_many_homes(sales_of):
+    listings = "".join(f"1 Tower St,{300_000 + area},{area}\n" for area in (700, 800, 900, 900))
+    assert sales_of("address,list price,sqft\n" + listings).rows_kept == 3
+
+
+@pytest.mark.parametrize(
+    "kind", ["Land Lease Home", "Single Family 5+ Bedrooms", "Vacant House", "Residential 5+ Acres"]
+)
+def test_homes_whose_type_sounds_like_something_else(sales_of, kind):
+    assert sales_of(HEADER + row(1, type=kind)).rows_kept == 1
+
+
+def test_a_broad_type_beside_the_sub_type(sales_of):
+    rows = ["Residential,Condominium", "Commercial Sale,Office", "Residential Lease,Condominium"]
+    sales = sales_of(
+        "PropertyType,PropertySubType,ClosePrice,LivingArea\n" + "".join(f"{kinds},90000,900\n" for kinds in rows)
+    )
+    assert sales.dropped == {ledger.NOT_A_HOME: 1, ledger.RENTAL: 1}
+
+
+def test_a_filter_is_in_the_unit_of_the_header_that_it_names(sales_of):
+    table = "price,sqft,LotSizeAcres\n200000,1000,0.5\n300000,1500,2\n"
+    assert sales_of(table, '[[filters]]\ncolumn = "LotSizeAcres"\nmax = 1').median_price == 200_000

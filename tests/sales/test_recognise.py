@@ -55,6 +55,7 @@ DERIVED = {
     "per area": lambda t: t["price"] / t["sqft"],
     "per lot": lambda t: t["price"] / t["lot_size"],
     "a z-score": lambda t: (t["price"] - t["price"].mean()) / t["price"].std(),
+    "a difference": lambda t: t["price"] - 280 * t["sqft"],
     "a rank": lambda t: t["price"].rank(pct=True),
     "bands": lambda t: (t["price"] > t["price"].median()).map({True: "upper", False: "lower"}),
     "text": lambda t: t["price"].map("${:,.0f}".format),
@@ -81,3 +82,25 @@ def test_sparse_and_constant_columns(sales_of):
     assert sales.excluded["street_code"] == "too few rows in most of its levels"
     assert sales.excluded["pool"] == "the same for every home"
     assert sales.column("other_deck").scope == "flexible"
+
+
+@pytest.mark.parametrize(
+    ("table", "settings", "role", "value"),
+    [
+        ("price,sqft\n200000,1076.39", 'area_unit = "sqm"', "living_area", 100),
+        ("price,sqft\n200000,100", 'area_unit = "sqm"', "living_area", 100),
+        ("price,LivingArea,LivingAreaUnits\n200000,100,Square Meters", 'area_unit = "sqft"', "living_area", 1076.39),
+        ("price,Area,Approx Living SqFt\n200000,710,1500", None, "living_area", 1500),
+        ("Sale Price ($000),sqft\n250.5,1000", None, "price", 250_500),
+        ("sale_price,sqft,status\n200000,1000,A", None, "price", 200_000),
+        ("price,sqft,latLong/latitude,latLong/longitude\n200000,1000,47.5,-122", None, "latitude", 47.5),
+        ("price,sqft,B,H\n200000,1000,2,1", '[columns]\nbaths = "B"\nhalf_baths = "H"', "baths", 2.5),
+    ],
+)
+def test_values_under_their_roles(sales_of, table, settings, role, value):
+    sales = sales_of(table, settings)
+    assert (sales.frame[role].item(), sales.price_kind) == (value, "sold")
+
+
+def test_a_current_price_does_not_take_the_date_of_an_earlier_sale(sales_of):
+    assert not sales_of("price,sqft,last_sold_price,last_sold_date\n500000,1000,200000,2010-01-01").has("sale_date")

@@ -23,6 +23,7 @@ CASES = {
     "no lot": {"lot_size": None},
     "huge": {"sqft": 3 * TABLE["sqft"].max()},
     "no area": {"sqft": None},
+    "other spelling": {"property_type": "Single Family Residential", "sqft": "148.6449 m2"},
     "far": {"latitude": 44},
     "castle": {"property_type": "Castle"},
     "only area": dict.fromkeys(HOME.keys() - {"sqft"}),
@@ -69,6 +70,10 @@ def test_an_odd_home_gets_a_sane_estimate_and_the_right_note(valued, case, words
     assert not wider or width(valued[case]) > 1.01 * width(valued["whole"])
 
 
+def test_another_sources_type_and_unit_mean_the_same_home(valued):
+    assert valued["other spelling"].estimate == pytest.approx(valued["whole"].estimate, rel=1e-4)
+
+
 def test_beyond_the_sales(valued):
     huge = valued["huge"]
     assert huge.estimate / valued["whole"].estimate == pytest.approx((huge.facts["living_area"] / 1600) ** 0.7, rel=0.3)
@@ -100,11 +105,19 @@ def test_adjustments_sum_to_the_whole_change():
     assert adjustments(300_000, pd.Series([0.1, -0.03, 0.2])).sum() == pytest.approx(300_000 * np.expm1(0.27))
 
 
-@pytest.mark.parametrize(
-    "without", [[], ["parcel"], ["parcel", "address"]], ids=["by parcel", "by address", "by place"]
-)
-def test_a_homes_own_sale_informs_neither_its_estimate_nor_its_comparables(tmp_path, without):
-    homes = TABLE[:2].drop(columns=without)
+OWN = TABLE[:2].assign(sqft=TABLE["sqft"] + 1)
+AS_TYPED = {
+    "by parcel": OWN,
+    "by full address": OWN.drop(columns=["parcel", "zip"]).assign(address=OWN["address"] + "reet, Amherst, MA"),
+    "by street alone": OWN.drop(columns=["parcel", "zip", "latitude", "longitude"]),
+    "by rounded place": OWN.drop(columns=["parcel", "address"]).round({"latitude": 4, "longitude": 4}),
+    "by description": TABLE[:2].drop(columns=["parcel", "address", "latitude", "longitude"]),
+}
+
+
+@pytest.mark.parametrize("typed", AS_TYPED)
+def test_a_homes_own_sale_informs_neither_its_estimate_nor_its_comparables(tmp_path, typed):
+    homes = AS_TYPED[typed]
     dearer = TABLE.assign(price=TABLE["price"].mask(TABLE.index < 2, TABLE["price"] * 2))
     before, after = (value(tmp_path / str(n), homes, "sold", table) for n, table in enumerate((TABLE, dearer)))
     assert [home.estimate for home in after] == [home.estimate for home in before]

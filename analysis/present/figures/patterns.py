@@ -113,7 +113,7 @@ def pairs(results: Results, voice: Voice) -> Figure | None:
             for _, rows, colour in groups:
                 style.dots(axes, x[rows], y[rows], colour, 2 * len(data))
             style.log_axis(axes, "y", y.min(), y.max(), voice.short if keys[row] == "price" else formats.short, most=4)
-        style.log_axis(axes, "x", x.min(), x.max(), voice.short if keys[place] == "price" else formats.short, most=4)
+        style.log_axis(axes, "x", x.min(), x.max(), voice.short if keys[place] == "price" else formats.short, most=3)
         axes.set(
             xlabel=labels[keys[place]] if row == len(keys) - 1 else "",
             ylabel="Homes" if row == place else labels[keys[row]],

@@ -27,7 +27,7 @@ WIDTH = 6.5
 DENSE = 400  # more points than this are drawn as a picture inside the vector figure
 OTHER_SCRIPTS = (
     "Noto Sans CJK SC", "Noto Sans CJK JP", "PingFang SC", "Hiragino Sans", "Microsoft YaHei", "Malgun Gothic",
-    "Arial Unicode MS", "WenQuanYi Zen Hei",
+    "Arial Unicode MS", "WenQuanYi Zen Hei", "WenQuanYi Micro Hei", "Droid Sans Fallback",
 )  # fmt: skip
 
 

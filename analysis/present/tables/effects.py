@@ -22,7 +22,7 @@ def recipes(results: Results, voice: Voice) -> Table:
     return Table([
         Col("Recipe", [formats.model_name(row.name) for row in rows]),
         *(Col(header, [row.count(outcome) for row in rows], formats.count) for header, outcome in outcomes.items()),
-        Col("Conflict above", [row.threshold for row in rows], formats.decimal),
+        Col("Conflict from correlation", [row.threshold for row in rows], formats.decimal),
         Col("Cross-validated RMSE", [row.cv_rmse for row in rows], voice.money),
     ])  # fmt: skip
 
@@ -84,7 +84,11 @@ def stand_ins(results: Results, voice: Voice) -> Table:
             Col(
                 "Stands in for it",
                 [
-                    row.kept if claims.stands_in(row) else f"nothing close (nearest: {formats.in_sentence(row.kept)})"
+                    row.kept
+                    if claims.stands_in(row)
+                    else f"{row.kept}, but only loosely"
+                    if row.rho >= 0.2
+                    else "nothing"
                     for row in rows
                 ],
             ),

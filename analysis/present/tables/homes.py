@@ -86,7 +86,14 @@ def grid(results: Results, voice: Voice, home: Home) -> Table:
     rows["Age of sale"] = [_age(sale) for sale in found]
     rows[capital(voice.price)] = [voice.exact(sale.sale["price"]) for sale in found]
     rows = {name: values for name, values in rows.items() if any(values)}
-    lines = [(name, [voice.exact(sale.lines[name], signed=True) for sale in found]) for name in found[0].lines]
+    assumed = {column.label for column in home.lacking}
+    lines = [
+        (
+            f"{name} (assumed)" if name in assumed else name,
+            [voice.exact(sale.lines[name], signed=True) for sale in found],
+        )
+        for name in found[0].lines
+    ]
     totals = [
         (f"Adjusted {voice.price}", [voice.exact(sale.adjusted_price) for sale in found]),
         ("Gross adjustment", [formats.percent(sale.gross) for sale in found]),

@@ -12,6 +12,7 @@ from analysis.stats.intervals import Estimate
 from analysis.stats.ratio import USUAL_RANGES
 
 RATIO_COLUMNS = {"median_ratio": ("Median ratio", 2), "cod": ("COD", 1), "prd": ("PRD", 3), "prb": ("PRB", 3)}
+FEATURE_WORDS = {"sqrt": "square root", "log2": "base-2 logarithm"}
 STAGES = {
     "depth": "Depth",
     "features": "Features per split",
@@ -69,7 +70,7 @@ def search(results: Results, voice: Voice) -> Table:
         *([Col("Criterion", criteria)] if len(set(criteria)) > 1 else []),
         Col("Trees", [row.setting.trees for row in rows], formats.count),
         Col("Depth", [row.setting.depth or "no limit" for row in rows], str),
-        Col("Features per split", [row.setting.features for row in rows], str),
+        Col("Features per split", [FEATURE_WORDS.get(row.setting.features, row.setting.features) for row in rows], str),
         Col("Out-of-bag RMSE", [row.rmse for row in rows], voice.exact),
     ])  # fmt: skip
 
@@ -121,7 +122,7 @@ def ratios(results: Results, voice: Voice, studies: Sequence[RatioStudy]) -> Tab
     shows = [*(_with_range(places) for _, places in RATIO_COLUMNS.values()), _percent_with_range(0)]
     texts = {value: show(value) for value, show in zip(values, shows, strict=True)}
     meanings = (
-        "level of value against price",
+        f"level of value against {voice.price}",
         "scatter of the ratios, in percent",
         "above 1: cheap homes run high",
         "below 0: cheap homes run high",
