@@ -112,7 +112,7 @@ def book_files(root: Path, studies: Sequence[Study]) -> dict[str, bytes]:
         write(path, template, {"studies": pages})
     if own := _own_chapters(root, files):
         parts.append({"part": "Further chapters", "chapters": own})
-    # Not under `author`, which Quarto parses as BibTeX and can crash on.
+    # Not under `author`, which Quarto takes apart as a person's name.
     authors = dict.fromkeys(filter(None, (study.results.settings.author for study in studies)))
     subtitle = " · ".join(study.results.title for study in studies) + (
         f", by {formats.listed(authors)}" if authors else ""

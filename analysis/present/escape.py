@@ -19,7 +19,7 @@ def markdown(text: str) -> str:
 
 def metadata(text: str) -> str:
     """Quarto expands shortcodes in metadata even after decoding it, so an invisible joiner parts the braces."""
-    return markdown(re.sub(r"\{(?=\{)", "{\u2060", text))
+    return markdown(re.sub(r"([{}])(?=\1)", "\\1\u2060", text))
 
 
 def caption(text: str) -> str:

@@ -13,7 +13,7 @@ from pypdf import PdfReader
 
 def squeezed(text):
     """Without spaces, which a PDF's lines break at will."""
-    return "".join(unicodedata.normalize("NFKC", text).split())
+    return "".join(unicodedata.normalize("NFKC", text).replace("\u2060", "").split())
 
 
 @cache
