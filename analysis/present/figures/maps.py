@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 import pandas as pd
-from matplotlib import colormaps, colors, patheffects, ticker
+from matplotlib import colormaps, colors, ticker
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from mpl_toolkits.axes_grid1.anchored_artists import AnchoredSizeBar
@@ -19,7 +19,7 @@ from analysis.stats.geometry import centre, far_from_the_rest, project_km
 DIVERGING = colors.LinearSegmentedColormap.from_list(
     "diverging", ["#9c3d00", "#e69f00", "#d4d7da", "#56b4e9", "#08457e"], 64
 )
-HALO = [patheffects.withStroke(linewidth=2.5, foreground="white")]
+BACKING = {"facecolor": "white", "alpha": 0.8, "linewidth": 0, "pad": 1}  # keeps a label legible over the dots
 
 
 def prices(results: Results, voice: Voice) -> Figure | None:
@@ -105,7 +105,7 @@ def _map(
             textcoords="offset points",
             ha="center",
             va="top",
-            path_effects=HALO,
+            bbox=BACKING,
             in_layout=False,
         )
     axes.update_datalim(
@@ -124,7 +124,7 @@ def _map(
         ha="right",
         va="top",
         color=style.MUTED,
-        path_effects=HALO,
+        bbox=BACKING,
     )
     _scale_bar(axes, reach, units.distances)
     style.colour_bar(figure, axes, layer, label, scale[2], show)
