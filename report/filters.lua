@@ -20,6 +20,8 @@ local by_format = {
       return {}
     elseif div.classes:includes("table-block") then
       return in_print and div.content or nil
+    elseif in_print and div.classes:includes("keep-with-next") then
+      return { pandoc.RawBlock("typst", "#block(sticky: true)["), div, pandoc.RawBlock("typst", "]") }
     elseif #div.classes == 1 and div.classes[1]:match("^%a+%-only$") then
       return div.content
     end

@@ -65,8 +65,9 @@ def recognise(grid: Grid, settings: Settings) -> dict[str, int]:
             _refuse_rivals(grid, name, [entry[-1] for entry in ranked if entry[:2] == ranked[0][:2]])
     if {"price", "sold_price"} <= chosen.keys() and not {"status", "sale_type"} & chosen.keys():
         _refuse_rivals(grid, "price", [chosen["sold_price"], chosen["price"]])
-    if {"baths", "half_baths"} <= settings.columns.keys() & chosen.keys():
-        chosen["full_baths"] = chosen.pop("baths")
+    for whole, part, rest in (("baths", "half_baths", "full_baths"), ("sale_date", "sale_month", "sale_year")):
+        if {whole, part} <= settings.columns.keys() & chosen.keys():
+            chosen[rest] = chosen.pop(whole)
     return _drop_unneeded(chosen, "sale_date" in settled)
 
 

@@ -95,8 +95,9 @@ def test_none_is_a_real_level_and_case_makes_no_new_one(sales_of):
     assert sales.frame["other_veneer"].value_counts().to_dict() == {"Brick Face": 18, "None": 12}
 
 
-def test_year_and_month_in_two_columns(sales_of):
-    sales = sales_of("price,sqft,Yr Sold,Mo Sold\n200000,1000,2021,March\n300000,1500,2020,11\n")
+@pytest.mark.parametrize("settings", [None, '[columns]\nsale_date = "Yr Sold"\nsale_month = "Mo Sold"'])
+def test_year_and_month_in_two_columns(sales_of, settings):
+    sales = sales_of("price,sqft,Yr Sold,Mo Sold\n200000,1000,2021,March\n300000,1500,2020,11\n", settings)
     assert set(sales.frame["sale_date"]) == {pd.Timestamp("2021-03-01"), pd.Timestamp("2020-11-01")}
 
 
