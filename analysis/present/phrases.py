@@ -55,7 +55,8 @@ def step_in_prose(effect: NumberEffect) -> str:
     if is_year(effect):
         return "a year later" + (f" (from {quantity(effect.at)})" if effect.curved else "")
     size, _, at = step(effect).partition(", at ")
-    size = "one unit more" if size == "one more" and effect.key not in ("beds", "baths") else size
+    is_a_count = effect.key == "baths" or (effect.at % 1 == 0 and effect.span_to < 10)
+    size = "one unit more" if size == "one more" and not is_a_count else size
     return f"{size} (from {at})" if at else size
 
 

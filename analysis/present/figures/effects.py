@@ -52,7 +52,8 @@ def _plotted(features: Sequence[Feature]) -> list[claims.Effect]:
     effects = []
     for feature in features:
         commonest = sorted(feature.effects, key=lambda effect: -effect.count)
-        shown = list(dict.fromkeys([*claims.quoted(feature), *commonest]))[:LEVELS_PLOTTED]
+        is_a_scale = getattr(commonest[0], "is_number", False)  # a gap in its steps would mislead
+        shown = list(dict.fromkeys([*claims.quoted(feature), *commonest]))[: None if is_a_scale else LEVELS_PLOTTED]
         effects += sorted(shown, key=lambda effect: -claims.span_of(effect).value)
     return effects
 
