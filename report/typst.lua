@@ -18,7 +18,7 @@ return {
   -- Pandoc leaves some punctuation that Typst reads as markup: a leading "1." or "-", quotes, "...".
   Str = function(word)
     if #word.text < 24 and (word.text:match("^%(?%+") or word.text:match("^%(?−")) then
-      return pandoc.RawInline("typst", "#box(" .. quoted(word.text) .. ");") -- a sign stays with its amount
+      return pandoc.RawInline("typst", "#box(text(overhang: false, " .. quoted(word.text) .. "));") -- a sign stays with its amount
     end
     if word.text:match("^[-+=/.(]") or word.text:match("^%d+%.$") or word.text:match("[\"~;]") or word.text:match("%.%.%.") or word.text:match("%-[-?%d]") then
       return pandoc.RawInline("typst", "#" .. quoted(word.text) .. ";")

@@ -94,11 +94,13 @@ class Table:
             longest = max(map(len, col.texts), default=0)
             word = min(max(len(word) for text in (col.header, *col.texts, "-") for word in text.split()), 16)
             line = min(0.9 * longest, 70)
-            needs.append(
-                [word, min(line, 14 if col.show else 24), line if col.show else 0, min(len(col.header), 20), line]
-            )
+            short, long = (min(line, 14), line) if col.show else (min(line, 24), 0)
+            needs.append([word, short, long, min(line, 45), min(len(col.header), 20), line])
         stages = CELL_PADDING + np.maximum.accumulate(np.transpose(needs), axis=0)
-        widths = [np.interp(LINE_CHARACTERS, stages.sum(axis=1) + np.arange(5) * 1e-6, column) for column in stages.T]
+        widths = [
+            np.interp(LINE_CHARACTERS, stages.sum(axis=1) + np.arange(len(stages)) * 1e-6, column)
+            for column in stages.T
+        ]
         shares = [int(100 * width / sum(widths)) for width in widths]
         shares[shares.index(max(shares))] += 100 - sum(shares)
         return shares

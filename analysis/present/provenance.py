@@ -7,7 +7,6 @@ from pathlib import PureWindowsPath
 from typing import Any
 
 from analysis import __version__
-from analysis.present.formats import counted
 from analysis.results import Results
 from analysis.sales.predictors import PRIVATE_ROLES
 from analysis.sales.stack import find_column
@@ -41,10 +40,8 @@ def settings_lines(results: Results) -> list[str]:
         key = find_column(rule["column"], results.sales.headers)
         if key in PRIVATE_ROLES or never_reason(rule["column"]):
             rule |= {side: f"{len(rule[side])} values, not shown" for side in ("keep", "drop") if side in rule}
-    return [
-        f"{key}: {counted(len(value), 'entry', 'entries')}" if key in ONLY_COUNTED else f"{key}: {_written(value)}"
-        for key, value in values.items()
-    ]
+    counts = ", ".join(f"{key} {len(values.pop(key))}" for key in ONLY_COUNTED if key in values)
+    return [f"{key}: {_written(value)}" for key, value in values.items()] + [f"entries under: {counts}"] * bool(counts)
 
 
 def _written(value: Any) -> str:
