@@ -18,11 +18,14 @@ def prepare(root: Path, progress: Progress = silent) -> None:
     sources, cache = project_sources(root), Cache(root)
     with cache.locked():
         analysed = _cached(sources, cache, progress)
-        cache.keep_only({key_of(source) for source in sources})
-        write_book(root, [Study(*study, source.notes) for study, source in zip(analysed, sources, strict=True)])
+        cache.keep_only(analysed.keys())
+        write_book(
+            root, [Study(*study, source.notes) for study, source in zip(analysed.values(), sources, strict=True)]
+        )
 
 
-def _cached(sources: Sequence[Source], cache: Cache, progress: Progress) -> list[Analysed]:
+def _cached(sources: Sequence[Source], cache: Cache, progress: Progress) -> dict[str, Analysed]:
+    """By cache key, in the order of the sources."""
     keys = [key_of(source) for source in sources]
     found = {key: study for key in keys if (study := cache.get(key))}
     stale = {key: source for key, source in zip(keys, sources, strict=True) if key not in found}
@@ -33,7 +36,7 @@ def _cached(sources: Sequence[Source], cache: Cache, progress: Progress) -> list
         found[key] = study
         if key_of(source) == key:  # else a file changed while it was being analysed
             cache.put(key, study)
-    return [found[key] for key in keys]
+    return {key: found[key] for key in keys}
 
 
 def write_book(root: Path, studies: Sequence[Study]) -> None:
@@ -61,7 +64,8 @@ def load_results(study: str | Path) -> Results:
     if root and study in sources:
         cache = Cache(root)
         with cache.locked():
-            return _cached([sources[str(study)]], cache, silent)[0][0]
+            ((results, _),) = _cached([sources[str(study)]], cache, silent).values()
+        return results
     if sources and not Path(study).exists():
         cure = suggestion(str(study), sources, f"The studies are: {', '.join(sources)}.")
         raise InputError(study, "there is no such study or file.", cure)

@@ -8,7 +8,7 @@ from sklearn.neighbors import NearestNeighbors
 
 from analysis.models.additive import AdditiveModel
 from analysis.models.bases import TIME
-from analysis.models.features import is_location, level_keys, years
+from analysis.models.features import DAYS_PER_MONTH, is_location, level_keys, years
 from analysis.models.similar import likeness_space
 from analysis.results.homes import Comparable
 from analysis.sales.predictors import PLACE_ROLES
@@ -102,7 +102,7 @@ def _comparable(home: pd.Series, sale: pd.Series, log_changes: pd.Series, sales:
     ends = [row.get(key, np.nan) for row in (home, sale) for key in ("latitude", "longitude")]
     km = None if pd.isna(ends).any() else float(distance_km(*ends))
     dates = [row.get("sale_date") for row in (home, sale)]
-    months = None if pd.isna(dates).any() else (dates[0] - dates[1]).days / 30.44
+    months = None if pd.isna(dates).any() else (dates[0] - dates[1]).days / DAYS_PER_MONTH
     kinds = [row.get("property_type") for row in (home, sale)]
     other_type = not pd.isna(kinds).any() and kinds[0] != kinds[1]
     weak = gross > WEAK_GROSS or (km or 0) > WEAK_KM or abs(months or 0) > WEAK_MONTHS or other_type

@@ -18,7 +18,7 @@ COORDINATES = ("latitude", "longitude")
 PLACE = "place"  # the part that the coordinates make together
 MIN_LOCATED = 20
 TRAINING_ERROR_ROWS = 20_000  # the slower models' training error is measured on a sample of this size
-DAYS_PER_YEAR = 365.25
+DAYS_PER_YEAR, DAYS_PER_MONTH = 365.25, 30.44
 
 
 def is_location(key: str) -> bool:

@@ -11,10 +11,9 @@ from scipy import sparse
 
 from analysis.models.features import COORDINATES, is_location
 from analysis.models.terms import POOLED, AreaTerm, LevelTerm, NumberTerm, SteppedTerm, Term, sparse_design
-from analysis.models.transforms import FEW_VALUES
 from analysis.results.effects import Feature, LevelEffect, NumberEffect
 from analysis.sales.predictors import PLACE_ROLES
-from analysis.sales.table import BLANK, Units
+from analysis.sales.table import BLANK, FEW_VALUES, Units
 from analysis.stats.geometry import KM_PER_DEGREE
 from analysis.stats.regression import LeastSquares
 

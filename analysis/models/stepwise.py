@@ -25,9 +25,9 @@ from analysis.models.terms import (
     sparse_design,
     telling_columns,
 )  # fmt: skip
-from analysis.models.transforms import FEW_VALUES, choose_form
+from analysis.models.transforms import choose_form
 from analysis.results.effects import Fate
-from analysis.sales.table import Column
+from analysis.sales.table import FEW_VALUES, Column
 from analysis.stats.correlation import conflicts
 from analysis.stats.regression import LeastSquares
 
@@ -103,7 +103,7 @@ class StepwiseModel(RegressorMixin, BaseEstimator):
 
         scorer = FoldScorer(design, price, folds)
         kept, columns, self.fates_ = terms[:1], places["living_area"], []
-        self.base_r_squared_ = self.r_squared_ = scorer.mean_r_squared(columns, published)
+        r_squared = scorer.mean_r_squared(columns, published)
         for term in sorted(terms[1:], key=lambda term: -rank[term.column.key]):
             key, label = term.column.key, term.column.label
             rivals = {other.column: clashes.get(frozenset((key, other.column.key)), 0) for other in kept}
@@ -113,11 +113,11 @@ class StepwiseModel(RegressorMixin, BaseEstimator):
             elif not survives[places[key]].any():
                 self.fates_.append(Fate(key, label, "screened out" if places[key] else "no lift", _form_name(term)))
             else:
-                lift = scorer.mean_r_squared(columns + places[key], published) - self.r_squared_
+                lift = scorer.mean_r_squared(columns + places[key], published) - r_squared
                 self.fates_.append(Fate(key, label, "kept" if lift > MIN_LIFT else "no lift", _form_name(term), lift))
                 if lift > MIN_LIFT:
                     kept, columns = [*kept, term], columns + places[key]
-                    self.r_squared_ += lift
+                    r_squared += lift
         self.cv_rmse_ = scorer.rmse(columns)
         return kept
 

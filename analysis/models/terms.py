@@ -17,7 +17,6 @@ POOLED = "\0pooled"
 LARGE_PERCENTILE = 0.8
 MIN_SALES_FOR_CUTOFF = 20
 POWER_RANGE = (0.1, 3.0)
-CHUNK_ROWS = 10_000
 
 
 class Term(Protocol):

@@ -6,9 +6,9 @@ from typing import Literal
 import numpy as np
 from scipy import special
 
+from analysis.sales.table import FEW_VALUES
 from analysis.stats.regression import line
 
-FEW_VALUES = 15
 VARIANCE_RATIO = 1.5
 CENTRAL_SHARE = 0.95
 

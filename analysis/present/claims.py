@@ -26,6 +26,7 @@ COVERAGE_SLACK = 0.015  # on very many rows, a miss this small is clear and does
 SLIGHT_CLUSTERING = 0.1
 SIGNIFICANCE = 0.05
 LEADING_FEATURES = 6
+RATIO_PLACES = {"median_ratio": 2, "cod": 1, "prd": 3, "prb": 3}  # a verdict goes by the figure as printed
 RATIO_NAMES = {"median_ratio": "the median ratio", "cod": "COD", "prd": "PRD", "prb": "PRB"}
 
 
@@ -174,7 +175,11 @@ def bias(ratio: Estimate) -> str:
 
 def fairness(study: RatioStudy) -> str:
     """PRB decides, since PRD is swayed by a few expensive homes."""
-    slight = "slightly " if USUAL_RANGES["prb"][0] <= round(study.prb.value, 3) <= USUAL_RANGES["prb"][1] else ""
+    slight = (
+        "slightly "
+        if USUAL_RANGES["prb"][0] <= round(study.prb.value, RATIO_PLACES["prb"]) <= USUAL_RANGES["prb"][1]
+        else ""
+    )
     if not (slight or study.prb.sign):
         favoured = "cheap" if study.prb.value < 0 else "expensive"
         return f"{favoured} homes may be valued too high, but the rows are too few to be sure"
@@ -187,11 +192,10 @@ def fairness(study: RatioStudy) -> str:
 
 
 def outside_usual_ranges(study: RatioStudy) -> list[str]:
-    places = {"median_ratio": 2, "cod": 1, "prd": 3, "prb": 3}
     return [
         RATIO_NAMES[name]
         for name, (low, high) in USUAL_RANGES.items()
-        if not low <= round(getattr(study, name).value, places[name]) <= high
+        if not low <= round(getattr(study, name).value, RATIO_PLACES[name]) <= high
     ]
 
 

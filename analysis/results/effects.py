@@ -22,8 +22,6 @@ class Recipe:
     name: str
     fates: tuple[Fate, ...]
     threshold: float
-    base_r_squared: float
-    r_squared: float
     cv_rmse: float
 
     def count(self, outcome: str) -> int:

@@ -5,10 +5,11 @@ from statistics import NormalDist
 import numpy as np
 import pandas as pd
 
+from analysis.sales.table import FEW_VALUES
+
 LEAK_SHARE = 0.75
 NEAR_CERTAIN_SHARE = 0.95
 MIN_ROWS = 12
-FEW_VALUES = 15
 
 
 def share_explained(values: np.ndarray, target: np.ndarray, controls: list[np.ndarray]) -> float:

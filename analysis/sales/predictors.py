@@ -9,7 +9,7 @@ from analysis.errors import InputError
 from analysis.sales.dates import parse_date
 from analysis.sales.leaks import gives_price_away
 from analysis.sales.numbers import sample_of
-from analysis.sales.records import OTHER, Records
+from analysis.sales.records import GIVES_PRICE_AWAY, OTHER, Records
 from analysis.sales.stack import find_column, require_column
 from analysis.sales.table import MIN_LEVEL_SALES, Column, Units
 from analysis.sales.text import level_key, unify_levels
@@ -25,7 +25,6 @@ ROLE_LABELS = {
     "city": "City", "property_type": "Property type", "latitude": "Latitude", "longitude": "Longitude",
     "hoa": "HOA dues",
 }  # fmt: skip
-GIVES_PRICE_AWAY = "derived from price, or stands in for it"
 SPARSE_LEVELS = "too few rows in most of its levels"
 ROLE_EXCLUSIONS = {
     "address": "an address or a link", "unit": "an address or a link", "url": "an address or a link",

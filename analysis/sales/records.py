@@ -19,6 +19,7 @@ from analysis.sales.vocabulary import header_key, never_reason, role_of, values_
 from analysis.settings import Settings
 
 OTHER = "other_"  # starts the key of a column that has no role
+GIVES_PRICE_AWAY = "derived from price, or stands in for it"  # as known.toml words it
 TEXT_ROLES = ("zip", "neighborhood", "city", "state", "property_type", "address", "unit", "id", "url")
 MOST_UNREAD_DATES = 0.05  # more would bias the trend
 MONTHS_PER_PAYMENT = {
@@ -136,7 +137,7 @@ class _Reader(RoleCells):
             symbol = pd.Series([f"{in_header[0]}1"]) if in_header else self.cells(used)
             self.out.currency = numbers.currency_shown(symbol)
             for role in set(PRICE_ROLES) & values.keys() - {used}:
-                self.out.bookkeeping[self.header(role)] = "derived from price, or stands in for it"
+                self.out.bookkeeping[self.header(role)] = GIVES_PRICE_AWAY
 
     def only(self, role: str) -> bool:
         return set(PRICE_ROLES) & self.roles.keys() == {role}

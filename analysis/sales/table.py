@@ -9,6 +9,7 @@ from analysis.sales.text import level_key
 
 MIN_HOMES_TO_MODEL = 60
 MIN_LEVEL_SALES = 10
+FEW_VALUES = 15  # a number with fewer distinct values is more like a category
 CAPPED = "which suggests a capped download: homes may be missing."
 MILE_KM = 1.609344
 BLANK = ""  # the level of a missing category

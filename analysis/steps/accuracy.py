@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from analysis.models.features import TRAINING_ERROR_ROWS, folds_by_home, seeded_sample
+from analysis.models.features import MIN_LOCATED, TRAINING_ERROR_ROWS, folds_by_home, seeded_sample
 from analysis.models.valuation import ValuationModel, interval
 from analysis.results.description import Period, Predictions
 from analysis.results.valuation import Accuracy, Coverage, NewestTest
@@ -19,7 +19,6 @@ from analysis.steps.ratios import ratio_studies
 MIN_TEST_ROWS = 100
 NEWEST_SHARE = 0.1
 MIN_NEWEST = 10
-MIN_LOCATED = 20
 
 
 def _fit(sales: Sales, rows: pd.DataFrame) -> ValuationModel:

@@ -32,8 +32,7 @@ def find_effects(
         "stepwise_forest_order": StepwiseModel(columns, "forest_order", importances).fit(training, price),
     }
     by_f_score, by_forest = (
-        Recipe(name, tuple(model.fates_), model.threshold_, model.base_r_squared_, model.r_squared_, model.cv_rmse_)
-        for name, model in models.items()
+        Recipe(name, tuple(model.fates_), model.threshold_, model.cv_rmse_) for name, model in models.items()
     )
     chosen = min(by_f_score, by_forest, key=lambda recipe: recipe.cv_rmse)
     model = models[chosen.name]

@@ -7,7 +7,7 @@ import pandas as pd
 
 from analysis.models.additive import AdditiveModel
 from analysis.models.bases import TIME
-from analysis.models.features import COORDINATES, is_location
+from analysis.models.features import COORDINATES, DAYS_PER_MONTH, is_location
 from analysis.results.description import Period
 from analysis.results.valuation import Change, Curve, Location, Market, RatioStudy, Trend
 from analysis.sales.table import MIN_HOMES_TO_MODEL, Sales
@@ -70,7 +70,7 @@ def _trend(model: AdditiveModel, parts: pd.DataFrame, frame: pd.DataFrame) -> Tr
     dated = frame.dropna(subset=TIME)
     first, last = dated[TIME].min(), dated[TIME].max()
     by_month = dated["price"].groupby(dated[TIME].dt.to_period("M"))
-    span = round((last - first).days / 30.44)
+    span = round((last - first).days / DAYS_PER_MONTH)
     if len(dated) < MIN_HOMES_TO_MODEL or span < MIN_TREND_MONTHS or by_month.ngroups < 3:
         return None
 

@@ -11,7 +11,8 @@ from analysis.results.valuation import RatioStudy
 from analysis.stats.intervals import Estimate
 from analysis.stats.ratio import USUAL_RANGES
 
-RATIO_COLUMNS = {"median_ratio": ("Median ratio", 2), "cod": ("COD", 1), "prd": ("PRD", 3), "prb": ("PRB", 3)}
+RATIO_HEADERS = {"median_ratio": "Median ratio", "cod": "COD", "prd": "PRD", "prb": "PRB"}
+RATIO_COLUMNS = {name: (header, claims.RATIO_PLACES[name]) for name, header in RATIO_HEADERS.items()}
 FEATURE_WORDS = {"sqrt": "square root", "log2": "base-2 logarithm"}
 STAGES = {
     "depth": "Depth",
