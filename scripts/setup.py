@@ -1,5 +1,6 @@
 """Create .venv/ with the package, its test tools and Quarto. `make` runs this on first use."""
 
+import compileall
 import os
 import shlex
 import shutil
@@ -63,6 +64,7 @@ def main() -> None:
         venv.create(VENV, with_pip=True, symlinks=True)
     if subprocess.run([*PIP, "--editable", f"{ROOT}[dev,jupyter]"], check=False).returncode:
         sys.exit("pip could not install the package and its libraries; its message is above.")
+    compileall.compile_dir(ROOT / "analysis", quiet=1)  # as pip does for an install that is not editable
     for install in (from_path, from_conda_forge, from_pypi):
         if series_of(str(QUARTO)) == TESTED:
             return

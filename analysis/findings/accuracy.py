@@ -1,13 +1,13 @@
 """How the valuation did on sales that it had not seen: at random, and looking forward."""
 
-from collections.abc import Mapping
-
 import numpy as np
 import pandas as pd
 
 from analysis.findings.ratios import ratio_studies, ratios_by_price
 from analysis.fitting.calibration import Calibration
+from analysis.models.folds import MIN_TEST_ROWS
 from analysis.models.roles import MIN_LOCATED, TIME
+from analysis.models.valuation.blend import MEMBERS
 from analysis.results.description import Period
 from analysis.results.valuation import Accuracy, Ahead, Coverage, NewestTest
 from analysis.sales.table import Sales
@@ -16,12 +16,11 @@ from analysis.stats.geometry import centre, project_km
 from analysis.stats.intervals import Estimate, bootstrap, share
 from analysis.stats.spatial import morans_i
 
-MIN_TEST_ROWS = 100  # with fewer, every row's held-out estimate is scored
 MIN_ROWS = 10  # for a line of its own
 THIRDS = ("Lowest third", "Middle third", "Highest third")
 
 
-def assess(sales: Sales, calibration: Calibration, blend: Mapping[str, float]) -> Accuracy:
+def assess(sales: Sales, calibration: Calibration) -> Accuracy:
     every_row = sales.frame.join(calibration.held_out)
     tested = every_row[every_row["part"] == "test"]
     cross_validated = len(tested) < MIN_TEST_ROWS
@@ -37,7 +36,7 @@ def assess(sales: Sales, calibration: Calibration, blend: Mapping[str, float]) -
         count=len(unseen),
         median_error=_median_error(unseen, sales.seed),
         log_rmse=bootstrap(errors.log_rmse, unseen["estimate"], unseen["price"], seed=sales.seed),
-        blend=dict(blend),
+        blend=dict(MEMBERS),
         test_coverage=(
             _coverage("All test rows", tested),
             *(_coverage(name, rows) for name, rows in thirds if len(rows) >= MIN_ROWS),

@@ -10,7 +10,7 @@ from analysis.findings.comparables import Comparer
 from analysis.findings.reasons import Explainer
 from analysis.fitting.fitted import Valuation
 from analysis.fitting.folds import folds_of
-from analysis.models.roles import TIME, valuation_columns
+from analysis.models.roles import TIME
 from analysis.models.valuation.forward import Stretch
 from analysis.models.valuation.intervals import bounds
 from analysis.models.valuation.resales import earlier_sales
@@ -69,9 +69,10 @@ def value_homes(
     )
 
 
-def gather(homes: tuple[Home, ...], given: int, from_file: bool, sales: Sales) -> Homes:
+def gather(homes: tuple[Home, ...], given: int, from_file: bool, sales: Sales, valuation: Valuation | None) -> Homes:
     listings = sorted(homes[given:], key=_rank)
-    return Homes(homes[:given], tuple(listings), from_file, sales.as_of if sales.has(TIME) else None)
+    valued_at, columns = sales.as_of if sales.has(TIME) else None, valuation.model.columns if valuation else ()
+    return Homes(homes[:given], tuple(listings), from_file, valued_at, tuple(columns))
 
 
 def _rank(home: Home) -> float:
@@ -80,7 +81,7 @@ def _rank(home: Home) -> float:
 
 
 def _valued(homes: pd.DataFrame, sales: Sales, valuation: Valuation, at_own_sale: bool) -> Iterator[tuple[int, Home]]:
-    calibration, columns = valuation.calibration, valuation_columns(sales)
+    calibration, columns = valuation.calibration, tuple(valuation.model.columns)
     estimates = pd.concat(
         (valuation.model if fold == NEVER_SOLD else valuation.folds[fold]).estimate(rows, fill=True)
         for fold, rows in homes.groupby(fold_of_each(homes, sales))

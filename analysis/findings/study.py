@@ -30,7 +30,7 @@ def find(
     results = Results(source.name, source.title, source.settings, sales, describe(sales), areas=areas)
     if len(homes):
         valued = value_homes(homes, sales, valuation, compared=WITH_COMPARABLES, listings_from=given)
-        results = replace(results, homes=gather(valued, given, from_file, sales))
+        results = replace(results, homes=gather(valued, given, from_file, sales, valuation))
     if not fitted:
         return results
     typical = typical_homes(sales, fitted.valuation.model)
@@ -40,7 +40,7 @@ def find(
         effects=find_effects(sales, fitted, source.settings.published),
         forest=fitted.forest,
         comparison=compare({name: each.predictions for name, each in fitted.compared.items()}, sales),
-        accuracy=assess(sales, fitted.valuation.calibration, fitted.blend),
+        accuracy=assess(sales, fitted.valuation.calibration),
         newest=back_test(sales, fitted.valuation.calibration),
         market=read_market(sales, typical),
         calculator=at_todays_prices(fitted.calculator, sales, typical),
@@ -57,6 +57,6 @@ def find_for_homes(source: Source, sales: Sales, valuation: Valuation, homes: tu
         sales,
         describe(sales),
         newest=newest,
-        accuracy=None if newest else assess(sales, valuation.calibration, valuation.model.weights_),
-        homes=gather(homes, len(homes), True, sales),
+        accuracy=None if newest else assess(sales, valuation.calibration),
+        homes=gather(homes, len(homes), True, sales, valuation),
     )

@@ -50,7 +50,7 @@ def stand_at(sales: Sales, quarter: pd.Interval) -> Stand:
     calibrating = _calibrating(known)
     withheld = calibrating | (known["identified"] & known["home"].isin(coming["home"]))
     model = fit_valuation(sales, known[~(withheld if withheld.mean() < 0.5 else calibrating)])
-    estimates = model.estimate(known[withheld])
+    estimates = model.estimate_quickly(known[withheld])
     unseen = known[withheld].assign(premium=np.log(known["price"]) - estimates["log_estimate"])
     intervals = Intervals(known[calibrating], estimates[calibrating[withheld]], inner_folds(known[calibrating]))
     earlier = earlier_sales(coming["home"], coming[TIME], unseen)

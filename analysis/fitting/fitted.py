@@ -29,7 +29,6 @@ class Fitted:
     first_model: Trained[BothSolvers]
     recipes: Mapping[str, Searched]
     forest: ForestResult
-    blend: Mapping[str, float]
     coefficients: Coefficients
     valuation: Valuation
     calculator: Calculator

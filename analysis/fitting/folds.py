@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 
 from analysis.fitting.trained import Trained, predictions_of
-from analysis.models.folds import TRAINING_ERROR_ROWS, fold_of, seeded_sample
-from analysis.models.roles import valuation_columns
+from analysis.models.folds import MIN_TEST_ROWS, TEST_FOLD, TRAINING_ERROR_ROWS, fold_of, seeded_sample
+from analysis.models.totals import valuation_columns
 from analysis.models.valuation.doubts import blank_trials
-from analysis.models.valuation.model import ValuationModel
+from analysis.models.valuation.model import MOST_ROWS, ValuationModel
 from analysis.results.first_model import Predictions
 from analysis.sales.table import Sales
 
@@ -43,9 +43,11 @@ def fit_whole(sales: Sales) -> ValuationModel:
 
 
 def fit_fold(sales: Sales, number: int) -> Fold:
-    unseen = folds_of(sales.frame["draw"], sales) == number
-    model = fit_valuation(sales, sales.frame[~unseen])
-    return Fold(model, model.estimate(sales.frame[unseen]), blank_trials(model, sales.frame[unseen]))
+    in_fold = folds_of(sales.frame["draw"], sales) == number
+    model, unseen = fit_valuation(sales, seeded_sample(sales.frame[~in_fold], MOST_ROWS)), sales.frame[in_fold]
+    is_reported = number == TEST_FOLD or len(sales.test) < MIN_TEST_ROWS  # the other folds only calibrate
+    estimates = model.estimate(unseen) if is_reported else model.estimate_quickly(unseen)
+    return Fold(model, estimates, blank_trials(model, unseen))
 
 
 def scored_additive(sales: Sales, fold: Fold) -> Trained[None]:
@@ -54,8 +56,7 @@ def scored_additive(sales: Sales, fold: Fold) -> Trained[None]:
     return Trained(None, predictions_of(fold.model.additive_.predict, seen, sales.test))
 
 
-def scored_valuation(sales: Sales, fold: Fold) -> Trained[dict[str, float]]:
-    """With the weights of its blend."""
+def scored_valuation(sales: Sales, fold: Fold) -> Trained[None]:
     seen = seeded_sample(sales.learning, TRAINING_ERROR_ROWS)
     tested = np.exp(fold.estimates["log_estimate"][sales.test.index].to_numpy())
-    return Trained(fold.model.weights_, Predictions(fold.model.predict(seen), seen["price"].to_numpy(), tested))
+    return Trained(None, Predictions(fold.model.predict(seen), seen["price"].to_numpy(), tested))

@@ -16,7 +16,8 @@ from analysis.fitting.fitted import Fitted, Valuation
 from analysis.fitting.jobs import Job, Made, Runner
 from analysis.fitting.keys import key_of
 from analysis.models.folds import TEST_FOLD
-from analysis.models.roles import COORDINATES, TIME, TYPE, valuation_columns
+from analysis.models.roles import COORDINATES, TIME, TYPE
+from analysis.models.totals import valuation_columns
 from analysis.models.valuation.doubts import size_trial
 from analysis.sales.columns.predictors import PLACE_ROLES
 from analysis.sales.table import Sales
@@ -65,7 +66,6 @@ class Fits:
             first_model=compared["normal_equation"],
             recipes={name: compared[name].model for name in coefficients.RECIPES},
             forest=compared["random_forest"].model,
-            blend=compared["valuation"].model,
             coefficients=runner.result(self.coefficients),
             valuation=self.valuation(runner, folds_wanted),
             calculator=runner.result(self.calculator),

@@ -45,8 +45,7 @@ def _ctrl_c_held_back() -> Iterator[None]:
 
 
 def _warm_up() -> None:
-    import pandas  # noqa: F401
-    import sklearn.ensemble  # noqa: F401
+    import analysis.fitting.study  # noqa: F401
 
 
 class Workers:

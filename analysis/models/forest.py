@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from itertools import product
 
 import numpy as np
+from sklearn import config_context
 from sklearn.ensemble import RandomForestRegressor
 from sklearn.tree import DecisionTreeRegressor
 
@@ -40,6 +41,7 @@ class Grown:
     first_trees: list[tuple[DecisionTreeRegressor, np.ndarray]]  # each with its out-of-bag rows
 
 
+@config_context(skip_parameter_validation=True)  # checking each tree takes as long as growing a small one
 def grow(X: np.ndarray, y: np.ndarray, setting: ForestSetting, seed: int) -> Grown:
     """Learn from the first len(y) rows of X, and predict those and the rest."""
     known, scored = len(y), min(len(y), TRAINING_ERROR_ROWS)

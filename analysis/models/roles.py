@@ -1,15 +1,19 @@
 """The columns that models treat apart from the rest."""
 
+from collections import Counter
+from collections.abc import Callable
+
+import numpy as np
 import pandas as pd
 
-from analysis.models.totals import implied_columns
 from analysis.sales.columns.predictors import LANDMARK, PLACE_ROLES
 from analysis.sales.reading.text import level_key, map_distinct
-from analysis.sales.table import BLANK, Column, Sales
+from analysis.sales.table import BLANK
 
 AREA, TYPE, TIME = "living_area", "property_type", "sale_date"
 COORDINATES = ("latitude", "longitude")
 PLACE = "place"  # the part of an estimate that the coordinates make together
+MOST_TYPES = 6  # the property types that get shapes and a typical home of their own
 MIN_LOCATED = 20  # fewer points make no surface
 
 
@@ -21,9 +25,10 @@ def level_keys(values: pd.Series) -> pd.Series:
     return map_distinct(values, level_key).fillna(BLANK)
 
 
-def valuation_columns(sales: Sales) -> tuple[Column, ...]:
-    """Every predictor but the parts of the sale date, which the index holds, and those that the others imply."""
-    date_parts = set(sales.headers.get(TIME, ()))
-    columns = [column for column in sales.predictors if column.kind == "date" or not date_parts & set(column.headers)]
-    implied = implied_columns(sales.frame, [column.key for column in columns if column.kind == "number"], needed=AREA)
-    return tuple(column for column in columns if column.key not in implied)
+def counted(values: pd.Series, name: Callable[[object], str]) -> dict[str, int]:
+    """How often each level occurs, under its name, the commonest first."""
+    codes, distinct = pd.factorize(values.array, use_na_sentinel=False)
+    counts: Counter[str] = Counter()
+    for level, count in zip(distinct.tolist(), np.bincount(codes).tolist(), strict=True):
+        counts[name(level)] += count
+    return dict(sorted(counts.items(), key=lambda item: (-item[1], item[0])))

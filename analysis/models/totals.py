@@ -6,13 +6,23 @@ One column of each such sum is therefore left out, and takes up the difference.
 
 import numpy as np
 import pandas as pd
+from scipy.optimize import nnls
 
 from analysis.models.folds import seeded_sample
-from analysis.sales.table import FEW_VALUES
+from analysis.models.roles import AREA, TIME
+from analysis.sales.table import FEW_VALUES, Column, Sales
 
 SAMPLE_ROWS = 400
 MOST_MEASURES = 80  # the search grows with their square
 NEARLY_ALL = 0.95  # of the rows, since records have slips
+
+
+def valuation_columns(sales: Sales) -> tuple[Column, ...]:
+    """Every predictor but the parts of the sale date, which the index holds, and those that the others imply."""
+    date_parts = set(sales.headers.get(TIME, ()))
+    columns = [column for column in sales.predictors if column.kind == "date" or not date_parts & set(column.headers)]
+    implied = implied_columns(sales.frame, [column.key for column in columns if column.kind == "number"], needed=AREA)
+    return tuple(column for column in columns if column.key not in implied)
 
 
 def implied_columns(frame: pd.DataFrame, numbers: list[str], needed: str) -> set[str]:
@@ -27,8 +37,6 @@ def implied_columns(frame: pd.DataFrame, numbers: list[str], needed: str) -> set
 
 
 def _parts_of(total: pd.Series, others: pd.DataFrame) -> list[str]:
-    from scipy.optimize import nnls  # slow to load, and a cached report needs only the names in `roles`
-
     amounts, whole = others.to_numpy(float), total.to_numpy(float)
     fits = np.mean(amounts <= whole[:, None], axis=0) >= NEARLY_ALL
     if fits.sum() < 2:

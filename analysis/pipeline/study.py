@@ -41,7 +41,8 @@ class StudyRun:
         key = key_of("sales", self.content[0])
         if (sales := self.runner.cache.get(key)) is None:
             self.runner.progress(self.source.name, "reading", 0, 0)
-            each = self.runner.pool.start().map if len(self.source.tables) >= MANY_TABLES else map
+            pool = self.runner.pool.start()  # new sales take fits, and the workers can load their libraries meanwhile
+            each = pool.map if len(self.source.tables) >= MANY_TABLES else map
             sales = load_sales(self.source, each)
             self._keep(key, sales)
         return sales

@@ -96,6 +96,7 @@ class Homes:
     listings: tuple[Home, ...]  # found among the sales; the asking price lowest in its own interval first
     from_file: bool
     valued_at: date | None
+    columns: tuple[Column, ...]  # those that the valuation goes by
 
     @property
     def all(self) -> tuple[Home, ...]:

@@ -6,9 +6,16 @@ import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from tests.benchmarks import accuracy, forward, honesty, speed
+from tests.benchmarks import accuracy, forward, honesty, scale, speed
 
-PARTS = {"accuracy": accuracy.measure, "forward": forward.measure, "honesty": honesty.measure, "speed": speed.measure}
+PARTS = {
+    "accuracy": accuracy.measure,
+    "forward": forward.measure,
+    "honesty": honesty.measure,
+    "speed": speed.measure,
+    "scale": scale.measure,
+    "limits": scale.at_the_limits,
+}
 
 
 def main(names):

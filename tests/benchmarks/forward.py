@@ -7,7 +7,7 @@ from analysis.findings.homes import dated, fold_of_each, value_homes
 from analysis.fitting.cache import Cache
 from analysis.fitting.jobs import running
 from analysis.fitting.study import Fits
-from analysis.models.roles import valuation_columns
+from analysis.models.totals import valuation_columns
 from analysis.progress import silent
 from analysis.sales.load import load_sales
 from analysis.sources import source_from

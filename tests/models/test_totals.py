@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from analysis.fitting.folds import fit_whole
-from analysis.models.roles import valuation_columns
+from analysis.models.totals import valuation_columns
 from tests import made_up
 
 TABLE = made_up.log_market(300)

@@ -9,12 +9,12 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, RegressorMixin
 
-from analysis.models.roles import AREA, TIME, TYPE
-from analysis.models.valuation.algebra import chunks
-from analysis.models.valuation.bases import MOST_TYPES, Block, feature_blocks, time_blocks
+from analysis.models.roles import AREA, MOST_TYPES, TIME, TYPE
+from analysis.models.valuation.algebra import chunks, evenly
+from analysis.models.valuation.bases import Block, feature_blocks, time_blocks
 from analysis.models.valuation.features import UNSEEN, Arrays, Features
 from analysis.models.valuation.market import MarketLevel
-from analysis.models.valuation.ridge import Ridge, fit_ridge
+from analysis.models.valuation.ridge import Ridge, fit_ridge, robust_weights
 from analysis.sales.table import Column
 
 NEVER_LOWER = ("lot_area", "baths")  # more of these lowers an estimate only where the sales clearly show it
@@ -22,6 +22,7 @@ CLEARLY = 3.0  # standard errors, since every step along the curve is tested
 LEAST_ELASTICITY = 0.02  # more living area always adds a little
 LEAST_RISE = 1e-4  # so that rounding cannot turn "no less" into "less"
 CHECKED_POINTS = 30
+MOST_ROWS = 60_000  # for about a thousand coefficients. The index and quoted changes still use every sale
 
 
 class AdditiveModel(RegressorMixin, BaseEstimator):
@@ -34,11 +35,15 @@ class AdditiveModel(RegressorMixin, BaseEstimator):
         target = np.log(np.asarray(y, float))
         self.features_ = Features(self.columns).fit(X)
         data = self.features_.transform(X)
-        self.blocks_ = feature_blocks(self.features_, data)
+        learning = evenly(len(data), MOST_ROWS)
+        self.blocks_ = feature_blocks(self.features_, data[learning])
         self.parts_ = list(dict.fromkeys(block.part for block in self.blocks_))
-        ridge, worth = self._fit_features(data, target)
+        ridge, worth = self._fit_features(data[learning], target[learning])
         self.coef_, self.covariance_, self.variances_ = ridge.coef, ridge.covariance, ridge.variances
         self.noise_, self.weights_, self.coefficients_used_ = ridge.noise, ridge.weights, ridge.coefficients_used
+        if len(worth) < len(data):
+            worth = self.worth(data, self.parts_)
+            self.weights_ = robust_weights(self.features_.types_of(data), _less_its_month(target - worth, data))
 
         self.intercept_ = float(np.average(target - worth, weights=self.weights_))
         self.adjusted_ = target - worth - self.intercept_  # what is left for the date to explain
@@ -134,6 +139,10 @@ class AdditiveModel(RegressorMixin, BaseEstimator):
         """What each change of the design adds to log price, and the standard error of that."""
         variance = ((changes @ self.covariance_) * changes).sum(axis=1)
         return changes @ self.coef_, np.sqrt(np.maximum(variance, 0))
+
+
+def _less_its_month(values: np.ndarray, data: Arrays) -> np.ndarray:
+    return values - pd.Series(values).groupby(np.floor(12 * data.time), dropna=False).transform("median").to_numpy()
 
 
 def _row_sums(design: np.ndarray, coef: np.ndarray) -> np.ndarray:

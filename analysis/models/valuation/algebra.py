@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg import cho_factor, lapack
+from scipy.linalg import cholesky, lapack
 
 CHUNK_ROWS = 5_000  # keeps a design's working copies small
 HUBER_LIMIT = 2.0  # residuals beyond this many robust standard deviations count for less
@@ -14,8 +14,16 @@ MIN_VARIANCE = 1e-6  # of log price, so that a table of equal prices still has a
 
 def inverse(matrix: np.ndarray) -> np.ndarray:
     """The inverse of a positive definite matrix."""
-    lower = np.tril(lapack.dpotri(cho_factor(matrix, lower=True, check_finite=False)[0], lower=True)[0])
-    return lower + np.tril(lower, -1).T
+    upper = lapack.dpotri(cholesky(matrix.T, check_finite=False), overwrite_c=True)[0]
+    whole = upper + upper.T
+    np.fill_diagonal(whole, np.diag(upper))
+    return whole
+
+
+def inverse_root(matrix: np.ndarray) -> np.ndarray:
+    """The lower triangle R for which RᵀR is the inverse of a positive definite matrix, of which it reads the lower."""
+    upper = cholesky(matrix.T, overwrite_a=True, check_finite=False)  # the transpose is in LAPACK's order
+    return lapack.dtrtri(upper, overwrite_c=True)[0].T
 
 
 def matern(distance: np.ndarray) -> np.ndarray:
@@ -34,6 +42,11 @@ def huber_weights(residuals: np.ndarray) -> np.ndarray:
 
 def chunks(count: int, size: int = CHUNK_ROWS) -> Iterator[slice]:
     return (slice(start, start + size) for start in range(0, count, size))
+
+
+def evenly(count: int, most: int) -> np.ndarray:
+    """At most so many of the rows, evenly spaced. Sales are in the order of their hash, so they are a random sample."""
+    return np.arange(min(count, most)) * count // min(count, most)
 
 
 def patches(position: np.ndarray, size: int, rows: np.ndarray | None = None) -> list[np.ndarray]:

@@ -7,17 +7,19 @@ import numpy as np
 from scipy.spatial.distance import cdist
 from sklearn.cluster import KMeans
 
-from analysis.models.roles import AREA, PLACE, TIME, TYPE
+from analysis.models.roles import AREA, MOST_TYPES, PLACE, TIME, TYPE
 from analysis.models.valuation.algebra import matern, patches
 from analysis.models.valuation.features import Arrays, Features, Scale
+from analysis.sales.columns.predictors import PLACE_ROLES
 
 Shape = Callable[[Arrays], np.ndarray]  # gives a row per home
 
 MOST_LEVELS = 250  # rarer levels share the effect zero
+MIN_LEVEL_SALES = 5  # or one odd sale could set the effect of a rare feature. Areas and types need only two
 LARGE_STUDY = 3000  # sales, from which curves and surfaces get more knots
 CURVE_LENGTH = 1.5  # standard deviations of the feature, over which its curve can bend
 FEW_STEPS, WIDEST_STEP = 6, 4.0  # a rare 0-or-1 feature is many deviations from its mean, and no larger for that
-MIN_TYPE_SALES, MOST_TYPES = 10, 6  # the property types that get shapes of their own
+MIN_TYPE_SALES = 10  # for a property type to get shapes of its own
 BY_TYPE = ("lot_area", "year_built", "hoa")  # a townhouse's lot or a mobile home's age is not a house's
 REGION_KNOTS = 12
 SALES_PER_BEND = 25  # with fewer sales to a bend, the curve of time would follow noise
@@ -159,7 +161,7 @@ def feature_blocks(features: Features, data: Arrays) -> list[Block]:
     for index, (key, scale) in enumerate(zip(features.numbers_, features.scales_, strict=True)):
         blocks += _number_blocks(key, index, scale, data)
     for index, (key, counts) in enumerate(features.levels_.items()):
-        repeated = min(int((counts > 1).sum()), MOST_LEVELS)
+        repeated = min(int((counts >= (2 if key in (TYPE, *PLACE_ROLES) else MIN_LEVEL_SALES)).sum()), MOST_LEVELS)
         if len(counts) > 1 and repeated:
             blocks.append(Block(key, Prior.LEVEL, Levels(index, repeated)))
     if features.has_place_:

@@ -9,7 +9,7 @@ import pandas as pd
 from scipy.stats import skew
 from sklearn.base import BaseEstimator, TransformerMixin
 
-from analysis.models.roles import AREA, COORDINATES, MIN_LOCATED, TIME, TYPE, level_keys
+from analysis.models.roles import AREA, COORDINATES, MIN_LOCATED, TIME, TYPE, counted
 from analysis.sales.reading.text import level_key
 from analysis.sales.table import BLANK, Column
 from analysis.stats.geometry import centre, project_km
@@ -100,12 +100,13 @@ class Features(TransformerMixin, BaseEstimator):
         self.numbers_ = sorted(numbers, key=lambda key: key != AREA)
         self.scales_ = [Scale.of(X[key].to_numpy(float), key == AREA) for key in self.numbers_]
         self.categories_ = [column.key for column in self.columns if column.kind == "category"]
-        self.levels_ = {key: _commonest_first(X[key]) for key in self.categories_}
+        self.levels_ = {key: pd.Series(counted(X[key], _key)) for key in self.categories_}
+        self.codes_ = {key: {level: n for n, level in enumerate(counts.index)} for key, counts in self.levels_.items()}
         return self
 
     def transform(self, X: pd.DataFrame) -> Arrays:
         raw = X[self.numbers_].to_numpy(float)
-        codes = [counts.index.get_indexer(level_keys(X[key])) for key, counts in self.levels_.items()]
+        codes = [self._codes(key, X[key]) for key in self.categories_]
         return Arrays(
             raw=raw,
             scaled=self._scaled(raw),
@@ -132,12 +133,15 @@ class Features(TransformerMixin, BaseEstimator):
         return self.codes_of(data, TYPE)
 
     def code(self, key: str, level: object) -> int:
-        levels, wanted = self.levels_[key].index, BLANK if pd.isna(level) else level_key(level)
-        return levels.get_loc(wanted) if wanted in levels else UNSEEN
+        return self.codes_[key].get(_key(level), UNSEEN)
+
+    def _codes(self, key: str, values: pd.Series) -> np.ndarray:
+        rows, distinct = pd.factorize(values.array, use_na_sentinel=False)
+        return np.array([self.code(key, level) for level in distinct.tolist()], np.int32)[rows]
 
     def _scaled(self, raw: np.ndarray) -> np.ndarray:
         return np.column_stack([scale(values) for scale, values in zip(self.scales_, raw.T, strict=True)])
 
 
-def _commonest_first(values: pd.Series) -> pd.Series:
-    return level_keys(values).value_counts().sort_index().sort_values(ascending=False, kind="stable")
+def _key(level: object) -> str:
+    return BLANK if pd.isna(level) else level_key(level)

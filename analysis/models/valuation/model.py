@@ -1,6 +1,6 @@
 """The valuation model: the additive model, plus what the nearest and most alike sales add."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Self
 
 import numpy as np
@@ -8,19 +8,20 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, RegressorMixin
 
-from analysis.models.folds import sampling_rank
 from analysis.models.roles import AREA
 from analysis.models.valuation import ladder
 from analysis.models.valuation.additive import AdditiveModel
-from analysis.models.valuation.algebra import chunks
-from analysis.models.valuation.blend import MEMBERS, Blend
+from analysis.models.valuation.algebra import CHUNK_ROWS, chunks, evenly
+from analysis.models.valuation.blend import WEIGHTS, Blend
 from analysis.models.valuation.blinkers import Blinkers
 from analysis.models.valuation.features import Arrays
 from analysis.models.valuation.similar import SimilarSales, Versions
 from analysis.models.valuation.typical import Profile, profiles
 from analysis.sales.table import Column
 
+MOST_ROWS = 200_000  # that the process and the trees learn from
 HOMES_AT_ONCE, INCOMPLETE_HOMES_AT_ONCE = 1000, 100  # each is priced at several sizes, and maybe in many versions
+Pricing = Callable[[Arrays, np.ndarray], Sequence[np.ndarray]]
 
 
 class ValuationModel(RegressorMixin, BaseEstimator):
@@ -34,11 +35,11 @@ class ValuationModel(RegressorMixin, BaseEstimator):
         self.additive_ = additive = AdditiveModel(self.columns).fit(X, y)
         self.profiles_ = profiles(X, self.columns)
         self.blinkers_ = Blinkers(additive.features_, self.profiles_)
-        data = additive.features_.transform(X)
+        learning = evenly(len(X), MOST_ROWS)
+        data = additive.features_.transform(X)[learning]
         blinkered = self.blinkers_(data)
-        target = np.log(np.asarray(y, float)) - self._hidden_worth(data, blinkered)
-        self.blend_ = Blend(additive, blinkered, target, X["home"].factorize()[0], sampling_rank(X), self.seed)
-        self.weights_ = dict(zip(MEMBERS, map(float, self.blend_.weights), strict=True))
+        target = np.log(np.asarray(y, float))[learning] - self._hidden_worth(data, blinkered)
+        self.blend_ = Blend(additive, blinkered, target, X["home"].factorize()[0][learning], learning, self.seed)
         self.similar_ = SimilarSales(additive, data, blinkered)
         profile_of = self.blinkers_.profile_of(data)
         self.rungs_ = np.array([
@@ -56,11 +57,18 @@ class ValuationModel(RegressorMixin, BaseEstimator):
         `disagreement` is the spread of the members, `blank_variance` that of the home's versions,
         `market_level` the date's part in the estimate, and `market_error` its standard error.
         """
-        additive = self.additive_
-        data = additive.features_.transform(X)
         unknown = self.similar_.unknown_in(X) & fill
         at_once = INCOMPLETE_HOMES_AT_ONCE if unknown.any() else HOMES_AT_ONCE
-        found = [self._up_the_ladder(data[rows], unknown[rows]) for rows in chunks(len(data), at_once)]
+        return self._in_batches(self._up_the_ladder, X, unknown, at_once)
+
+    def estimate_quickly(self, X: pd.DataFrame) -> pd.DataFrame:
+        """As `estimate`, but straight at each home's own size. It errs as much, which is all that calibration asks."""
+        return self._in_batches(self.priced, X, self.similar_.unknown_in(X) & False, CHUNK_ROWS)
+
+    def _in_batches(self, price: Pricing, X: pd.DataFrame, unknown: np.ndarray, at_once: int) -> pd.DataFrame:
+        additive = self.additive_
+        data = additive.features_.transform(X)
+        found = [np.column_stack(price(data[rows], unknown[rows])) for rows in chunks(len(data), at_once)]
         columns = ["log_estimate", "disagreement", "blank_variance"]
         return pd.DataFrame(np.vstack([np.empty((0, 3)), *found]), X.index, columns).assign(
             market_level=additive.market_level(data),
@@ -70,7 +78,7 @@ class ValuationModel(RegressorMixin, BaseEstimator):
     def versions(self, data: Arrays, unknown: np.ndarray) -> Versions:
         return self.similar_.complete(data, self.blinkers_(data), unknown)
 
-    def _up_the_ladder(self, data: Arrays, unknown: np.ndarray) -> np.ndarray:
+    def _up_the_ladder(self, data: Arrays, unknown: np.ndarray) -> Sequence[np.ndarray]:
         additive, features = self.additive_, self.additive_.features_
         path = ladder.path_to(data.area, self.rungs_[self.blinkers_.profile_of(data)])
         path = np.where(data.area[:, None] > 0, path, 0)  # bare land has no size to vary
@@ -81,16 +89,14 @@ class ValuationModel(RegressorMixin, BaseEstimator):
         prices, *doubts = (values[answer_of].reshape(path.shape) for values in self.priced(at_rungs, unknown[home]))
         guides = additive.worth(data, [AREA]), additive.worth(at_rungs, [AREA])[answer_of].reshape(path.shape)
         nearest_rung = -1
-        return np.column_stack(
-            [ladder.read_off(data.area, path, prices, guides), *(doubt[:, nearest_rung] for doubt in doubts)]
-        )
+        return [ladder.read_off(data.area, path, prices, guides), *(doubt[:, nearest_rung] for doubt in doubts)]
 
     def priced(self, data: Arrays, unknown: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """At the homes' own sizes: the log estimate, the members' disagreement, and the variance of the versions."""
         versions = self.versions(data, unknown)
         blinkered = self.blinkers_(versions.data)
         members = self.blend_.members(blinkered)
-        prices = members @ self.blend_.weights + self._hidden_worth(versions.data, blinkered)
+        prices = members @ WEIGHTS + self._hidden_worth(versions.data, blinkered)
         return versions.mean(prices), versions.mean(members.std(axis=1)), versions.variance(prices)
 
     def _hidden_worth(self, data: Arrays, blinkered: Arrays) -> np.ndarray:

@@ -7,7 +7,7 @@ from scipy.spatial import KDTree
 
 from analysis.models.roles import PLACE, TYPE
 from analysis.models.valuation.additive import AdditiveModel
-from analysis.models.valuation.algebra import Evidence, chunks, inverse, learn_variances, patches
+from analysis.models.valuation.algebra import Evidence, chunks, inverse_root, learn_variances, patches
 from analysis.models.valuation.features import Arrays
 from analysis.models.valuation.kernels import Pairs, Points, covariance, kernels_for
 from analysis.models.valuation.traits import Traits
@@ -16,7 +16,7 @@ from analysis.sales.columns.predictors import PLACE_ROLES
 EXACT_ROWS = 2600  # up to here one process covers every sale; its cost grows with the cube of the rows
 TILE_ROWS, BORDER_ROWS = 600, 400  # beyond that, each tile of sales also sees those around it
 BORDER_NEIGHBOURS = 150  # of a tile's sales, from which its border is picked
-LEARNING_ROWS, LEARNING_PATCHES, LEARNING_ROUNDS = 600, 4, 8  # two dozen variances need no more
+LEARNING_ROWS, LEARNING_PATCHES, LEARNING_ROUNDS = 400, 6, 5  # two dozen variances need no more
 PRIOR_WEIGHT = 2.0  # a kernel's expected variance counts as this many fitted coefficients
 NOISE_SHARE = 0.5  # of the variance that the additive model leaves, expected to belong to one sale alone
 LEFTOVER_LINEAR_SHARE = 0.05  # of the additive effects' prior, once that model has been taken out
@@ -39,7 +39,10 @@ class SalesProcess:
     what the additive model, which saw all the sales, leaves over.
     """
 
-    def __init__(self, additive: AdditiveModel, data: Arrays, target: np.ndarray) -> None:
+    def __init__(
+        self, additive: AdditiveModel, data: Arrays, target: np.ndarray, residuals: np.ndarray, weights: np.ndarray
+    ) -> None:
+        """The residuals and weights are the additive model's."""
         self.additive, self.tiled = additive, len(data) > EXACT_ROWS
         self.traits = Traits(additive)
         self.linear_parts = [part for part in additive.parts_ if part != PLACE]  # place has kernels of its own
@@ -48,9 +51,9 @@ class SalesProcess:
         located = data.place[data.located]
         self.region_km = max(float(np.median(np.hypot(*located.T))), MIN_REGION_KM) if len(located) else 1.0
         self.level = float(np.mean(target - additive.market_level(data)))
-        left = additive.residuals_ if self.tiled else target - additive.market_level(data) - self.level
+        left = residuals if self.tiled else target - additive.market_level(data) - self.level
         # What the additive model took for an outlier may be a pattern here, so it is discounted less.
-        relative_noise = additive.weights_**-0.5
+        relative_noise = weights**-0.5
 
         position = self._position(data)
         self.nearest = KDTree(position)
@@ -60,12 +63,12 @@ class SalesProcess:
         for core in patches(position, TILE_ROWS if self.tiled else EXACT_ROWS):
             rows = self._with_border(core, position)
             linear = self._linear(data[rows])
-            matrix = self._covariance(self.points[rows], self.points[rows])
-            matrix += self.linear_variance * (linear @ linear.T)
-            precision = inverse(matrix + np.diag(self.noise * relative_noise[rows] + JITTER))
-            solution = precision @ left[rows]
+            matrix = self._lower_covariance(self.points[rows]) + self.linear_variance * (linear @ linear.T)
+            matrix[np.diag_indices_from(matrix)] += self.noise * relative_noise[rows] + JITTER
+            root = inverse_root(matrix)
+            solution = root @ left[rows] @ root
             self.tile_of[core] = len(self.tiles)
-            self.left_out_residuals[core] = (solution / np.diag(precision))[: len(core)]
+            self.left_out_residuals[core] = (solution / np.einsum("ij,ij->j", root, root))[: len(core)]
             self.tiles.append(Tile(rows, solution, self.linear_variance * (linear.T @ solution)))
 
     def predict(self, data: Arrays, additive_estimate: np.ndarray) -> np.ndarray:
@@ -130,4 +133,12 @@ class SalesProcess:
         total = np.empty((len(ours), len(theirs)))
         for rows in chunks(len(ours), STRIP_ROWS):
             total[rows] = covariance(Pairs(ours[rows], theirs, self.region_km), self.kernels, self.variances)
+        return total
+
+    def _lower_covariance(self, points: Points) -> np.ndarray:
+        """Right on and below the diagonal, which is all that a symmetric solver reads."""
+        total = np.zeros((len(points), len(points)))
+        for rows in chunks(len(points), 2 * STRIP_ROWS):
+            pairs = Pairs(points[rows], points[: rows.stop], self.region_km)
+            total[rows, : rows.stop] = covariance(pairs, self.kernels, self.variances)
         return total

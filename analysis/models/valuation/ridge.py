@@ -93,9 +93,13 @@ def fit_ridge(
             noise = max(unexplained / max(len(target) - 1 - used.sum(), 1), MIN_VARIANCE)
         intercept = (sums.y - sums.x @ coef) / sums.weight
         residuals = target - intercept - design @ coef.astype(design.dtype)
-        scatter = _scatter_of(kinds, residuals)
-        weights = huber_weights(residuals / scatter) / scatter**2
+        weights = robust_weights(kinds, residuals)
     return Ridge(coef, covariance, variances, noise, weights, float(used.sum()))
+
+
+def robust_weights(kinds: np.ndarray, residuals: np.ndarray) -> np.ndarray:
+    scatter = _scatter_of(kinds, residuals)
+    return huber_weights(residuals / scatter) / scatter**2
 
 
 def _scatter_of(kinds: np.ndarray, residuals: np.ndarray) -> np.ndarray:

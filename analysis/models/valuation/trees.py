@@ -3,89 +3,112 @@
 from dataclasses import dataclass
 
 import numpy as np
+from sklearn import config_context
 from sklearn.ensemble import HistGradientBoostingRegressor
 from sklearn.tree import ExtraTreeRegressor
 
 from analysis.models.roles import AREA
 from analysis.models.valuation.additive import AdditiveModel
+from analysis.models.valuation.algebra import robust_spread
 from analysis.models.valuation.features import Arrays
 from analysis.models.valuation.nearby import NearbySales
 from analysis.sales.columns.predictors import PLACE_ROLES
 
 BEARINGS = np.arange(4) * np.pi / 4  # trees cut along axes, so they get the map at four rotations
-TREES = 30  # in each forest; more gain little in a blend
-ROWS_PER_TREE = 20_000  # keeps a large study's forests to tens of megabytes
+TREES = 30  # more gain little in a blend
+ROWS_PER_TREE = 20_000  # keeps a large study's forest to tens of megabytes
 NEW_YEARS = 3  # a home sold this soon after it was built may be a show home, a shell or a lot
 FEATURE_SHARE = 0.3  # tried at each split, as is usual for regression
+LEAF_ROWS = 5  # a correction is small beside the noise, so it is averaged over several sales
+FARTHEST_MISS = 4  # robust standard deviations; more is that sale's own story
+RATE_ROUNDS, CORRECTION_ROUNDS = 3, 2  # of boosting, times the root of the rows
+DECIMALS = 6  # of an effect, so that it falls on the same side of a split in any batch
 
 
 @dataclass(frozen=True)
 class Inputs:
-    """What the other members know of each home."""
+    """What the additive model makes of each home."""
 
     data: Arrays
-    parts: np.ndarray  # the additive model's
-    base: np.ndarray  # its parts for size and date, which trees would follow only in steps
-    process: np.ndarray  # the Gaussian process's log estimate, from other sales
+    parts: np.ndarray
+    market: np.ndarray  # the part for its date
+    base: np.ndarray  # the parts for size and date, which trees would follow only in steps
+    additive: np.ndarray  # the log estimate
 
-    def __getitem__(self, rows: np.ndarray) -> "Inputs":
-        return Inputs(self.data[rows], self.parts[rows], self.base[rows], self.process[rows])
+    @classmethod
+    def of(cls, model: AdditiveModel, data: Arrays) -> "Inputs":
+        parts, market = model.contributions(data), model.market_level(data)
+        base = parts[:, model.parts_.index(AREA)] + market
+        return cls(data, parts, market, base, model.intercept_ + parts.sum(axis=1) + market)
 
 
-def base_of(additive: AdditiveModel, data: Arrays, parts: np.ndarray) -> np.ndarray:
-    return parts[:, additive.parts_.index(AREA)] + additive.market_level(data)
+class Trees:
+    """A forest corrects the process, boosting corrects the additive model, and more boosting learns the rate.
 
-
-class TreeSet:
-    """Boosting and a forest learn the rate, which is log price less the base. A second forest corrects the process."""
+    The rate is log price less the base. Only the additive model's correction is kept from the neighbours' prices,
+    which makes its errors less like the others'.
+    """
 
     def __init__(
-        self, additive: AdditiveModel, inputs: Inputs, target: np.ndarray, homes: np.ndarray, seed: int
+        self,
+        additive: AdditiveModel,
+        inputs: Inputs,
+        by_process: np.ndarray,
+        target: np.ndarray,
+        homes: np.ndarray,
+        seed: int,
     ) -> None:
+        """`by_process` is the process's log estimate of each sale from the others."""
         # With coordinates the trees find places themselves, and an area's effect would only echo its own prices.
         features = additive.features_
         categories = [key for key in features.categories_ if not (features.has_place_ and key in PLACE_ROLES)]
         self.category_parts = np.isin(additive.parts_, categories)
-        data, rate = inputs.data, target - inputs.base
+        data, rate, rows = inputs.data, target - inputs.base, len(target)
         self.nearby, self.year_built = None, np.isin(features.numbers_, "year_built")
         if data.located.sum() > 1:
             self.nearby = NearbySales(data.place, np.column_stack([rate, data.scaled_area]), homes)
-        table = self._table(inputs, homes)
-        self.usable = np.isfinite(table).any(axis=0)
-        table = table[:, self.usable]
-        self.boosting = _boosting(len(target), seed).fit(table, rate)
-        self.forest = RandomisedTrees(table, rate, leaf_rows=2, seed=seed)
-        self.correction = RandomisedTrees(_with_process(table, inputs), target - inputs.process, leaf_rows=3, seed=seed)
+        self.usable = np.isfinite(self._facts(inputs)).any(axis=0)
+        for_process, for_additive, for_rate = self._tables(inputs, by_process, homes)
+        farthest = FARTHEST_MISS * robust_spread(target - by_process)
+        self.forest = RandomisedTrees(for_process, np.clip(target - by_process, -farthest, farthest), seed)
+        self.correction = _boosting(rows, CORRECTION_ROUNDS, seed).fit(for_additive, target - inputs.additive)
+        self.boosting = _boosting(rows, RATE_ROUNDS, seed).fit(for_rate, rate)
 
-    def predict(self, inputs: Inputs) -> np.ndarray:
-        """A column of log estimates for each of: the corrected process, boosting, and the forest."""
-        table = self._table(inputs)[:, self.usable]
-        corrected = inputs.process + self.correction.predict(_with_process(table, inputs))
-        boosted, averaged = (inputs.base + model.predict(table) for model in (self.boosting, self.forest))
-        return np.column_stack([corrected, boosted, averaged])
+    def predict(self, inputs: Inputs, by_process: np.ndarray) -> np.ndarray:
+        """A column of log estimates for each of: the corrected process, the corrected additive model, and boosting."""
+        for_process, for_additive, for_rate = self._tables(inputs, by_process)
+        return np.column_stack([
+            by_process + self.forest.predict(for_process),
+            inputs.additive + self.correction.predict(for_additive),
+            inputs.base + self.boosting.predict(for_rate),
+        ])  # fmt: skip
 
-    def _table(self, inputs: Inputs, homes: np.ndarray | None = None) -> np.ndarray:
+    def _tables(self, inputs: Inputs, by_process: np.ndarray, homes: np.ndarray | None = None) -> list[np.ndarray]:
+        data, facts, around = inputs.data, self._facts(inputs)[:, self.usable], []
+        for neighbours in self.nearby.averages(data.place, homes) if self.nearby else ():
+            their_rate, their_size = neighbours.values.T
+            around += [their_rate, their_size - data.scaled_area, neighbours.km]
+        tables = (
+            [facts, *around, by_process - inputs.market, by_process - inputs.base],
+            [facts, (inputs.additive - inputs.market).round(DECIMALS)],
+            [facts, *around],
+        )
+        return [np.column_stack(columns) for columns in tables]
+
+    def _facts(self, inputs: Inputs) -> np.ndarray:
         data = inputs.data
-        # Rounded, so that a level's effect falls on the same side of a split in any batch.
-        columns = [data.raw, data.time, inputs.parts[:, self.category_parts].round(6)]
-        columns.append(np.minimum(data.time[:, None] - data.raw[:, self.year_built], NEW_YEARS))
-        if self.nearby:
-            columns.append(data.place @ np.array([np.cos(BEARINGS), np.sin(BEARINGS)]))
-            for neighbours in self.nearby.averages(data.place, homes):
-                their_rate, their_size = neighbours.values.T
-                columns += [their_rate, their_size - data.scaled_area, neighbours.km]
-        return np.column_stack(columns)
+        age = np.minimum(data.time[:, None] - data.raw[:, self.year_built], NEW_YEARS)
+        rotations = data.place @ np.array([np.cos(BEARINGS), np.sin(BEARINGS)])
+        return np.column_stack(
+            [data.raw, data.time, inputs.parts[:, self.category_parts].round(DECIMALS), age, rotations]
+        )
 
 
-def _with_process(table: np.ndarray, inputs: Inputs) -> np.ndarray:
-    return np.column_stack([table, inputs.process, inputs.process - inputs.base])
-
-
-def _boosting(rows: int, seed: int) -> HistGradientBoostingRegressor:
+def _boosting(rows: int, rounds: float, seed: int) -> HistGradientBoostingRegressor:
     """More rows support more and larger trees. No rows are set aside to find out how many."""
     return HistGradientBoostingRegressor(
-        max_iter=int(np.clip(4 * rows**0.5, 50, 350)),
-        learning_rate=0.08,
+        max_iter=int(rounds * np.clip(rows**0.5, 12, 90)),
+        learning_rate=0.1,
         max_leaf_nodes=int(np.clip(rows**0.5 / 4, 5, 48)),
         min_samples_leaf=int(np.clip(rows / 100, 5, 15)),
         max_features=FEATURE_SHARE,
@@ -99,11 +122,12 @@ def _boosting(rows: int, seed: int) -> HistGradientBoostingRegressor:
 class RandomisedTrees:
     """As ExtraTreesRegressor, whose checks of each tree take longer than a small study's trees do."""
 
-    def __init__(self, table: np.ndarray, target: np.ndarray, leaf_rows: int, seed: int) -> None:
+    @config_context(skip_parameter_validation=True)
+    def __init__(self, table: np.ndarray, target: np.ndarray, seed: int) -> None:
         random, table, self.trees = np.random.RandomState(seed), table.astype(np.float32), []
         for _ in range(TREES):
             rows = random.randint(len(table), size=ROWS_PER_TREE) if len(table) > ROWS_PER_TREE else slice(None)
-            tree = ExtraTreeRegressor(min_samples_leaf=leaf_rows, max_features=FEATURE_SHARE, random_state=random)
+            tree = ExtraTreeRegressor(min_samples_leaf=LEAF_ROWS, max_features=FEATURE_SHARE, random_state=random)
             self.trees.append(tree.fit(table[rows], target[rows]).tree_)
 
     def predict(self, table: np.ndarray) -> np.ndarray:

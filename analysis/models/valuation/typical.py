@@ -1,19 +1,18 @@
 """Each property type's typical home, and for each of its features a step that a person would name."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
-from analysis.models.roles import AREA, TYPE, is_location
+from analysis.models.roles import AREA, MOST_TYPES, TYPE, counted, is_location
 from analysis.results.market import ALL_TYPES
 from analysis.sales.reading.text import level_key
 from analysis.sales.table import BLANK, FEW_VALUES, MIN_LEVEL_SALES, Column
 from analysis.stats.periods import recent_rows
 
-MIN_TYPE_SALES, MOST_TYPES = 20, 6
+MIN_TYPE_SALES = 20
 MOST_LEVEL_STEPS = 3
 NAMED_STEPS = {(AREA, "sq ft"): 100, (AREA, "m²"): 10, ("baths", ""): 1, ("beds", ""): 1, ("year_built", ""): 10}
 YES, NO = {"yes", "y", "true", "t", "1"}, {"no", "n", "false", "f", "0", "none", BLANK}
@@ -63,7 +62,7 @@ def latest_of(rows: pd.DataFrame, frame: pd.DataFrame) -> pd.DataFrame:
 
 
 def _by_type(frame: pd.DataFrame, columns: Sequence[Column]) -> list[tuple[str, pd.DataFrame]]:
-    counts = _commonest_first(frame[TYPE].dropna()) if TYPE in frame else {}
+    counts = counted(frame[TYPE].dropna(), _as_level) if TYPE in frame else {}
     if not counts or TYPE not in {column.key for column in columns}:
         return [(next(iter(counts)) if len(counts) == 1 else ALL_TYPES, frame)]
     return [(name, frame[frame[TYPE] == name]) for name in _common(counts, MIN_TYPE_SALES)[:MOST_TYPES]]
@@ -75,36 +74,34 @@ def _common(counts: dict[str, int], sales: int) -> list[str]:
     return [level for level, count in counts.items() if count >= enough]
 
 
-def _commonest_first(values: pd.Series) -> dict[str, int]:
-    counts: Counter[str] = Counter()
-    for level, count in values.value_counts(dropna=False).items():
-        counts[_as_level(level)] += count
-    return dict(sorted(counts.items(), key=lambda item: (-item[1], item[0])))
-
-
 def _as_level(level: object) -> str:
     return BLANK if pd.isna(level) else f"{level:.15g}" if isinstance(level, float) else str(level)
 
 
 def _typical(column: Column, *samples: pd.DataFrame) -> Value:
     """From the first of the samples that has the column at all."""
-    values = next((rows[column.key] for rows in samples if rows[column.key].notna().any()), samples[0][column.key])
+    values = next(filter(pd.Series.count, (rows[column.key] for rows in samples)), samples[0][column.key])
     if column.kind == "category":
-        return next(iter(_commonest_first(values)))
-    if values.isna().all():
+        return next(iter(counted(values, _as_level)))
+    if not len(known := _known(values)):
         return np.nan
-    median = float(values.quantile(0.5, interpolation="lower"))
-    is_measure = values.nunique() >= FEW_VALUES and np.ptp(values.dropna()) > abs(median) / 4  # and not a year
+    median = float(np.quantile(known, 0.5, method="lower"))
+    is_measure = len(np.unique(known)) >= FEW_VALUES and np.ptp(known) > abs(median) / 4  # and not a year
     return float(f"{median:.3g}") if is_measure else median
+
+
+def _known(values: pd.Series) -> np.ndarray:
+    numbers = values.to_numpy(float)
+    return numbers[~np.isnan(numbers)]
 
 
 def _steps(column: Column, typical: Value, rows: pd.DataFrame) -> Iterator[Step]:
     values = rows[column.key]
     if isinstance(typical, str):
-        yield from _level_steps(column, typical, _commonest_first(values))
-    elif values.nunique() > 1:
-        start, end = _number_step(column, typical, values.dropna())
-        yield Step(column.key, start, end, int(min((values <= start).sum(), (values >= end).sum())))
+        yield from _level_steps(column, typical, counted(values, _as_level))
+    elif len(known := _known(values)) and np.ptp(known):
+        start, end = _number_step(column, typical, known)
+        yield Step(column.key, start, end, int(min((known <= start).sum(), (known >= end).sum())))
 
 
 def _level_steps(column: Column, typical: str, counts: dict[str, int]) -> Iterator[Step]:
@@ -117,7 +114,7 @@ def _level_steps(column: Column, typical: str, counts: dict[str, int]) -> Iterat
         yield Step(column.key, start, end, int(min(counts[level], counts.get(typical, 0))))
 
 
-def _number_step(column: Column, typical: float, values: pd.Series) -> tuple[float, float]:
+def _number_step(column: Column, typical: float, values: np.ndarray) -> tuple[float, float]:
     distinct = np.unique(values)
     if size := NAMED_STEPS.get((column.key, column.unit)):
         pass
@@ -125,9 +122,9 @@ def _number_step(column: Column, typical: float, values: pd.Series) -> tuple[flo
         place = min(int(np.searchsorted(distinct, typical)), len(distinct) - 2)
         return float(distinct[place]), float(distinct[place + 1])
     elif typical == 0 == distinct[0]:  # from having none to having the usual amount
-        return 0.0, float(f"{values[values > 0].median():.4g}")
+        return 0.0, float(f"{np.median(values[values > 0]):.4g}")
     else:  # the largest power of ten that fits within the middle half of the homes
-        size = 10 ** np.floor(np.log10(np.subtract(*values.quantile([0.75, 0.25])) or np.ptp(distinct)))
+        size = 10 ** np.floor(np.log10(np.subtract(*np.quantile(values, [0.75, 0.25])) or np.ptp(distinct)))
     beyond, before = (values >= typical + size).sum(), (values <= typical - size).sum()
     start = typical - size if beyond < MIN_LEVEL_SALES <= before else typical
     return round(float(start), 9), round(float(start + size), 9)

@@ -19,7 +19,6 @@ WIDEST_TO_JUDGE = 0.1
 TOO_FEW, TOO_NARROW = "too few to tell", "too narrow"
 SLIGHT_CLUSTERING = 0.1
 SIGNIFICANCE = 0.05
-SMALLEST_MEMBER = 0.005  # of the blend: less would print as 0%
 RATIO_PLACES = {"median_ratio": 2, "cod": 1, "prd": 3, "prb": 3}  # a verdict goes by the figure as printed
 RATIO_NAMES = {"median_ratio": "the median ratio", "cod": "COD", "prd": "PRD", "prb": "PRB"}
 
@@ -116,10 +115,6 @@ def bias(ratio: Estimate) -> str:
 
 def miss(ratio: Estimate) -> Estimate:
     return ratio.map(lambda value: value - 1)
-
-
-def members(accuracy: Accuracy) -> dict[str, float]:
-    return {name: weight for name, weight in accuracy.blend.items() if weight >= SMALLEST_MEMBER}
 
 
 def relied_on(forest: ForestResult) -> tuple[Importance, Importance]:

@@ -4,7 +4,6 @@ from collections.abc import Callable
 
 import pandas as pd
 
-from analysis.models.roles import valuation_columns
 from analysis.present import formats, phrases
 from analysis.present.formats import Voice, capital
 from analysis.present.markup.table import Col, Link, Table
@@ -59,7 +58,8 @@ def facts(results: Results, voice: Voice, home: Home | None = None) -> Table | N
 
 
 def _main_first(results: Results) -> list[Column]:
-    return sorted(valuation_columns(results.sales), key=lambda column: [*MAIN_FACTS, column.key].index(column.key))
+    columns = results.homes.columns if results.homes else ()
+    return sorted(columns, key=lambda column: [*MAIN_FACTS, column.key].index(column.key))
 
 
 def grid(results: Results, voice: Voice, home: Home | None = None) -> Table | None:

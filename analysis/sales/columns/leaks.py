@@ -14,6 +14,8 @@ MIN_ROWS = 12
 IN_PROPORTION = (0.5, 2.0)  # slopes on log price; a distance to the beach falls with price, and a fee rises with it
 MOST_RATES = 6  # that a fee is charged at
 NOISY_SHARE_SLACK = 0.15  # about a slope of one on price, and of none on area
+SHARES = np.linspace(0.0005, 0.9995, 400)
+NORMAL_SCORES = np.array([NormalDist().inv_cdf(share) for share in SHARES])
 
 
 def share_explained(values: np.ndarray, target: np.ndarray, controls: list[np.ndarray]) -> float:
@@ -35,8 +37,7 @@ def _log(values: pd.Series) -> np.ndarray:
 
 
 def _normal_scores(values: pd.Series) -> np.ndarray:
-    grid = np.linspace(0.0005, 0.9995, 400)
-    return np.interp((values.rank() - 0.5) / values.count(), grid, [NormalDist().inv_cdf(share) for share in grid])
+    return np.interp((values.rank() - 0.5) / values.count(), SHARES, NORMAL_SCORES)
 
 
 def gives_price_away(frame: pd.DataFrame, key: str) -> bool:
@@ -88,9 +89,11 @@ def _is_share_of_price(values: pd.Series, price: pd.Series, *logs: np.ndarray) -
 
 def _are_bands(levels: pd.Series, amounts: pd.Series) -> bool:
     """Levels that cut an amount into ranges which touch but do not overlap, as "price band" does."""
-    ranges = amounts.groupby(levels).agg(["min", "max", "count"]).sort_values("min")
-    if len(ranges) < 2 or ranges["count"].nlargest(2).min() < MIN_ROWS:
+    by_level = amounts.groupby(levels, sort=False)
+    if (by_level.count().to_numpy() >= MIN_ROWS).sum() < 2:
         return False
-    gaps = ranges["min"].to_numpy()[1:] - ranges["max"].to_numpy()[:-1]
+    lowest, highest = by_level.min().to_numpy(), by_level.max().to_numpy()
+    order = np.lexsort([highest, lowest])
+    gaps = lowest[order][1:] - highest[order][:-1]
     # A wide gap is two real markets, such as two towns; a cut leaves almost none.
     return bool((gaps >= 0).all() and gaps.min() <= 5 * (amounts.max() - amounts.min()) / len(amounts))
