@@ -5,7 +5,7 @@ export PATH := $(BIN):$(PATH)
 .PHONY: report test preview bench setup
 
 report: setup
-	"$(BIN)/quarto" render
+	"$(BIN)/housing-report" build
 
 # The tests fit models in many threads, and OpenMP takes a limit for all of them only from its variable.
 test: setup
@@ -17,7 +17,7 @@ test: setup
 preview: setup
 	"$(BIN)/housing-report" preview
 
-# make bench ONLY=accuracy (or forward, honesty or speed) runs one part.
+# make bench ONLY=accuracy (or forward, honesty, speed, scale or limits) runs one part.
 bench: setup
 	"$(BIN)/python" -m pip install --quiet --constraint constraints.txt --editable ".[bench]"
 	"$(BIN)/python" -m tests.benchmarks $(ONLY)

@@ -25,7 +25,7 @@ def load_study(study: str | Path) -> Results:
     `study` is the name of a study in the Quarto project that holds the working directory, or the path
     of a table or of a study's folder. The models that a render fitted are reused, from the user's cache.
     """
-    from analysis.project.build import load_results
+    from analysis.project.studies import load_results
 
     notices = logging.getLogger(__name__)
     notices.disabled = True  # they name local paths, and what a cell prints is published

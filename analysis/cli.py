@@ -105,9 +105,11 @@ def new(
     settings: SettingsFile = None,
 ) -> None:
     """Write a Quarto project of your own. With no table, start from the Ames study."""
+    from analysis.progress import shown_progress
     from analysis.project.scaffold import WHAT_IS_PUBLIC, write_project
 
-    study = write_project(folder, _source(tables, settings))
+    with shown_progress(if_slow=True) as progress:
+        study = write_project(folder, _source(tables, settings), progress)
     say(f"Wrote {folder}. The study and its settings are in {study}.")
     say(f"To build it, run `quarto render` in that folder.\n{WHAT_IS_PUBLIC}")
 
@@ -123,13 +125,15 @@ def check(
     """Show how the files were understood. No model is fitted."""
     from analysis.outputs import check as printed
     from analysis.present import phrases
+    from analysis.progress import shown_progress
     from analysis.sales.load import load_sales
 
     forms = {printed.check_json: as_json, printed.check_csv: as_csv, printed.homes_template: template}
     chosen = [form for form, wanted in forms.items() if wanted]
     if len(chosen) > 1:
         raise InputError("check", "--json, --csv and --homes-template each fill standard output.", "Give one.")
-    sales = load_sales(_source(tables, settings))
+    with shown_progress(if_slow=True) as progress:
+        sales = load_sales(_source(tables, settings), progress=progress)
     sys.stdout.write((chosen[0] if chosen else printed.check_text)(sales))
     for note in phrases.reading_notes(sales) if chosen else ():
         say(f"Note: {note}")
@@ -245,6 +249,26 @@ def geocode(tables: Tables, settings: SettingsFile = None) -> None:
         raise typer.Exit(1)
 
 
+@app.command(epilog="Example: housing-report build")
+def build(no_cache: NoCache = False) -> None:
+    """Build the project in this folder as `quarto render` does, but the site and PDF at once, and only if needed."""
+    from analysis.assets import SITE
+    from analysis.progress import shown_progress
+    from analysis.project.build import build_site, prepare
+    from analysis.project.finish import where_it_is
+    from analysis.project.quarto import find_quarto
+    from analysis.project.workshop import workshop
+
+    quarto, root = find_quarto(), _project()
+    if no_cache:
+        os.environ[NO_CACHE] = "1"  # for a chapter's Python cells too
+    use_cache = not os.environ.get(NO_CACHE)
+    with shown_progress() as progress, workshop(quarto) as shop:
+        prepare(root, progress, use_cache=use_cache)
+        build_site(root, shop, progress, use_cache=use_cache)
+    say(where_it_is(root, root / SITE))
+
+
 @app.command(epilog="Example: housing-report preview --port 8000")
 def preview(
     port: Annotated[int, typer.Option(min=0, max=65535, help="Default: any free one.")] = 0, no_cache: NoCache = False
@@ -252,27 +276,20 @@ def preview(
     """Serve the project in this folder, and refresh the browser when its files change."""
     import webbrowser
 
-    from analysis.progress import shown_progress
-    from analysis.project import build
     from analysis.project.preview import serve
-    from analysis.project.quarto import find_quarto, render_prepared
+    from analysis.project.quarto import find_quarto
 
     quarto, root = find_quarto(), _project()
 
     if no_cache:
         os.environ[NO_CACHE] = "1"  # for a chapter's Python cells too
 
-    def render_again() -> None:
-        with shown_progress() as progress:
-            build.prepare(root, progress, use_cache=not os.environ.get(NO_CACHE))
-            render_prepared(quarto, root, progress)
-
     def ready(address: str) -> None:
         say(f"Browse at {address} (Ctrl-C stops)")
         if sys.stderr.isatty():
             webbrowser.open(address)
 
-    serve(root, port, render_again, say, ready)
+    serve(root, port, quarto, say, ready, use_cache=not os.environ.get(NO_CACHE))
 
 
 @app.command(epilog="Example: housing-report names")
@@ -280,7 +297,7 @@ def names(no_cache: NoCache = False) -> None:
     """List the results, figures and tables that the chapters of the project in this folder can quote."""
     from analysis.outputs.shortcodes import listing
     from analysis.progress import shown_progress
-    from analysis.project.build import project_studies
+    from analysis.project.studies import project_studies
 
     with shown_progress() as progress:
         studies = project_studies(_project(), progress, use_cache=not no_cache)

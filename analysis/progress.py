@@ -1,37 +1,101 @@
 """Progress on standard error: bars on a terminal, and plain lines elsewhere."""
 
+import logging
 import sys
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from itertools import count
+from threading import Event, Lock, Thread
 
-Progress = Callable[[str, str, int, int], None]  # study, stage, stages done, stages in all (0 if unknown)
-MOST_LINES = 50
+Progress = Callable[[str, str, int, int], None]  # study, what is being done, stages done, stages in all (0 if unknown)
+MOST_LINES = 50  # of one stage, in a log
+SLOW_SECONDS = 1.0  # with the start-up before it, a wait of two
+REMINDER_SECONDS = 10
 
 
 def silent(study: str, stage: str, done: int, total: int) -> None:
     """For a caller that shows no progress."""
 
 
-def _plain(study: str, stage: str, done: int, total: int) -> None:
-    if done == total or done % (total // MOST_LINES + 1) == 0:
-        print(f"{study}: {stage}" + (f" ({done}/{total})" if total > 1 else ""), file=sys.stderr, flush=True)
+def logged(study: str, stage: str, done: int, total: int) -> None:
+    """For `load_study`, since what a chapter's cell prints is published."""
+    logging.getLogger("housing_report.progress").info(_line(study, stage, done, total))
+
+
+def stepper(progress: Progress, study: str, total: int) -> Callable[[str], None]:
+    """To be called as each of some steps begins."""
+    numbers = count()
+    return lambda stage: progress(study, stage, next(numbers), total)
 
 
 @contextmanager
-def shown_progress() -> Iterator[Progress]:
-    if not sys.stderr.isatty():
-        yield _plain
-        return
+def shown_progress(*, if_slow: bool = False) -> Iterator[Progress]:
+    with _bars() if sys.stderr.isatty() else _lines() as show:
+        latest: list[tuple[str, str, int, int]] = []
+        due, ended, one_at_a_time = Event(), Event(), Lock()
+
+        def report(study: str, stage: str, done: int, total: int) -> None:
+            with one_at_a_time:
+                latest[:] = [(study, stage, done, total)]
+                if due.is_set() or not if_slow:
+                    show(study, stage, done, total)
+
+        def remind() -> None:
+            while not ended.wait(SLOW_SECONDS):
+                due.set()
+                with one_at_a_time:
+                    for each in latest:
+                        show(*each)
+
+        (reminder := Thread(target=remind, daemon=True)).start()
+        try:
+            yield report
+        finally:
+            ended.set()
+            reminder.join()
+
+
+def _line(study: str, stage: str, done: int, total: int) -> str:
+    return f"{study}: {stage}" + (f" ({done}/{total})" if total > 1 else "")
+
+
+@contextmanager
+def _lines() -> Iterator[Progress]:
+    """A line for each change, and the same again with the time while nothing changes."""
+    began = printed_at = time.monotonic()
+    printed = None
+
+    def show(study: str, stage: str, done: int, total: int) -> None:
+        nonlocal printed, printed_at
+        state, now = (study, stage, done == total or done * MOST_LINES // max(total, 1)), time.monotonic()
+        if state != printed or now - printed_at >= REMINDER_SECONDS:
+            so_far = f", {now - began:.0f} s so far" if state == printed else ""
+            sys.stderr.write(f"{_line(study, stage, done, total)}{so_far}\n")
+            printed, printed_at = state, now
+
+    yield show
+
+
+@contextmanager
+def _bars() -> Iterator[Progress]:
     from rich import progress as rich
     from rich.console import Console
 
-    name, stage = (rich.TextColumn(text, markup=False) for text in ("{task.description}", "{task.fields[stage]}"))
-    with rich.Progress(name, rich.BarColumn(24), rich.TimeElapsedColumn(), stage, console=Console(stderr=True)) as bars:
-        tasks: dict[str, rich.TaskID] = {}
+    name, doing = (rich.TextColumn(text, markup=False) for text in ("{task.description}", "{task.fields[stage]}"))
+    bars = rich.Progress(name, rich.BarColumn(24), rich.TimeElapsedColumn(), doing, console=Console(stderr=True))
+    tasks: dict[str, rich.TaskID] = {}
 
-        def show(study: str, stage: str, done: int, total: int) -> None:
-            if study not in tasks:
-                tasks[study] = bars.add_task(study, total=None, stage=stage)
-            bars.update(tasks[study], completed=done, total=total or None, stage=stage)
+    def show(study: str, stage: str, done: int, total: int) -> None:
+        if study not in tasks:
+            bars.start()
+            tasks[study] = bars.add_task(study, total=None, stage=stage)
+        bars.update(tasks[study], completed=done, total=total or None, stage=stage)
 
+    try:
         yield show
+        for task in tasks.values():
+            bars.update(task, completed=1, total=1, stage="done")
+    finally:
+        if tasks:
+            bars.stop()

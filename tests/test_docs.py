@@ -8,12 +8,12 @@ from typing import get_args
 import pytest
 import typer.main
 
-from analysis import cli
+from analysis import cli, load_study
 from analysis.fitting import workers
 from analysis.outputs.export import study_data
 from analysis.outputs.notes import notes_chapter
 from analysis.present import chapters
-from analysis.project import build, quarto, render, value
+from analysis.project import build, quarto, value, workshop
 from analysis.settings import ROLES, Settings
 from tests import made_up
 
@@ -58,19 +58,15 @@ def test_links():
 def test_commands(tmp_path, monkeypatch, capsys):
     """Each is run as shown. Other tests run the real Quarto and the real shipped example."""
 
-    def no_quarto(command, project, progress):
-        made_up.write_study(
-            project / "_site", (project / "report/studies/results.json").read_text(), name="results.json"
-        )
+    def no_quarto(command, runs, *others):
+        for run in runs:
+            for name in ("index.html", "index.pdf"):
+                made_up.write_study(run.folder, "a page", name=name)
 
-    def no_documents(command, folders, progress):
-        for folder, name in zip(folders.values(), ("index.html", "index.pdf"), strict=True):
-            (folder / name).write_text((folder / "index.qmd").read_text())
-
-    monkeypatch.setattr(value, "render_documents", no_documents)
+    monkeypatch.setattr(value, "render", no_quarto)
     monkeypatch.setattr(workers, "Workers", made_up.Here)
     monkeypatch.chdir(made_up.write_study(tmp_path, made_up.log_market(62)[["price", "sqft", "latitude", "longitude"]]))
-    monkeypatch.setattr(render, "render_prepared", no_quarto)
+    monkeypatch.setattr(workshop, "render", no_quarto)
     monkeypatch.setattr(quarto, "find_quarto", lambda: "quarto")
     monkeypatch.setattr("analysis.assets.example_study", lambda: tmp_path / "sales.csv")
     monkeypatch.setattr(cli.signal, "signal", lambda *arguments: None)
@@ -99,7 +95,7 @@ def test_worked_examples(tmp_path, monkeypatch, capsys):
     for example in blocks("python"):
         exec(example, {})
         assert re.search(r"\d{4}", capsys.readouterr().out)
-    results = build.load_results("town")
+    results = load_study("town")
     (folder / "notes.md").write_text(notes)
     assert "over 70 sales" in notes_chapter(folder / "notes.md", results)[0]
     assert not [name for name in study_data(results) if f"`{name}`" not in TEXT["reference.md"]]

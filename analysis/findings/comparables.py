@@ -1,6 +1,6 @@
-"""The sales most like a home. No price plays a part in choosing them."""
+"""The sales most like a home. None is chosen because its price agrees with the estimate."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -21,7 +21,7 @@ SHORTLIST = 8 * COUNT
 # On the scale of `likeness_space`, which is about that of log price:
 ONE_ROOT_KM, ONE_ROOT_YEAR = 1.0, 0.2  # by the root, since the first hundred metres and the first months matter most
 OVER_A_YEAR, LONG_AGO = 0.04, 0.12  # further, so that an older sale is taken only where it is clearly more alike
-FOR_A_BRACKET = 0.15  # how much less alike a sale may be, if it puts the home between its comparables
+FOR_A_BRACKET = 0.3  # how much less alike a sale may be, if it puts the home between its comparables
 UNPLACED_KM = 25
 
 
@@ -35,7 +35,9 @@ class Comparer:
         dated = np.isfinite(self.data.time) | (not self.features.has_time_)
         self.offered = sales.frame["market"].to_numpy() & dated
 
-    def for_homes(self, homes: pd.DataFrame, at_own_sale: bool = False) -> dict[int, tuple[Comparable, ...]]:
+    def for_homes(
+        self, homes: pd.DataFrame, estimates: Mapping[int, float], at_own_sale: bool = False
+    ) -> dict[int, tuple[Comparable, ...]]:
         """By the homes' index. Only the facts that were given are compared."""
         data, unknown = self.features.transform(homes), self.model.similar_.unknown_in(homes)
         space, parts = likeness_space(self.additive, data), self.additive.explain(data)
@@ -52,7 +54,8 @@ class Comparer:
             named = list(home["use_comparables"])
             rows = [*dict.fromkeys([*named, *near.index])]
             changes = self._changes(data[place : place + 1], parts.loc[place, given], rows)
-            chosen = self._choose(home, named, near, changes.drop(columns=TIME, errors="ignore").sum(axis=1))
+            prices_today = self.sales.frame["price"].iloc[rows] * np.exp(changes.get(TIME, 0))
+            chosen = self._choose(home, named, near, prices_today - estimates[index])
             changes = self._by_own_index(changes.loc[chosen], data[place : place + 1])
             found[index] = self.grid.comparables(home, changes, named)
         return found
@@ -102,6 +105,7 @@ class Comparer:
         located, total = bool(home.located[0]), np.zeros(len(pool))
         for key in point.keys() - {PLACE, TIME, *lacking, *(PLACE_ROLES if located else ())}:
             total += cdist(point[key], self.space[key][pool], "cityblock")[0].round(9)
+        total += total**2  # or, where sales are far apart, a neighbour would win however unlike it was
         if located:
             km = np.nan_to_num(np.linalg.norm(self.data.place[pool] - home.place, axis=1), nan=UNPLACED_KM)
             total += ONE_ROOT_KM * np.sqrt(km)
@@ -109,17 +113,17 @@ class Comparer:
         total += ONE_ROOT_YEAR * np.sqrt(years_apart)
         return total + OVER_A_YEAR * (years_apart > 1) + LONG_AGO * (12 * years_apart > WEAK_MONTHS)
 
-    def _choose(self, home: pd.Series, named: Sequence[int], near: pd.DataFrame, net: pd.Series) -> list[int]:
-        """`net` is what the home is worth over each sale, by its features and place.
+    def _choose(self, home: pd.Series, named: Sequence[int], near: pd.DataFrame, dearer: pd.Series) -> list[int]:
+        """`dearer` is each sale's price over the estimate, adjusted for its date alone. Only the sign counts.
 
-        After those that were named come a larger and a smaller sale, and a better and a worse one, where such are
+        After those that were named come a larger and a smaller sale, and a dearer and a cheaper one, where such are
         nearly as alike as the rest. The most alike then fill the set.
         """
-        sales = self.sales.frame.iloc[net.index]
+        sales = self.sales.frame.iloc[dearer.index]
         near = near[~(sales["identified"] & sales["home"].duplicated())[near.index]]
         chosen, larger = list(named), sales[AREA] - home[AREA]
         nearly = near.index[near["unlikeness"] <= near["unlikeness"][:COUNT].max() + FOR_A_BRACKET]
-        for side in (larger >= 0, larger <= 0, net >= 0, net <= 0):
+        for side in (larger >= 0, larger <= 0, dearer >= 0, dearer <= 0):
             if len(chosen) < COUNT and not side[chosen].any():
                 chosen += list(nearly[side[nearly]][:1])
         chosen += list(near.index.drop(chosen, errors="ignore")[: max(COUNT - len(chosen), 0)])

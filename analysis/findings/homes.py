@@ -61,7 +61,8 @@ def value_homes(
     in_order = [*usable.index.drop(listings), *sorted(listings, key=lambda index: _rank(valued[index]))]
     if valuation and len(shown := usable.loc[in_order[:compared]]):
         explainer = Explainer(valuation.model, sales, shown)
-        for index, comparables in Comparer(valuation.model, sales).for_homes(shown, at_own_sale).items():
+        estimates = {index: valued[index].estimate or 0.0 for index in shown.index}
+        for index, comparables in Comparer(valuation.model, sales).for_homes(shown, estimates, at_own_sale).items():
             valued[index] = explainer.explained(index, valued[index], comparables)
     return tuple(
         valued.get(index) or Home(homes.loc[index], notes=(f"not valued: {problem}",))

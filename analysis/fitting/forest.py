@@ -1,6 +1,7 @@
 """Search the forest, and rank the features by it."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -10,15 +11,18 @@ from analysis.models import forest
 from analysis.models.folds import shuffled
 from analysis.models.linear.filling import Filler
 from analysis.models.linear.terms import MOST_FOREST_LEVELS, dense_design, plain_term
-from analysis.results.comparison import ForestResult, Importance
+from analysis.results.comparison import ForestResult, ForestSetting, Importance
 from analysis.results.first_model import Predictions
 from analysis.sales.table import Column, Sales
 from analysis.settings import Forest
 
+MOST_FEATURES = 80
+
 
 def train(sales: Sales, options: Forest) -> Trained[ForestResult]:
     """The trees themselves would fill gigabytes, so what is kept of them is all that is ever asked."""
-    columns, learning = sales.columns("linear", "flexible"), shuffled(sales.learning)
+    learning = shuffled(sales.learning)
+    columns = _columns(sales, learning)
     X, owners = _design(columns, learning, sales.test)
     price = learning["price"].to_numpy()
     setting, trials, grown = forest.search_forest(X, price, options, sales.seed)
@@ -41,10 +45,24 @@ def train(sales: Sales, options: Forest) -> Trained[ForestResult]:
 
 def quick_importances(sales: Sales, rows: pd.DataFrame) -> dict[str, float]:
     """From the small forest that the search starts with, grown on these rows alone."""
-    rows = shuffled(rows).iloc[: forest.SEARCH_ROWS]
-    X, owners = _design(sales.columns("linear", "flexible"), rows, rows.iloc[:0])
-    grown = forest.grow(X, rows["price"].to_numpy(), forest.FIRST_SETTING, sales.seed)
-    return _by_feature(grown.impurity[forest.FIRST_SETTING.trees], owners)
+    rows = shuffled(rows)
+    return _importances(_columns(sales, rows), rows, forest.FIRST_SETTING, sales.seed)
+
+
+def _columns(sales: Sales, rows: pd.DataFrame) -> Sequence[Column]:
+    """A forest's time grows with its columns, so a wide table's are first ranked by a cheap one."""
+    columns = sales.columns("linear", "flexible")
+    if len(columns) <= MOST_FEATURES:
+        return columns
+    importances = _importances(columns, rows, replace(forest.FIRST_SETTING, features="sqrt"), sales.seed)
+    kept = sorted(importances, key=lambda key: -importances[key])[:MOST_FEATURES]
+    return [column for column in columns if column.key in kept]
+
+
+def _importances(columns: Sequence[Column], rows: pd.DataFrame, setting: ForestSetting, seed: int) -> dict[str, float]:
+    rows = rows.iloc[: forest.SEARCH_ROWS]
+    X, owners = _design(columns, rows, rows.iloc[:0])
+    return _by_feature(forest.grow(X, rows["price"].to_numpy(), setting, seed).impurity[setting.trees], owners)
 
 
 def _design(columns: Sequence[Column], learning: pd.DataFrame, new: pd.DataFrame) -> tuple[np.ndarray, list[str]]:

@@ -18,7 +18,7 @@ LAYERS = (
 )  # fmt: skip
 LIBRARIES = (
     "pandas", "numpy", "scipy", "scikit-learn", "geopy", "matplotlib", "pyarrow", "pydantic", "python-calamine",
-    "charset-normalizer", "babel", "pyproj",
+    "charset-normalizer", "babel", "pyproj", "jinja2", "pyyaml",
 )  # fmt: skip
 
 
@@ -40,6 +40,8 @@ def file_content(path: Path) -> str:
 @cache
 def _software(layer: str) -> list[str]:
     files = [path for name in (*LAYERS[: LAYERS.index(layer) + 1], "pipeline") for path in _files_of(name)]
+    if layer == "cli":
+        files.append(PACKAGE / "__init__.py")  # which has the version
     if layer == "present":
         files += sorted((bundled() / "report" / "fonts").glob("*.ttf"))
     return [*_libraries(), *map(file_content, files)]

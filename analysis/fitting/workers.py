@@ -9,6 +9,7 @@ import warnings
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError, Executor, Future
 from contextlib import contextmanager
+from functools import cache
 from multiprocessing import resource_tracker
 from typing import Any
 
@@ -16,6 +17,13 @@ MOST_WORKERS = 4  # each holds its own copy of a study
 ONE_THREAD = dict.fromkeys(
     ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"
 )
+
+
+@cache
+def worker_count() -> int:
+    from joblib.externals.loky import cpu_count
+
+    return min(cpu_count(), MOST_WORKERS)
 
 
 def _start_worker(parent: int) -> None:
@@ -45,7 +53,8 @@ def _ctrl_c_held_back() -> Iterator[None]:
 
 
 def _warm_up() -> None:
-    import analysis.fitting.study  # noqa: F401
+    import analysis.fitting.folds
+    import analysis.fitting.stepwise  # noqa: F401
 
 
 class Workers:
@@ -60,12 +69,11 @@ class Workers:
             if self._ended:
                 raise CancelledError
             if self._pool is None:
-                from joblib import cpu_count
                 from joblib.externals.loky import ProcessPoolExecutor
 
                 # loky replaces a worker whose memory has grown, which is fine, and warns of it, which is noise.
                 warnings.filterwarnings("ignore", "A worker stopped while some jobs")
-                count = min(cpu_count(), MOST_WORKERS)
+                count = worker_count()
                 self._pool = ProcessPoolExecutor(
                     count, initializer=_start_worker, initargs=(os.getpid(),), env=ONE_THREAD
                 )

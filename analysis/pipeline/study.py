@@ -40,10 +40,9 @@ class StudyRun:
     def sales(self) -> Sales:
         key = key_of("sales", self.content[0])
         if (sales := self.runner.cache.get(key)) is None:
-            self.runner.progress(self.source.name, "reading", 0, 0)
             pool = self.runner.pool.start()  # new sales take fits, and the workers can load their libraries meanwhile
             each = pool.map if len(self.source.tables) >= MANY_TABLES else map
-            sales = load_sales(self.source, each)
+            sales = load_sales(self.source, each, self.runner.progress)
             self._keep(key, sales)
         return sales
 
@@ -70,6 +69,7 @@ class StudyRun:
         groups = [rows for rows in (self.given_homes, listings_as_homes(sales)) if len(rows)]
         homes = valuing.dated(pd.concat(groups), sales) if groups else pd.DataFrame()
         fitted = self.fits.fitted(self.runner, set(valuing.fold_of_each(homes, sales))) if sales.can_model else None
+        self.runner.announce(self.source.name, "asking the models")
         results = find(self.source, sales, fitted, homes, len(self.given_homes), self.homes_file is not None)
         self.runner.forget(self.source.name)
         self._keep(self.results_key, results)
@@ -98,6 +98,7 @@ class StudyRun:
 
         homes = dated(homes, self.sales, at_own_sale)
         valuation = self.fits.valuation(self.runner, set(fold_of_each(homes, self.sales)))
+        self.runner.announce(self.source.name, "valuing")
         with threadpool_limits(1):
             compared = len(homes) if with_comparables else 0
             return value_homes(homes, self.sales, valuation, at_own_sale=at_own_sale, compared=compared), valuation

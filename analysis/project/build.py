@@ -1,38 +1,84 @@
-"""Bring a Quarto project's generated chapters up to date with its data."""
+"""Bring a project's chapters, and then its site, up to date. Each step is skipped if nothing has changed."""
 
 import errno
 import os
 import shutil
-from collections.abc import Sequence
+from collections.abc import Mapping
 from pathlib import Path
 
-from analysis import NO_CACHE
-from analysis.assets import GENERATED
-from analysis.errors import InputError, suggestion
-from analysis.outputs.book import book_files
-from analysis.pipeline.run import analyse, results_of
-from analysis.present.page import Study
+from analysis.assets import GENERATED, SITE, bundled, files_under
+from analysis.fitting.cache import Cache
+from analysis.fitting.keys import source_content
 from analysis.progress import Progress, silent
 from analysis.project import upgrade
-from analysis.project.folders import files_in, locked, replace_folder
-from analysis.results import Results
-from analysis.sources import project_sources, source_from
+from analysis.project.finish import replace_site
+from analysis.project.folders import files_in, locked
+from analysis.project.inputs import authored, is_self_contained
+from analysis.project.quarto import version_of
+from analysis.project.stamps import Stamp, contents
+from analysis.project.workshop import Workshop
+from analysis.sources import project_sources
 
 QUARTO_BYTES = 10_000_000  # its libraries and working files
 COPIES = 2  # of the chapters and figures: the draft, and the site
 
 
-def project_studies(root: Path, progress: Progress, *, use_cache: bool) -> list[Study]:
-    sources = project_sources(root)
-    analysed = analyse(sources, progress, use_cache=use_cache)
-    return [Study(*study, source.notes) for study, source in zip(analysed, sources, strict=True)]
-
-
 def prepare(root: Path, progress: Progress = silent, *, use_cache: bool = True) -> None:
+    """Write the chapters."""
+    stamp = Stamp(_cache(use_cache), lambda: _chapters_inputs(root), root / GENERATED)
     with locked(root):  # a second render waits here, and then finds the work done
-        write_book(root, project_studies(root, progress, use_cache=use_cache))
-        upgrade.use_installed_files(root)
+        if stamp.holds():
+            progress("Chapters", "unchanged", 1, 1)
+        else:
+            from analysis.project.studies import project_studies, write_book  # slow to load
+
+            upgrade.use_installed_files(root)
+            with stamp.renewed():
+                write_book(root, project_studies(root, progress, use_cache=use_cache))
     _check_room(root)
+
+
+def build_site(root: Path, workshop: Workshop, progress: Progress = silent, *, use_cache: bool = True) -> None:
+    """From chapters that are up to date."""
+    version = version_of(workshop.quarto)
+    options = {name: value for name, value in sorted(os.environ.items()) if name.startswith("QUARTO_")}
+
+    def inputs() -> object | None:
+        return (files := quarto_inputs(root)) and [version, options, contents(files)]
+
+    stamp = Stamp(_cache(use_cache), inputs, root / SITE)
+    if stamp.holds():
+        progress("Site and PDF", "unchanged", 1, 1)
+        return
+    with stamp.renewed():
+        if files := quarto_inputs(root):
+            replace_site(root, workshop.site_from(files, progress))
+        else:
+            workshop.render_in_place(root, progress)
+
+
+def quarto_inputs(root: Path) -> Mapping[str, Path] | None:
+    """None where Quarto may read something else too."""
+    if (own := authored(root)) is None:
+        return None
+    files = {name: path for name, path in own.items() if not name.startswith("data/")}
+    files |= {f"{GENERATED}/{name}": path for name, path in files_in(root / GENERATED).items()}
+    return files if is_self_contained(files) else None
+
+
+def _chapters_inputs(root: Path) -> object | None:
+    """A study may name files outside the project, so its own are listed too."""
+    if (own := authored(root)) is None:
+        return None
+    sources = project_sources(root)
+    listed = {path for source in sources for path in source.inputs}
+    others = {name: path for name, path in own.items() if path not in listed}
+    installed = files_under(bundled(), "templates", "report")
+    return [list(map(source_content, sources)), contents(others), contents(installed)]
+
+
+def _cache(use_cache: bool) -> Cache:
+    return Cache.of_user() if use_cache else Cache()
 
 
 def _check_room(root: Path) -> None:
@@ -41,21 +87,3 @@ def _check_room(root: Path) -> None:
     disk = shutil.disk_usage(root)
     if disk.total and disk.free < QUARTO_BYTES + COPIES * generated:  # some network drives report no size
         raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(root.absolute()))
-
-
-def write_book(root: Path, studies: Sequence[Study]) -> None:
-    """The folder is replaced whole, since a list that names a missing chapter stops Quarto."""
-    files, target = book_files(root, studies), root / GENERATED
-    if files != {name: path.read_bytes() for name, path in files_in(target).items()}:
-        replace_folder(target, files, target.parent)
-
-
-def load_results(study: str | Path) -> Results:
-    here = Path(os.environ.get("QUARTO_PROJECT_DIR") or Path.cwd()).resolve()
-    root = next((folder for folder in (here, *here.parents) if (folder / "_quarto.yml").is_file()), None)
-    sources = {source.name: source for source in project_sources(root)} if root and (root / "data").is_dir() else {}
-    if sources and study not in sources and not Path(study).exists():
-        cure = suggestion(str(study), sources, f"The studies are: {', '.join(sources)}.")
-        raise InputError(study, "there is no such study or file.", cure)
-    source = sources[str(study)] if study in sources else source_from([Path(study)])
-    return results_of(source, use_cache=not os.environ.get(NO_CACHE))

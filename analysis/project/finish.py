@@ -8,7 +8,7 @@ from pathlib import Path
 
 from analysis.assets import DRAFT, GENERATED, SITE
 from analysis.project import upgrade
-from analysis.project.folders import files_in, locked, replace_folder
+from analysis.project.folders import Files, files_in, locked, replace_folder
 
 
 def finish_site(root: Path, output: Path, *, whole: bool) -> str:
@@ -18,10 +18,20 @@ def finish_site(root: Path, output: Path, *, whole: bool) -> str:
     if output.resolve() == (root / DRAFT).resolve():
         if not whole:  # the other pages would be missing, or would hold older numbers
             return f"Only some pages were rendered, so {SITE} is unchanged. `quarto render` alone updates it."
+        if not (output / "index.html").exists():
+            return f"No page was rendered, so {SITE} is unchanged. What was rendered is in {output}."
+        replace_site(root, files_in(output))
         site = root / SITE
-        with locked(root):
-            replace_folder(site, files_in(output), (root / DRAFT).parent)
     upgrade.render_to_a_draft(root)
+    return where_it_is(root, site)
+
+
+def replace_site(root: Path, files: Files) -> None:
+    with locked(root):
+        replace_folder(root / SITE, files, (root / DRAFT).parent)
+
+
+def where_it_is(root: Path, site: Path) -> str:
     made = {"Site": site / "index.html", "PDF": site / "report.pdf"}
     lines = [f"{kind}: {path.absolute()}" for kind, path in made.items() if path.exists()]
     return "\n".join([*lines, (root / GENERATED / "_privacy.txt").read_text(encoding="utf-8")])

@@ -4,82 +4,90 @@
 """
 
 import re
-import threading
-from collections.abc import Callable
-from html import escape
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
-from typing import Any
-from uuid import uuid4
+from threading import Event, Thread
 
 from watchfiles import Change, watch
 
-from analysis.assets import SITE, files_under
+from analysis.assets import GENERATED, SITE, files_under
 from analysis.errors import InputError
+from analysis.progress import shown_progress
+from analysis.project.build import build_site, prepare, quarto_inputs
 from analysis.project.failures import explained
+from analysis.project.quarto import OutdatedError
+from analysis.project.server import Edition, Server
+from analysis.project.stamps import contents
+from analysis.project.workshop import Workshop, workshop
 
 WATCHED = ("data", "templates", "report", "index.qmd", "_quarto.yml")
 NOT_WATCHED = re.compile(r"^report/studies(/|$)|(^|/)(\.|~\$|__pycache__)|~$")  # our output, and editors' own files
 IDLE_MILLISECONDS = 500
-EDITION_PATH = "/__edition"
-RELOAD = """<script>setInterval(async () => {
-  const answer = await fetch("%s").catch(() => null);
-  if (answer && await answer.text() !== "%s") location.reload();
-}, 1000)</script>"""
-BANNER = """<div role="alert" style="position: sticky; top: 0; z-index: 9999; max-height: 40vh; overflow: auto;
-padding: 0.8em 1.2em; background: #8a1c1c; color: white; font-family: sans-serif; white-space: pre-wrap"
-><strong>Out of date.</strong> These pages are from the last render that worked. The latest one stopped:
-%s</div>"""
-NO_PAGE = b'<!doctype html><html lang="en"><title>Error</title><body></body></html>'
-
-
-class _Server(ThreadingHTTPServer):
-    site: Path
-    edition: tuple[str, str]  # a name that is new after each render, and the mistake that stopped it, if any
-
-
-class _Handler(SimpleHTTPRequestHandler):
-    def __init__(self, request: Any, address: Any, server: _Server) -> None:
-        self.edition, self.mistake = server.edition
-        super().__init__(request, address, server, directory=server.site)
-
-    def do_GET(self) -> None:
-        path = Path(self.translate_path(self.path))
-        path = path / "index.html" if self.path.partition("?")[0].endswith("/") else path
-        if self.path == EDITION_PATH:
-            self._send(self.edition.encode())
-        elif path.suffix == ".html" and path.is_file():
-            self._send_page(path.read_bytes())
-        elif self.mistake and path.suffix in (".html", ".pdf", ".csv"):  # a download cannot carry the banner
-            self._send_page(NO_PAGE)
-        else:
-            super().do_GET()
-
-    def _send_page(self, page: bytes) -> None:
-        if self.mistake:
-            banner = (BANNER % escape(self.mistake)).encode(errors="replace")
-            page = re.sub(rb"<body\b[^>]*>", lambda body: body[0] + banner, page, count=1)
-        self._send(page + (RELOAD % (EDITION_PATH, self.edition)).encode())
-
-    def _send(self, content: bytes) -> None:
-        self.send_response(200)
-        self.send_header("Content-Type", "text/html; charset=utf-8")
-        self.end_headers()
-        self.wfile.write(content)
-
-    def end_headers(self) -> None:
-        self.send_header("Cache-Control", "no-store")
-        super().end_headers()
-
-    def log_message(self, *arguments: Any, **options: Any) -> None:
-        """Requests are not news."""
+MOST_PAGES_AHEAD = 3  # more take as long one by one as the whole site does
+IN_HOME_PAGE = {f"{GENERATED}/_summary.md", f"{GENERATED}/_home-page.json"}
 
 
 def serve(
-    root: Path, port: int, build: Callable[[], None], tell: Callable[[str], None], ready: Callable[[str], None]
+    root: Path, port: int, quarto: str, tell: Callable[[str], None], ready: Callable[[str], None], *, use_cache: bool
 ) -> None:
     """Runs until interrupted. A failed render leaves the last site in place, so that is what is served."""
-    root = root.resolve()
+    root, changed, ended = root.resolve(), Event(), Event()
+    with Server(port, root / SITE) as server, workshop(quarto, changed.is_set) as shop:
+        editor, watcher = _Editor(root, shop, use_cache), _start_watching(root, changed, ended)
+
+        def bring_up_to_date() -> None:
+            while changed.is_set():
+                changed.clear()
+                with suppress(OutdatedError):
+                    for edition in editor.editions():
+                        server.edition, fresh = edition, "page" if edition.ahead else "site"
+                        tell(f"Error: {edition.mistake}" if edition.mistake else f"The {fresh} is up to date.")
+
+        try:
+            changed.set()
+            bring_up_to_date()
+            Thread(target=server.serve_forever, daemon=True).start()
+            ready(f"http://127.0.0.1:{server.server_port}/")
+            while watcher.is_alive():
+                if changed.wait(IDLE_MILLISECONDS / 1000):
+                    bring_up_to_date()
+        finally:
+            ended.set()
+            watcher.join()
+
+
+class _Editor:
+    def __init__(self, root: Path, shop: Workshop, use_cache: bool) -> None:
+        self.root, self.shop, self.use_cache = root, shop, use_cache
+        self.in_site: Mapping[str, str] = {}  # the contents that the site was made from
+        self.shown_ahead: set[str] = set()
+
+    def editions(self) -> Iterator[Edition]:
+        """Where only the words of a few pages changed, those come first."""
+        try:
+            with shown_progress() as progress:
+                prepare(self.root, progress, use_cache=self.use_cache)
+                files = quarto_inputs(self.root) or {}
+                now = contents(files)
+                if pages := self._reworded(now):
+                    self.shown_ahead |= set(pages)
+                    yield Edition(ahead=self.shop.pages_from(files, pages, progress))
+                build_site(self.root, self.shop, progress, use_cache=self.use_cache)
+            self.in_site, self.shown_ahead = now, set()
+            yield Edition()
+        except (InputError, OSError) as error:
+            yield Edition(mistake=explained(error))
+
+    def _reworded(self, now: Mapping[str, str]) -> list[str]:
+        """A page that was shown ahead of the site stays among them, even if the edit has been undone."""
+        changed = {name for name in now if now[name] != self.in_site.get(name) or name in self.shown_ahead}
+        pages = {"index.qmd" if name in IN_HOME_PAGE else name for name in changed}
+        pages = {name for name in pages if name.endswith(".qmd") and not name.startswith("report/chapters/")}
+        return [] if f"{GENERATED}/results.json" in changed or len(pages) > MOST_PAGES_AHEAD else sorted(pages)
+
+
+def _start_watching(root: Path, changed: Event, ended: Event) -> Thread:
     linked = {path.resolve() for path in files_under(root, *WATCHED).values() if path.is_symlink()}
 
     def matters(change: Change, changed: str) -> bool:
@@ -88,28 +96,20 @@ def serve(
         name = path.relative_to(root).as_posix()
         return path in linked or (name.partition("/")[0] in WATCHED and not NOT_WATCHED.search(name))
 
-    def next_edition() -> tuple[str, str]:
-        mistake = ""
-        try:
-            build()
-        except (InputError, OSError) as error:
-            mistake = explained(error)
-        tell(f"Error: {mistake}" if mistake else "The site is up to date.")
-        return uuid4().hex, mistake
-
     changes = watch(
         root,
         *linked,
         watch_filter=matters,
+        stop_event=ended,
         yield_on_timeout=True,
         rust_timeout=IDLE_MILLISECONDS,
         ignore_permission_denied=True,
     )
-    with _Server(("127.0.0.1", port), _Handler) as server:
-        next(changes)  # starts the watching, so that an edit during the first render is seen
-        server.site, server.edition = root / SITE, next_edition()
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        ready(f"http://127.0.0.1:{server.server_port}/")
-        for changed in changes:
-            if changed:
-                server.edition = next_edition()
+    next(changes)  # starts the watching, so that an edit during the first render is seen
+
+    def pass_on() -> None:
+        for _ in filter(None, changes):
+            changed.set()
+
+    (watcher := Thread(target=pass_on, daemon=True)).start()
+    return watcher

@@ -8,9 +8,12 @@ import signal
 import subprocess
 import sys
 import sysconfig
-from collections.abc import Iterator, Mapping
+import time
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from analysis import notice
 from analysis.errors import InputError
@@ -22,6 +25,8 @@ HOW_TO_INSTALL = (
     "Install Quarto 1.9 from https://quarto.org/docs/download/, or with `conda install -c conda-forge quarto=1.9`."
 )
 DISK_FULL = re.compile(r"No space left on device|Disk quota exceeded|not enough space on the disk|disk is full")
+PAGE_BEGUN = re.compile(r"\[ *(\d+)/(\d+)\] ")
+POLL_SECONDS = 0.05
 Series = tuple[int, int]
 
 
@@ -30,12 +35,16 @@ def _series_in(text: str) -> Series | None:
     return (int(version[1]), int(version[2])) if version else None
 
 
-def series_of(command: str) -> Series | None:
+def version_of(command: str) -> str:
+    """Blank if it does not run."""
     try:
-        answer = subprocess.run([command, "--version"], capture_output=True, check=True).stdout
+        return subprocess.run([command, "--version"], capture_output=True, check=True).stdout.decode(errors="replace")
     except (OSError, subprocess.CalledProcessError):
-        return None
-    return _series_in(answer.decode(errors="replace"))
+        return ""
+
+
+def series_of(command: str) -> Series | None:
+    return _series_in(version_of(command))
 
 
 def _check_series(series: Series | None) -> None:
@@ -64,37 +73,55 @@ def find_quarto() -> str:
     return str(Path(command).absolute())
 
 
-def render_prepared(quarto: str, project: Path, progress: Progress) -> None:
-    progress("Quarto", "writing the site and the PDF", 0, 0)
-    with _rendering(quarto, project) as process:
-        _wait_for(process, project)
-    progress("Quarto", "done", 1, 1)
+@dataclass(frozen=True)
+class Run:
+    folder: Path
+    arguments: tuple[str, ...] = ()
 
 
-def render_documents(quarto: str, folders: Mapping[str, Path], progress: Progress) -> None:
-    """Each folder's index.qmd, in the format that it is listed under, side by side."""
-    progress("Quarto", "writing the page and the PDF", 0, 0)
+class OutdatedError(Exception):
+    """An input changed during the render, which was therefore stopped."""
+
+
+def render(quarto: str, runs: Sequence[Run], progress: Progress, is_outdated: Callable[[], bool] = bool) -> None:
+    """Side by side, from chapters that are already written."""
     with ExitStack() as stack:
+        logs = Path(stack.enter_context(TemporaryDirectory(prefix="housing-report-", ignore_cleanup_errors=True)))
         running = {
-            folder: stack.enter_context(_rendering(quarto, folder, "index.qmd", "--to", name))
-            for name, folder in folders.items()
+            stack.enter_context(_rendering(quarto, run, logs / str(number))): (run, logs / str(number))
+            for number, run in enumerate(runs)
         }
-        for folder, process in running.items():
-            _wait_for(process, folder)
+        shown, pages = None, (0, 0)
+        while running:
+            for process, (run, log) in list(running.items()):
+                ended, text = process.poll() is not None, log.read_text(encoding="utf-8", errors="replace")
+                if run is runs[0] and (begun := PAGE_BEGUN.findall(text)):
+                    pages = int(begun[-1][0]) - 1, int(begun[-1][1])
+                if ended:
+                    _check_ending(process.returncode, text, run.folder)
+                    del running[process]
+            if is_outdated():
+                raise OutdatedError
+            if shown != pages:
+                progress("Quarto", "writing the pages and the PDF", *(shown := pages))
+            time.sleep(POLL_SECONDS)
     progress("Quarto", "done", 1, 1)
 
 
 @contextmanager
-def _rendering(quarto: str, folder: Path, *arguments: str) -> Iterator[subprocess.Popen]:
-    with subprocess.Popen(
-        [quarto, "render", *arguments],
-        cwd=folder,
-        env=os.environ | {"QUARTO_PYTHON": sys.executable, "NO_COLOR": "1", PREPARED: "1"},
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        start_new_session=True,
-    ) as process:
+def _rendering(quarto: str, run: Run, log: Path) -> Iterator[subprocess.Popen]:
+    with (
+        log.open("wb") as output,
+        subprocess.Popen(
+            [quarto, "render", *run.arguments],
+            cwd=run.folder,
+            env=os.environ | {"QUARTO_PYTHON": sys.executable, "NO_COLOR": "1", PREPARED: "1"},
+            stdin=subprocess.DEVNULL,
+            stdout=output,
+            stderr=subprocess.STDOUT,
+            start_new_session=True,
+        ) as process,
+    ):
         try:
             yield process
         except BaseException:
@@ -102,11 +129,10 @@ def _rendering(quarto: str, folder: Path, *arguments: str) -> Iterator[subproces
             raise
 
 
-def _wait_for(process: subprocess.Popen, project: Path) -> None:
-    log = process.communicate()[0].decode(errors="replace")
-    if process.returncode and DISK_FULL.search(log):
+def _check_ending(status: int, log: str, project: Path) -> None:
+    if status and (DISK_FULL.search(log) or shutil.disk_usage(project).free == 0):  # its log may not have fitted
         raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(project))
-    if process.returncode:
+    if status:
         tail = "\n".join(re.split("(?i)stack trace", log)[0].strip().splitlines()[-20:])
         raise InputError(
             "Quarto",

@@ -9,6 +9,7 @@ from analysis.outputs.check import role_headers
 from analysis.outputs.notes import images_in, read_notes
 from analysis.outputs.shortcodes import as_typed
 from analysis.present import phrases
+from analysis.progress import Progress, silent
 from analysis.project.folders import Files, write_files
 from analysis.project.site import first_obstacle
 from analysis.project.upgrade import CONFIGURATION, FIXED_IN_PLACE
@@ -96,9 +97,9 @@ def skeleton() -> dict[str, Path]:
     return files_under(bundled(), CONFIGURATION, *FIXED_IN_PLACE)
 
 
-def write_project(folder: Path, source: Source) -> Path:
+def write_project(folder: Path, source: Source, progress: Progress = silent) -> Path:
     """Returns the study's folder. Nothing is written unless the study reads well and nothing is in the way."""
-    sales = load_sales(source)
+    sales = load_sales(source, progress=progress)
     read_homes(source, sales)
     name = source.name.lstrip("._~") or "sales"
     name = f"sold-{name}" if name.casefold() == PRIVATE_FOLDER or is_kept_out_of_git(name) else name

@@ -9,7 +9,7 @@ from analysis.pipeline.run import valuation_of
 from analysis.progress import Progress
 from analysis.project import site
 from analysis.project.folders import write_files
-from analysis.project.quarto import render_documents
+from analysis.project.quarto import Run, render
 from analysis.results import Results
 from analysis.sources import Source
 
@@ -28,7 +28,7 @@ def write_valuation(
         files = valuation_files(results, Path(scratch))
         for folder in (page, pdf):  # Quarto uses one core, and two runs cannot share a folder
             write_files(folder, files)
-        render_documents(quarto, {"html": page, "typst": pdf}, progress)
+        render(quarto, [Run(folder, ("index.qmd", "--to", folder.name)) for folder in (page, pdf)], progress)
         write_files(
             finished,
             {

@@ -7,6 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from analysis.errors import InputError
+from analysis.progress import Progress, silent, stepper
 from analysis.sales.columns import predictors
 from analysis.sales.columns.predictors import LANDMARK
 from analysis.sales.columns.records import OTHER, Records
@@ -25,9 +26,10 @@ from analysis.sources import Source
 BOOKKEEPING = ["home", "identified", "draw", "part", "market", "file", "row"]
 
 
-def load_sales(source: Source, each: Mapper = map) -> Sales:
+def load_sales(source: Source, each: Mapper = map, progress: Progress = silent) -> Sales:
     """`each` maps the reading over the tables, so a pool can share it out."""
-    settings = source.settings
+    settings, steps = source.settings, stepper(progress, source.name, total=4)
+    steps("reading")
     records, rows_by_file, joins, notes = read_records(source, each=each)
     records, undated = set_aside_later(records, settings.as_of)
     metric = records.area_unit == "sqm"
@@ -41,10 +43,12 @@ def load_sales(source: Source, each: Mapper = map) -> Sales:
     predictors.settle_types(records, source)
     frame = records.frame
 
+    steps("finding repeats")
     repeat, aliases = _find_homes(records)
     deeds.add_up_plots(frame)
     not_a_home = kinds.apply_type_rules(records, settings)
     places.add_distances(records, landmarks, units)
+    steps("checking the rows")
     account = ledger.account_for(records, repeat, not_a_home, source)
     reason = account.reason
     misreading.refuse_misreading(records, reason, source)
@@ -54,6 +58,7 @@ def load_sales(source: Source, each: Mapper = map) -> Sales:
     if kept.empty:
         raise _nothing_left(dropped, source)
 
+    steps("checking the columns")
     faults = predictors.faults(kept, records)
     kept = _arrange(kept, [key for key in sorted(records.headers) if key not in faults], settings.seed)
     marking = {mark.header for mark in account.non_market} if settings.non_market == "keep" else set()

@@ -59,6 +59,19 @@ def next_quarter(source, everything, back):
     return ours.assign(price=coming["price"], catboost=theirs, back=back)
 
 
+def _about_each_quarters_level(rows):
+    """Our error had we known each quarter's level, which is the most that a better index could gain."""
+    errors = np.log(rows["estimate"] / rows["price"])
+    return np.sqrt(np.mean((errors - errors.groupby(rows["back"].to_numpy()).transform("mean")) ** 2))
+
+
+def _shared_with_the_peer(rows):
+    """The share of our squared error in sales that both models miss, the same way, by thrice our median miss."""
+    ours, theirs = (np.log(rows[name] / rows["price"]).to_numpy() for name in ("estimate", "catboost"))
+    both = (np.minimum(abs(ours), abs(theirs)) > 3 * np.median(abs(ours))) & (ours * theirs > 0)
+    return np.sum(ours[both] ** 2) / np.sum(ours**2)
+
+
 def score(rows):
     ours, theirs = (log_rmse(rows[name].to_numpy(), rows["price"].to_numpy()) for name in ("estimate", "catboost"))
     held = rows["price"].between(rows["low"], rows["high"])
@@ -67,6 +80,8 @@ def score(rows):
     return {
         "within": compared["within"].mean(), "grid over model": by_grid / by_model,
         "rows": len(rows), "ours": ours, "catboost": theirs, "ratio": ours / theirs, "coverage": held.mean(),
+        "ratio at the true level": _about_each_quarters_level(rows) / theirs,
+        "shared": _shared_with_the_peer(rows),
         "worst quarter": held.groupby(rows["back"]).mean().min(),
     }  # fmt: skip
 

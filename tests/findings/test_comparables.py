@@ -38,6 +38,15 @@ def test_comparables_are_recent_near_and_on_both_sides_of_the_home_in_size(compa
         assert home.comparables_value == pytest.approx(home.estimate, rel=0.1)
 
 
+def test_a_price_that_comes_to_agree_with_the_estimate_does_not_make_a_comparable(compare):
+    (home,) = compare({})
+    remote = (TABLE["latitude"] - HOME["latitude"]).abs().nlargest(10).index
+    table = TABLE.assign(price=TABLE["price"].mask(TABLE.index.isin(remote), round(home.estimate, -2)))
+    assert not set(remote + 2) & set(rows_of(compare({}, table=table)[0]))
+    today = [each.sale["price"] + each.lines["Market change"] for each in home.comparables]
+    assert min(today) < home.estimate < max(today)
+
+
 def test_no_line_adjusts_for_a_fact_that_was_not_given(compare):
     (home,) = compare({"lot_size": None, "baths": None})
     assert {"Living area", "Market change", "Location"} <= home.comparables[0].lines.keys()

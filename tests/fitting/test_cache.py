@@ -18,6 +18,9 @@ from tests import made_up
 
 TABLE = made_up.log_market(12).drop(columns=["latitude", "longitude", "lot_size", "beds", "baths"])
 
+NO_WORK = ("unchanged", "valuing")
+READING = {"reading", "finding repeats", "checking the rows", "checking the columns"}
+
 
 @pytest.fixture(autouse=True)
 def folder(tmp_path, monkeypatch):
@@ -29,7 +32,7 @@ def folder(tmp_path, monkeypatch):
 def stages_of(action):
     done = []
     action(lambda study, stage, *counts: done.append((study, stage)))
-    return {(study, stage) for study, stage in done if stage != "unchanged"}
+    return {(study, stage) for study, stage in done if stage not in NO_WORK}
 
 
 @pytest.fixture
@@ -108,7 +111,7 @@ def test_a_new_homes_file_title_or_figure_code_refits_nothing_and_cached_equals_
     monkeypatch.setattr(keys, "_software", lambda layer: [*software(layer), *["edited"] * (layer == "present")])
     stages = stages_of(lambda progress: run.analyse([source_from([town])], progress, homes))
     stages |= stages_of(lambda progress: run.estimate(source_from([town]), homes, False, progress))
-    assert {stage for _, stage in stages} == {"reading", "figures"}
+    assert {stage for _, stage in stages} == {*READING, "asking the models", "figures"}
     assert study_data(run.results_of(source_from([town]))) == fresh | {"title": "Renamed"}
     (town / "study.toml").write_text("seed = 1")
     assert (town.name, "valuation") in stages_of(lambda progress: run.results_of(source_from([town]), progress))

@@ -14,8 +14,8 @@ from analysis import assets
 from analysis.errors import InputError
 from analysis.outputs import book, narrative
 from analysis.progress import silent
-from analysis.project.build import project_studies
 from analysis.project.folders import files_in, write_files
+from analysis.project.studies import project_studies
 from tests import made_up
 from tests.project.reading import assert_finished, pdf_text, site_text, squeezed
 

@@ -12,8 +12,8 @@ from analysis.outputs.book import book_files
 from analysis.outputs.quotes import by_name
 from analysis.outputs.shortcodes import listing
 from analysis.progress import silent
-from analysis.project.build import project_studies
 from analysis.project.folders import write_files
+from analysis.project.studies import project_studies
 from tests import made_up
 
 pytestmark = pytest.mark.xdist_group("writing")

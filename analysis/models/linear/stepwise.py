@@ -32,6 +32,7 @@ from analysis.stats.correlation import conflicts
 from analysis.stats.regression import LeastSquares
 
 SEARCH_ROWS = 12_000
+MOST_TRIED = 100  # candidates, after which the rest are screened out: each try costs more than the last
 MIN_LIFT = 1e-7  # below this, a rise is rounding error
 
 
@@ -110,7 +111,7 @@ class StepwiseModel(RegressorMixin, BaseEstimator):
             rival = max(rivals, key=rivals.__getitem__)
             if rivals[rival]:
                 self.fates_.append(Fate(key, label, "conflict", _form_name(term), rival=rival.label, rho=rivals[rival]))
-            elif not survives[places[key]].any():
+            elif not survives[places[key]].any() or len(self.fates_) >= MOST_TRIED:
                 self.fates_.append(Fate(key, label, "screened out" if places[key] else "no lift", _form_name(term)))
             else:
                 lift = scorer.mean_r_squared(columns + places[key], published) - r_squared

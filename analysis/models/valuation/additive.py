@@ -36,7 +36,7 @@ class AdditiveModel(RegressorMixin, BaseEstimator):
         self.features_ = Features(self.columns).fit(X)
         data = self.features_.transform(X)
         learning = evenly(len(data), MOST_ROWS)
-        self.blocks_ = feature_blocks(self.features_, data[learning])
+        self.blocks_ = feature_blocks(self.features_, data[learning], target[learning])
         self.parts_ = list(dict.fromkeys(block.part for block in self.blocks_))
         ridge, worth = self._fit_features(data[learning], target[learning])
         self.coef_, self.covariance_, self.variances_ = ridge.coef, ridge.covariance, ridge.variances

@@ -17,6 +17,7 @@ Shape = Callable[[Arrays], np.ndarray]  # gives a row per home
 MOST_LEVELS = 250  # rarer levels share the effect zero
 MIN_LEVEL_SALES = 5  # or one odd sale could set the effect of a rare feature. Areas and types need only two
 LARGE_STUDY = 3000  # sales, from which curves and surfaces get more knots
+MOST_CURVES = 40  # further numbers get lines, since time grows with the cube of the columns
 CURVE_LENGTH = 1.5  # standard deviations of the feature, over which its curve can bend
 FEW_STEPS, WIDEST_STEP = 6, 4.0  # a rare 0-or-1 feature is many deviations from its mean, and no larger for that
 MIN_TYPE_SALES = 10  # for a property type to get shapes of its own
@@ -156,10 +157,11 @@ class ForType:
         return columns
 
 
-def feature_blocks(features: Features, data: Arrays) -> list[Block]:
+def feature_blocks(features: Features, data: Arrays, target: np.ndarray) -> list[Block]:
     blocks: list[Block] = []
+    curved = _telling_numbers(data, target)
     for index, (key, scale) in enumerate(zip(features.numbers_, features.scales_, strict=True)):
-        blocks += _number_blocks(key, index, scale, data)
+        blocks += _number_blocks(key, index, scale, data, index in curved)
     for index, (key, counts) in enumerate(features.levels_.items()):
         repeated = min(int((counts >= (2 if key in (TYPE, *PLACE_ROLES) else MIN_LEVEL_SALES)).sum()), MOST_LEVELS)
         if len(counts) > 1 and repeated:
@@ -169,7 +171,15 @@ def feature_blocks(features: Features, data: Arrays) -> list[Block]:
     return [*blocks, *_type_blocks(blocks, features, data)]
 
 
-def _number_blocks(key: str, index: int, scale: Scale, data: Arrays) -> Iterator[Block]:
+def _telling_numbers(data: Arrays, target: np.ndarray) -> np.ndarray:
+    """Living area, and those that go most with what it leaves unexplained."""
+    size, standard = data.scaled_area, np.nan_to_num(data.scaled[:, 1:])
+    left = target - target.mean()
+    left -= size * (size @ left) / max(size @ size, 1)
+    return np.append(0, 1 + np.argsort(-np.abs(left @ standard), kind="stable")[: MOST_CURVES - 1])
+
+
+def _number_blocks(key: str, index: int, scale: Scale, data: Arrays, may_bend: bool) -> Iterator[Block]:
     values = data.scaled[:, index]
     distinct = np.unique(values[np.isfinite(values)])
     if key == AREA:
@@ -177,7 +187,7 @@ def _number_blocks(key: str, index: int, scale: Scale, data: Arrays) -> Iterator
     elif len(distinct) > 1:
         slope = min(1.0, WIDEST_STEP / np.ptp(distinct)) if len(distinct) < FEW_STEPS else 1.0
         yield Block(key, Prior.LINE, Line(Number(index), slope=slope))
-    if len(distinct) > 2:
+    if may_bend and len(distinct) > 2:
         half = 4 if len(data) < LARGE_STUDY else 7
         evenly = np.linspace(distinct[0], distinct[-1], half)
         where_dense = np.nanquantile(values, np.linspace(0.05, 0.95, half))

@@ -1,0 +1,70 @@
+"""Quarto uses one core, and two runs cannot share a folder. So each format is rendered in a copy of its own."""
+
+import shutil
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from itertools import count
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import yaml
+
+from analysis.assets import DRAFT, GENERATED
+from analysis.progress import Progress
+from analysis.project.folders import files_in, write_files
+from analysis.project.quarto import Run, render
+from analysis.project.upgrade import CONFIGURATION
+
+SITE_FORMAT = "html"
+RESULTS = "results.json"
+
+
+class Workshop:
+    def __init__(self, quarto: str, scratch: Path, is_outdated: Callable[[], bool]) -> None:
+        self.quarto, self.scratch, self.is_outdated = quarto, scratch, is_outdated
+        self._numbers, self._latest = count(), scratch / "none"
+
+    def site_from(self, files: Mapping[str, Path], progress: Progress) -> dict[str, Path]:
+        """The whole site, with the PDF and results.json. Its files last until the next one is made."""
+        job = self.scratch / str(next(self._numbers))
+        try:
+            formats = _copy(files, job / SITE_FORMAT)
+            for name in set(formats) - {SITE_FORMAT}:
+                shutil.copytree(job / SITE_FORMAT, job / name)
+            render(self.quarto, [Run(job / name, ("--to", name)) for name in formats], progress, self.is_outdated)
+        except BaseException:
+            shutil.rmtree(job, ignore_errors=True)
+            raise
+        shutil.rmtree(self._latest, ignore_errors=True)
+        self._latest, site = job, dict[str, Path]()
+        for name in sorted(formats, key=SITE_FORMAT.__eq__):
+            site |= files_in(job / name / DRAFT)
+        return site | {RESULTS: job / SITE_FORMAT / GENERATED / RESULTS}
+
+    def pages_from(self, files: Mapping[str, Path], pages: list[str], progress: Progress) -> Path:
+        """A folder with some pages, rendered alone. The last site's copy knows the other pages' figures."""
+        _copy(files, folder := self._latest / SITE_FORMAT)
+        for page in pages:
+            render(self.quarto, [Run(folder, (page, "--to", SITE_FORMAT))], progress, self.is_outdated)
+        return folder / DRAFT
+
+    def render_in_place(self, root: Path, progress: Progress) -> None:
+        render(self.quarto, [Run(root)], progress, self.is_outdated)
+
+
+@contextmanager
+def workshop(quarto: str, is_outdated: Callable[[], bool] = bool) -> Iterator[Workshop]:
+    with TemporaryDirectory(prefix="housing-report-", ignore_cleanup_errors=True) as scratch:
+        yield Workshop(quarto, Path(scratch).resolve(), is_outdated)
+
+
+def _copy(files: Mapping[str, Path], folder: Path) -> list[str]:
+    """Without our scripts, whose work is done here. Returns the formats."""
+    lines = files[CONFIGURATION].read_bytes().splitlines(keepends=True)
+    configuration = b"".join(line for line in lines if b"_render.py" not in line)
+    write_files(folder, {**files, CONFIGURATION: configuration})
+    try:
+        formats = yaml.safe_load(configuration)["format"]
+    except (yaml.YAMLError, KeyError, TypeError):  # Quarto will say what is wrong, and where
+        formats = SITE_FORMAT
+    return [formats] if isinstance(formats, str) else list(formats)

@@ -1,0 +1,148 @@
+"""A skipped render never leaves a stale number. Quarto is stood in for by a copy of its inputs."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+from analysis.assets import DRAFT, files_under
+from analysis.fitting import keys, workers
+from analysis.project import build, workshop
+from analysis.project.folders import files_in, write_files
+from analysis.project.scaffold import skeleton
+from tests import made_up
+
+TABLE = made_up.log_market(12)[["parcel", "price", "sqft"]]
+
+
+class Project:
+    def __init__(self, root):
+        self.root, self.runs, self.during, self.quarto = root, [], None, "1.9.38"
+
+    def render(self, quarto, runs, *others):
+        self.runs += runs
+        for run in runs:
+            texts = [path.read_bytes() for path in files_in(run.folder).values() if path.suffix in (".qmd", ".md")]
+            write_files(
+                run.folder / DRAFT, {"index.html" if "html" in run.arguments else "report.pdf": b"".join(texts)}
+            )
+        if self.during:
+            self.during()
+
+    def builds(self, **options):
+        """Whether Quarto had to run."""
+        self.runs = []
+        with workshop.workshop("quarto") as shop:
+            build.prepare(self.root, **options)
+            build.build_site(self.root, shop, **options)
+        return bool(self.runs)
+
+    def append(self, name, text):
+        (self.root / name).parent.mkdir(parents=True, exist_ok=True)
+        with (self.root / name).open("a") as file:
+            file.write(text)
+
+    def page(self):
+        return (self.root / "_site/index.html").read_text(encoding="utf-8")
+
+
+@pytest.fixture
+def project(tmp_path, monkeypatch):
+    project = Project(tmp_path / "project")
+    monkeypatch.setattr(workers, "Workers", made_up.Here)
+    monkeypatch.setattr("analysis.pipeline.study._draw", lambda results, share: {})
+    monkeypatch.setattr(keys, "_libraries", lambda: ["with no figures"])
+    monkeypatch.setattr(keys, "_software", keys.cache(keys._software.__wrapped__))
+    monkeypatch.setattr(workshop, "render", project.render)
+    monkeypatch.setattr(build, "version_of", lambda quarto: project.quarto)
+    made_up.write_study(tmp_path, TABLE[["parcel"]].assign(pool=1), name="outside.csv")
+    made_up.write_study(project.root / "data/town", TABLE, '[[joins]]\nfile = "../../../outside.csv"\non = "parcel"\n')
+    write_files(project.root, skeleton() | {"data/town/notes.md": "Kept {{ rows_kept }}.\n"})
+    assert project.builds()
+    return project
+
+
+def test_each_kind_of_input_is_compared_by_content(project):
+    (project.root / "data/town/sales.csv").touch()
+    assert not project.builds()
+    edits = {
+        "data/town/sales.csv": "9-1,300000,1500\n",
+        "data/more.csv": "price,sqft\n200000,1000\n",
+        "data/town/study.toml": '[labels]\nsqft = "Floor space"\n',
+        "../outside.csv": "9-1,0\n",
+        "data/town/notes.md": "More.\n",
+        "report/chapters/mine.qmd": "# Mine\n",
+        "templates/provenance.md.j2": "# My own\n",
+        "report/theme.scss": "p { color: red; }\n",
+        "index.qmd": "More.\n",
+        "_quarto.yml": "toc: false\n",
+        "_brand.yml": "color: {}\n",
+        "pictures/logo.svg": "<svg/>",
+    }
+    for name, text in edits.items():
+        project.append(name, text)
+        assert (project.builds(), project.builds()) == (True, False), name
+    assert "Kept 13." in project.page()
+    (project.root / "data/town/notes.md").unlink()
+    assert project.builds()
+    assert "Kept 13." not in project.page()
+
+
+def test_an_edited_added_or_deleted_output_is_mended(project):
+    whole = {name: path.read_bytes() for name, path in files_in(project.root / "_site").items()}
+    assert set(whole) == {"index.html", "report.pdf", "results.json"}
+    damages = (
+        lambda: project.append("_site/index.html", "$1"),
+        lambda: project.append("_site/stray.html", "$1"),
+        (project.root / "_site/report.pdf").unlink,
+        lambda: shutil.rmtree(project.root / "_site"),
+        lambda: project.append("report/studies/town/notes.qmd", "$1"),
+    )
+    for damage in damages:
+        damage()
+        project.builds()
+        assert {name: path.read_bytes() for name, path in files_in(project.root / "_site").items()} == whole
+
+
+def test_a_new_quarto_package_or_template_renders_again(project, tmp_path, monkeypatch):
+    assert project.builds(use_cache=False)
+    project.quarto = "1.9.39"
+    assert (project.builds(), project.builds()) == (True, False)
+    software = keys._software
+    monkeypatch.setattr(keys, "_software", lambda layer: [*software(layer), *["edited"] * (layer == "cli")])
+    assert (project.builds(), project.builds()) == (True, False)
+
+    installed = files_under(made_up.ROOT, "templates", "report")
+    write_files(tmp_path / "newer", installed | {"report/methods.qmd": "# Mended methods\n"})
+    for module in ("project.build", "outputs.book"):
+        monkeypatch.setattr(f"analysis.{module}.bundled", lambda: tmp_path / "newer")
+    assert project.builds()
+    assert "Mended methods" in project.page()
+
+
+def test_an_edit_during_a_render_is_rendered_next_time(project):
+    page = project.root / "index.qmd"
+    original = page.read_text() + "Before.\n"
+    page.write_text(original)
+    project.during = lambda: page.write_text("During.")
+    project.builds()
+    project.during = None
+    assert project.builds()
+    assert "During." in project.page()
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("report/chapters/cell.qmd", "# Cell\n\n```{python}\nopen('/rates.txt')\n```\n"),
+        ("data/town/notes.md", "{% raw %}\n```{python}\n1\n```\n{% endraw %}"),
+        ("index.qmd", "![](../chart.png)\n"),
+        ("_quarto.yml", "date: today\n"),
+        ("report/filters.lua", "return {}\n"),
+    ],
+)
+def test_what_may_read_other_things_is_rendered_in_place_every_time(project, name, text):
+    project.append(name, text)
+    assert project.builds()
+    assert project.builds()
+    assert [run.folder for run in project.runs] == [Path(project.root)]
