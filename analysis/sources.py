@@ -33,11 +33,6 @@ class Source:
     settings_path: Path | None = None
     folder: Path | None = None
 
-    @property
-    def title(self) -> str:
-        words = " ".join(self.name.replace("_", " ").split())
-        return " ".join((self.settings.title or "").split()) or words[:1].upper() + words[1:] or "Sales"
-
     def with_settings(self, **changes: object) -> "Source":
         """As an option on the command line changes them."""
         return replace(self, settings=self.settings.model_copy(update=changes))

@@ -26,26 +26,28 @@ class Grid:
     def comparables(self, home: pd.Series, changes: pd.DataFrame, named: Collection[int]) -> tuple[Comparable, ...]:
         """`changes` has a row for each chosen sale: in log price, what each part of the home is worth over its."""
         sales, line_of = self.sales.frame.iloc[changes.index], self._line_of(changes)
-        in_dollars = [adjustments(price, changes.loc[row]) for row, price in sales["price"].items()]
+        in_dollars = np.array(
+            [adjustments(price, row) for price, row in zip(sales["price"], changes.to_numpy(), strict=True)]
+        )
         # The coordinates, the ZIP and the town are one fact, and would otherwise be counted as adjustments each.
-        facts = {part: LOCATION if is_location(part) else part for part in changes}
-        gross = [parts.drop(TIME, errors="ignore").groupby(facts).sum().abs().sum() for parts in in_dollars] / sales[
-            "price"
-        ]
+        facts = {part: LOCATION if is_location(part) else part for part in changes if part != TIME}
+        by_fact = _summed(in_dollars.reshape(changes.shape), changes.columns, facts)
+        by_line = _summed(in_dollars.reshape(changes.shape), changes.columns, line_of)
+        gross = sum(map(np.abs, by_fact.values()), np.zeros(len(sales))) / sales["price"].to_numpy()
         weights = 1 / (gross + HALF_WEIGHT_GROSS)
         found = []
-        for (row, sale), parts in zip(sales.iterrows(), in_dollars, strict=True):
+        for place, (row, sale) in enumerate(sales.iterrows()):
             km, months = _km_apart(home, sale), _months_apart(home, sale)
-            lines = parts.groupby(line_of).sum().reindex(list(dict.fromkeys(line_of.values())))
             found.append(
                 Comparable(
                     sale=sale,
                     distance=None if km is None else km / self.sales.units.distance_km,
                     age_months=months,
-                    lines=lines.round(-2).to_dict(),  # here, so that the printed lines add up to the printed total
-                    gross=float(gross[row]),
-                    weaknesses=tuple(_weaknesses(home, sale, gross[row], km, months)),
-                    weight=float(weights[row] / weights.sum()),
+                    # Rounded here, so that the printed lines add up to the printed total.
+                    lines={line: float(amounts[place].round(-2)) for line, amounts in by_line.items()},
+                    gross=float(gross[place]),
+                    weaknesses=tuple(_weaknesses(home, sale, gross[place], km, months)),
+                    weight=float(weights[place] / weights.sum()),
                     named=row in named,
                 )
             )
@@ -64,6 +66,14 @@ class Grid:
             | {part: self.labels[part] for part in (*standard, *further)}
             | dict.fromkeys(rest[sizes[rest] > 0], OTHER_FEATURES)
         )
+
+
+def _summed(amounts: np.ndarray, parts: pd.Index, group_of: dict[str, str]) -> dict[str, np.ndarray]:
+    """The parts' columns, added up by group."""
+    sums: dict[str, np.ndarray] = {}
+    for part, group in group_of.items():
+        sums[group] = sums.get(group, 0) + amounts[:, parts.get_loc(part)]
+    return sums
 
 
 def _km_apart(home: pd.Series, sale: pd.Series) -> float | None:

@@ -18,6 +18,7 @@ from analysis.fitting.fitted import Fitted, Valuation
 from analysis.results import Results
 from analysis.results.homes import Home
 from analysis.sales.table import Sales
+from analysis.sales.title import title_of
 from analysis.sources import Source
 
 
@@ -27,7 +28,7 @@ def find(
     """The first `given` of the homes come from a homes file or the settings, and the rest are listings."""
     valuation = fitted.valuation if fitted else None
     areas = find_areas(sales, valuation.model.additive_ if valuation else None)
-    results = Results(source.name, source.title, source.settings, sales, describe(sales), areas=areas)
+    results = Results(source.name, title_of(source, sales), source.settings, sales, describe(sales), areas=areas)
     if len(homes):
         valued = value_homes(homes, sales, valuation, compared=WITH_COMPARABLES, listings_from=given)
         results = replace(results, homes=gather(valued, given, from_file, sales, valuation))
@@ -52,11 +53,11 @@ def find_for_homes(source: Source, sales: Sales, valuation: Valuation, homes: tu
     newest = back_test(sales, valuation.calibration)
     return Results(
         source.name,
-        source.title,
+        title_of(source, sales),
         source.settings,
         sales,
         describe(sales),
         newest=newest,
-        accuracy=None if newest else assess(sales, valuation.calibration),
+        accuracy=None if newest and newest.is_ample else assess(sales, valuation.calibration),
         homes=gather(homes, len(homes), True, sales, valuation),
     )

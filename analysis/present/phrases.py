@@ -170,6 +170,10 @@ def worth_in_prose(step: Worth, sales: Sales) -> str:
     return f"whose {label} is {quantity(step.end, step.unit)} rather than {quantity(step.start, step.unit)}"
 
 
+def rooms_lacking(sales: Sales) -> list[str]:
+    return [f"{room}s" for role, room in ROOMS.items() if not sales.has(role)]
+
+
 def reading_notes(sales: Sales) -> list[str]:
     lacking = [role for role in ("beds", "baths") if not sales.has(role)]
     return [*sales.notes, *(f"No {role} column was found." for role in lacking)]
@@ -260,9 +264,10 @@ def home_features(row: pd.Series, sales: Sales, keys: Sequence[str] | None = Non
     forms = {"property_type": "{}", "living_area": "{}", "beds": "{} bed", "baths": "{} bath", "year_built": "built {}"}
     if sales.area_column:
         forms[sales.area_column.key] = "in " + place("{}", sales.area_column.key, sales)
-    return ", ".join(
-        form.format(text) for key, form in forms.items() if key in (keys or forms) and (text := fact(row, key, sales))
-    )
+    texts = {key: text for key in forms if key in (keys or forms) and (text := fact(row, key, sales))}
+    if kind := texts.get("property_type"):
+        texts["property_type"] = formats.capital(HOME_NOUNS.get(kind.lower(), kind))
+    return ", ".join(forms[key].format(text) for key, text in texts.items())
 
 
 def home_note(home: Home, named: int | None = None, by_header: bool = False) -> str:

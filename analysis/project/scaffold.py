@@ -17,6 +17,7 @@ from analysis.project.workflow import publishing_files
 from analysis.sales.homes.read import read_homes
 from analysis.sales.load import load_sales
 from analysis.sales.table import Sales
+from analysis.sales.title import title_of
 from analysis.sources import (
     GEOCODED_SUFFIX,
     GOOGLE_DAYS,
@@ -166,12 +167,12 @@ def _study_files(source: Source, sales: Sales) -> dict[str, Path | str]:
     if notes := source.notes:
         images = images_in(read_notes(notes), notes).values()
         files |= {NOTES_NAME: notes, **{image.relative_to(notes.parent).as_posix(): image for image in images}}
-    files[SETTINGS_NAME] = (settings.rstrip() + "\n\n" if settings else _starter(source)) + _recognised(sales)
+    files[SETTINGS_NAME] = (settings.rstrip() + "\n\n" if settings else _starter(source, sales)) + _recognised(sales)
     return files
 
 
-def _starter(source: Source) -> str:
-    return f"""title = {json.dumps(source.title, ensure_ascii=False)}
+def _starter(source: Source, sales: Sales) -> str:
+    return f"""title = {json.dumps(title_of(source, sales), ensure_ascii=False)}
 # source = "Where the table came from"
 # author = "Your name"
 # currency = "€"

@@ -8,6 +8,8 @@ import pandas as pd
 from analysis.results.description import Period
 from analysis.stats.intervals import Estimate
 
+AMPLE_BACK_TEST = 50  # sales; the median error of fewer can be out by a third
+
 
 @dataclass(frozen=True)
 class Coverage:
@@ -68,3 +70,7 @@ class NewestTest:
     coverage: Coverage
     dates: tuple[date, ...] = ()
     by_months_ahead: tuple[Ahead, ...] = ()
+
+    @property
+    def is_ample(self) -> bool:
+        return self.coverage.count >= AMPLE_BACK_TEST

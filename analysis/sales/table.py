@@ -1,5 +1,6 @@
 """Clean sales, and the account of how they were read."""
 
+import re
 from dataclasses import dataclass, field
 from datetime import date
 from typing import Literal
@@ -14,6 +15,8 @@ MIN_LEVEL_SALES = 10
 FEW_VALUES = 15  # a number with fewer distinct values is more like a category
 MILE_KM = 1.609344
 BLANK = ""  # the level of a missing category
+NAMED_LEVELS = ("city", "neighborhood", "property_type")
+SHOUTED = re.compile(r"(\d+ )?(?=.*[A-Z]{5}|.*[A-Z]{4} [A-Z]{3})[A-Z ./-]+")  # words in capitals, and not a code
 
 
 @dataclass(frozen=True)
@@ -58,7 +61,8 @@ class Column:
     level_labels: dict[str, str] = field(default_factory=dict, hash=False)
 
     def level(self, value: str) -> str:
-        return self.level_labels.get(level_key(value), value or "not given")
+        is_shouted = self.key in NAMED_LEVELS and SHOUTED.fullmatch(value)
+        return self.level_labels.get(level_key(value), value.title() if is_shouted else value or "not given")
 
     @property
     def blank_means_none(self) -> bool:

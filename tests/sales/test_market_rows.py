@@ -63,6 +63,16 @@ def test_added_rows(sales_of, case):
         assert sales.frame[["price", "living_area"]].sum().tolist() == BASE[["price", "sqft"]].sum().tolist()
 
 
+def test_two_flats_of_one_size_on_their_buildings_parcel_are_no_resale(sales_of):
+    flats = BASE.assign(type="Apartment", parcel=[f"P{7000 + number // 2}" for number in range(80)]).drop(
+        columns="address"
+    )
+    twins = flats[:4].assign(sqft=flats["sqft"][[0, 0, 2, 2]].to_numpy(), price=[300_000, 450_000] * 2)
+    twins["sale_date"] = [ONE_DAY, ONE_DAY + pd.Timedelta(days=60)] * 2
+    assert sales_of(pd.concat([twins, flats[4:]])).dropped == {}
+    assert sales_of(pd.concat([twins, BASE[4:].drop(columns="address")])).dropped == {ledger.SOON_RESOLD: 2}
+
+
 def test_statuses_under_any_header(sales_of):
     sales = sales_of(BASE.assign(stage=["Active"] * 5 + ["Sold"] * 75))
     assert sales.dropped == {ledger.LISTING: 5}

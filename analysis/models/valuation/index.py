@@ -15,7 +15,8 @@ LEAD_YEARS = 1.0  # the walk starts this long before the first sale
 LEVEL_VARIANCE = 1.0  # the starting level is as good as unknown
 SEASON_YEARS = 1.95  # a download of two years spans a little less
 PRIOR_WEIGHT, ROUNDS = 1.0, 12
-QUARTER_PERIODS = 6
+QUARTER_PERIODS, QUARTER_YEARS = 6, 0.25
+SLOPE_DOUBT = 0.6  # of the latest slope. Without it, the 95% band held 91% of next quarters' levels in real markets
 PRIOR_QUARTERS = 4  # of forecasts that held, which the measured ones must outweigh
 
 
@@ -86,7 +87,15 @@ class Index:
         age = _age(distinct, self.means)
         before = LEVEL_VARIANCE + self.variances @ [movement.kernel(age, age) for movement in self.movements]
         explained = ((cross @ self.precision) * cross).sum(axis=1)
-        return self.stretch * np.sqrt(np.maximum(before - explained, 0))[rows]
+        smooth = self.stretch * np.sqrt(np.maximum(before - explained, 0))
+        return np.hypot(smooth, self._risk_of_a_turn(distinct))[rows]
+
+    def _risk_of_a_turn(self, time: np.ndarray) -> np.ndarray:
+        """The faster prices have lately moved, the further off a forecast can be."""
+        last = self.means.time[-1]
+        then, now = self.at(np.array([last - QUARTER_YEARS, last]))
+        years_ahead = -SLOPE_MEMORY_YEARS * np.expm1(-np.maximum(time - last, 0) / SLOPE_MEMORY_YEARS)
+        return SLOPE_DOUBT * abs(now - then) / QUARTER_YEARS * years_ahead
 
     def seasons(self, time: np.ndarray) -> tuple[np.ndarray, np.ndarray] | None:
         """The season's part at each time, and its standard error."""

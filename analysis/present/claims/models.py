@@ -90,9 +90,9 @@ class Headline:
 
 
 def headline(results: Results) -> Headline | None:
-    """The back-test wherever there is one, since an estimate is always for a sale that is yet to come."""
-    tested = results.newest or results.accuracy
-    return Headline(results.newest is not None, tested.median_error, tested.coverage) if tested else None
+    """The back-test wherever it has the sales, since an estimate is always for a sale that is yet to come."""
+    tested = results.newest if results.newest and results.newest.is_ample else results.accuracy
+    return Headline(tested is results.newest, tested.median_error, tested.coverage) if tested else None
 
 
 def stood_more_than_once(back_test: NewestTest) -> bool:

@@ -65,7 +65,13 @@ def draw_map(
     off_the_map += [style.wrapped(name, 30, 1) for name in landmarks if name not in shown]
     fixed = furnish(axes, reach, units.distances, off_the_map)
     fixed += [artist for name, point in shown.items() for artist in _landmark(axes, name, point)]
-    _name_places(figure, axes, [(name, flat(*where)) for name, where in _place_names(results)], fixed)
+    names = [(name, flat(*where)) for name, where in _place_names(results)]
+    if not names and not shown:  # with nothing to go by, a reader can at least look the middle up
+        fixed += [
+            *axes.plot(0, 0, "+", color=style.INK, markersize=9),
+            _label(axes, _degrees(*origin), np.zeros(2), (0, -7), va="top"),
+        ]
+    _name_places(figure, axes, names, fixed)
     low, high = points.min(axis=0), points.max(axis=0)
     located = ((flat(spot.latitude, spot.longitude), spot.text) for spot in spots)
     return figure, [Reading(at[0], at[1], text) for at, text in located if ((low <= at) & (at <= high)).all()]
@@ -110,6 +116,10 @@ def _landmark(axes: Axes, name: str, point: np.ndarray) -> list[Artist]:
     return [*star, _label(axes, name, point, (0, -7), va="top", fontstyle="italic")]
 
 
+def _degrees(latitude: float, longitude: float) -> str:
+    return f"{abs(latitude):.2f}°{'NS'[latitude < 0]} {abs(longitude):.2f}°{'EW'[longitude < 0]}"
+
+
 def _label(axes: Axes, name: str, point: np.ndarray, nudge: tuple[int, int], **options: Any) -> Artist:
     look: dict[str, Any] = {
         "ha": "center",
@@ -143,7 +153,7 @@ def _name_places(figure: Figure, axes: Axes, names: list[tuple[str, np.ndarray]]
     for name, point in names:
         for nudge in NUDGES if len(taken) < most else ():
             label = _label(axes, name, point, nudge)
-            box = label.get_window_extent().padded(2)
+            box = label.get_window_extent().padded(3)
             if edges.contains(*box.min) and edges.contains(*box.max) and not box.count_overlaps(taken):
                 taken.append(box)
                 break

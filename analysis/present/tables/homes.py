@@ -14,7 +14,7 @@ PRINTED = 15
 ON_OFFER = {"Status": "status", "Days on market": "days_on_market", "Town": "city", "Neighbourhood": "neighborhood"}
 
 
-def _name(row: pd.Series, results: Results, on_row: str = "Home on row") -> Link:
+def _name(row: pd.Series, results: Results, on_row: str = "Row") -> Link:
     return Link(phrases.home_name(row, results, on_row), phrases.home_link(row, results.settings.show_addresses))
 
 
@@ -53,12 +53,13 @@ def _estimates(results: Results, voice: Voice, homes: Sequence[Home], caption: s
     ]
     if any(home.asking for home in homes):
         asking = Col("Asking price", [home.asking for home in homes], voice.exact)
-        shown += [asking, Col("Against estimate", list(map(against, homes)), str)]
+        shown += [asking, Col("Gap", list(map(against, homes)), str)]
         full += [asking, Col("Verdict", [claims.asking_verdict(home) for home in homes])]
     shown.append(Col("Description", list(map(described, homes, features))))
     return Table(
         caption,
         shown,
+        note="The gap is the asking price over our estimate." * any(home.asking for home in homes),
         most=PRINTED,
         unfolds=True,
         csv_columns=[*full, Col("Note", [phrases.home_note(home) for home in homes])],

@@ -9,6 +9,7 @@ from analysis.sales.rows import identity
 
 MOST_SIZES = 2  # a home may be measured again or extended once; more sizes at one spot make a building
 MOST_SALES = 4  # of one home in one table
+MIN_BUILDINGS, BUILDINGS_SHARE = 3, 0.25  # of the keys that flats share; fewer may have been measured again
 SOONEST_RESALE_DAYS = 45  # a month and more, so that dates with no day compare safely
 UNCHANGING = ("year_built", "unit", "other_floor")
 UNIT_IN_ADDRESS = r"(?i)#|\b(?:unit|apt|flat|suite|ste|ph|spc)\b|\d\S*\s*[,/]\s*\d|\s\S*\d\S*$"
@@ -31,13 +32,21 @@ def settle_homes(rows: pd.DataFrame) -> pd.DataFrame:
     home, area = rows["home"], rows["living_area"].round()
     by_address = home.str.startswith("address", na=False)
     is_building = (area.groupby(home).transform("nunique") > MOST_SIZES) | home.str.contains(identity.BY_SIZE, na=False)
-    identified = home.notna() & ~is_building & ~(by_address & lacks_unit(rows))
+    identified = home.notna() & ~is_building & ~(by_address & lacks_unit(rows)) & ~_keyed_by_building(rows)
     if "latitude" in rows and "longitude" in rows and home.hasnans:
         placed = rows[home.isna() & rows["latitude"].notna() & (area > 0) & ~is_flat(rows)]
         found = _by_place_and_size(placed)
         home = home.fillna(found["home"])
         identified |= found["identified"].reindex(rows.index, fill_value=False)
     return pd.DataFrame({"home": home, "identified": identified})
+
+
+def _keyed_by_building(rows: pd.DataFrame) -> pd.Series:
+    """Flats, in a table where those that share a parcel number often differ in size: the parcel is the building's."""
+    flats = is_flat(rows) & rows["home"].str.startswith("id ", na=False)
+    sizes = rows["living_area"][flats].groupby(rows["home"]).agg(["min", "max", "count"]).query("count > 1")
+    differ = sizes["max"] > identity.SAME_AREA * sizes["min"]
+    return flats & (differ.sum() >= max(MIN_BUILDINGS, BUILDINGS_SHARE * len(sizes)))
 
 
 def _by_place_and_size(rows: pd.DataFrame) -> pd.DataFrame:
