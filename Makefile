@@ -17,7 +17,7 @@ test: setup
 preview: setup
 	"$(BIN)/housing-report" preview
 
-# make bench ONLY=accuracy (or forward, honesty, speed, scale or limits) runs one part.
+# make bench ONLY=accuracy (or another part in docs/benchmarks.md) runs one part.
 bench: setup
 	"$(BIN)/python" -m pip install --quiet --constraint constraints.txt --editable ".[bench]"
 	"$(BIN)/python" -m tests.benchmarks $(ONLY)

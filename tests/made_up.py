@@ -14,6 +14,7 @@ from analysis.fitting import workers
 from analysis.fitting.cache import Cache
 from analysis.fitting.jobs import Runner
 from analysis.fitting.study import Fits
+from analysis.models import forest
 from analysis.pipeline import run as pipeline
 from analysis.progress import silent
 from analysis.sales.load import load_sales
@@ -91,8 +92,8 @@ class Here:
 
 
 def results_of(folder, homes_file=None, use_cache=False):
-    """The whole analysis, in this process."""
-    with patch.object(workers, "Workers", Here):
+    """The whole analysis, in this process, with smaller forests."""
+    with patch.object(workers, "Workers", Here), patch.object(forest, "TREES", (50, 100)):
         return pipeline.results_of(source_from([folder]), homes=homes_file, use_cache=use_cache)
 
 

@@ -50,14 +50,7 @@ def test_known_effects_are_recovered_and_reversing_one_reverses_its_sentence(stu
 def fitted(results):
     data = study_data(results)
     training = {name: model["train_rmse"] for name, model in data["models"].items()}
-    return (
-        training,
-        data["effects"],
-        results.forest,
-        results.effects.recipes,
-        results.accuracy.blend,
-        results.first_model.weights,
-    )
+    return (training, data["effects"], results.forest, results.effects.recipes, results.first_model.weights)
 
 
 def test_the_test_rows_prices_change_no_fitted_model_and_row_order_changes_nothing(study):

@@ -13,6 +13,7 @@ PARTS = {
     "forward": forward.measure,
     "honesty": honesty.measure,
     "speed": speed.measure,
+    "every_sale": speed.every_sale,
     "scale": scale.measure,
     "limits": scale.at_the_limits,
 }

@@ -7,8 +7,10 @@ import sys
 import sysconfig
 import time
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
+from urllib.request import urlopen
 
 import pandas as pd
 import psutil
@@ -80,26 +82,49 @@ def shipped_project(project, forest):
     chapters = {f"report/chapters/{path.name}": path for path in (ROOT / "report/chapters").iterdir()}
     write_files(project, skeleton() | chapters | files_under(ROOT, "data/ames", "data/sacramento"))
 
-    def render():
-        return cost(find_quarto(), "render", cwd=project)
-
-    first = render()
-    yield "first render over the published forest", first.seconds / forest, 0, 4
-    yield "first render, GiB", first.gib, 0, 2
+    (notes := project / "data/sacramento/notes.md").write_text("The first note.\n")
+    first = cost(COMMAND, "build", cwd=project)
+    yield "first make report, in forests", first.seconds / forest, 0, 2.2
+    yield "first make report, GiB", first.gib, 0, 2
+    yield "make report with nothing changed, in forests", cost(COMMAND, "build", cwd=project).seconds / forest, 0, 0.15
+    yield "preview, from saving a note to seeing it, in forests", note_seconds(project, notes) / forest, 0, 0.25
     configuration = (project / "_quarto.yml").read_text()
     without_us = "".join(line for line in configuration.splitlines(True) if "_render.py" not in line)
 
     def render_with(text):
         (project / "_quarto.yml").write_text(text)
-        return render().seconds
+        return cost(find_quarto(), "render", cwd=project).seconds
 
+    cost(COMMAND, "prepare", cwd=project)
     alone, unchanged = zip(*((render_with(without_us), render_with(configuration)) for _ in range(3)), strict=True)
-    yield (
-        "unchanged render over Quarto alone, medians of 3",
-        statistics.median(unchanged) / statistics.median(alone),
-        0,
-        1.2,
-    )
+    ratio = statistics.median(unchanged) / statistics.median(alone)
+    yield "unchanged quarto render over Quarto alone, medians of 3", ratio, 0, 1.05
+
+
+def note_seconds(project, notes):
+    """The median of three saves, each made while the whole site is still being rendered from the one before."""
+    with subprocess.Popen([COMMAND, "preview"], cwd=project, stderr=subprocess.PIPE, text=True) as process:
+
+        def save_and_see(words):
+            notes.write_text(words)
+            next(line for line in process.stderr if "The page is up to date" in line)
+            assert words.encode() in urlopen(f"{address}report/studies/sacramento/notes.html").read()
+
+        try:
+            address = next(line for line in process.stderr if "Browse at" in line).split()[2]
+            times = [seconds(partial(save_and_see, f"Note number {number}.")) for number in range(3)]
+        finally:
+            process.terminate()
+    print("      ", *(f"{each:6.1f} s" for each in times), " preview")
+    return statistics.median(times)
+
+
+def small_study(samples, scratch, forest):
+    tacoma = samples / "redfin/tacoma_2024_sold.csv"
+    results = cost(COMMAND, "results", tacoma, "--no-cache")
+    yield "first results of Tacoma, in forests", results.seconds / forest, 0, 0.25
+    render = cost(COMMAND, "render", tacoma, "--out", scratch / "tacoma")
+    yield "first render of Tacoma, in forests", render.seconds / forest, 0, 0.9
 
 
 def questions(samples, scratch, forest):
@@ -110,24 +135,21 @@ def questions(samples, scratch, forest):
         return cost(COMMAND, command, bothell, "--homes", homes, *options).seconds
 
     first, second = ask("estimate", 2300), ask("estimate", 1900)
-    yield "a second estimate on Bothell, for another home, over the first", second / first, 0, 0.25
-    yield (
-        "value of one home on a fitted study, over the published forest",
-        ask("value", 2100, "--out", scratch / "value") / forest,
-        0,
-        0.4,
-    )
+    yield "first estimate on Bothell, in forests", first / forest, 0, 0.4
+    yield "the next, for another home, in forests", second / forest, 0, 0.1
+    yield "the same, over the first", second / first, 0, 0.25
+    value = ask("value", 2100, "--out", scratch / "value")
+    yield "value of one home on a fitted study, in forests", value / forest, 0, 0.4
 
 
-def metro(samples, scratch):
-    town = cost(COMMAND, "render", samples / "redfin/bothell_2022_sold.csv", "--out", scratch / "town", "--no-cache")
+def metro(samples, scratch, forest):
     whole = cost(COMMAND, "render", samples / "seattle_metro", "--out", scratch / "metro")
-    yield "metro render over Bothell's", whole.seconds / town.seconds, 0, 6
-    yield "metro render, GiB", whole.gib, 0, 3
+    yield "metro render, in forests", whole.seconds / forest, 0, 5
+    yield "metro render, GiB", whole.gib, 0, 2
     yield "metro site, MiB", sum(path.stat().st_size for path in (scratch / "metro").rglob("*")) / 2**20, 0, 25
 
 
-def estimate(samples):
+def every_sale(samples, scratch):
     """The slowest case: every home is among the sales, so each is cross-fitted."""
     king = samples / "tables/king_county.csv"
     sales = load(king)
@@ -144,6 +166,6 @@ def measure(samples, scratch):
     yield from start_up(samples)
     forest = unit_of_time(samples)
     yield from shipped_project(scratch / "project", forest)
+    yield from small_study(samples, scratch, forest)
     yield from questions(samples, scratch, forest)
-    yield from metro(samples, scratch)
-    yield from estimate(samples)
+    yield from metro(samples, scratch, forest)

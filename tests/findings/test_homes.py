@@ -113,17 +113,16 @@ def test_a_grid_moves_each_price_by_the_true_difference_between_the_two_homes(va
     for sale in home.comparables:
         assert sale.sale["property_type"] == "House"
         truth = true_worth(home.facts) / true_worth(sale.sale)
-        slack = 0.04 + 0.1 * sale.gross * sale.weak  # a slope's error grows with the distance along it
-        assert sale.adjusted_price / sale.sale["price"] == pytest.approx(truth, rel=slack)
+        assert sale.adjusted_price / sale.sale["price"] == pytest.approx(truth, rel=0.04)
         by_size = 0.7 * np.log(1600 / sale.sale["living_area"])
         change = np.log(sale.adjusted_price / sale.sale["price"])
         per_log = (sale.adjusted_price - sale.sale["price"]) / change  # the lines share the whole change
-        assert sale.lines["Living area"] / per_log == pytest.approx(by_size, abs=slack / 2)
+        assert sale.lines["Living area"] / per_log == pytest.approx(by_size, abs=0.02)
     assert all(sale.weak for sale in valued["huge"].comparables)
 
 
 def test_adjustments_sum_to_the_whole_change():
-    assert adjustments(300_000, pd.Series([0.1, -0.03, 0.2])).sum() == pytest.approx(300_000 * np.expm1(0.27))
+    assert adjustments(300_000, np.array([0.1, -0.03, 0.2])).sum() == pytest.approx(300_000 * np.expm1(0.27))
 
 
 DEARER = TABLE.assign(price=TABLE["price"].mask(TABLE.index == 0, TABLE["price"] * 1.2))

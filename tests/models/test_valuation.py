@@ -39,6 +39,23 @@ def test_error_is_near_the_noise_in_one_process_and_in_tiles(sales, model, monke
         assert log_rmse(estimates, new["price"].to_numpy()) < 0.076  # the noise alone is 0.07
 
 
+def test_a_large_study_learns_from_a_sample_and_keeps_every_sale_for_the_index(sales, monkeypatch):
+    monkeypatch.setattr("analysis.models.valuation.additive.MOST_ROWS", 500)
+    monkeypatch.setattr("analysis.models.valuation.model.MOST_ROWS", 700)
+    old, new = sales.frame[:1300], sales.frame[1300:]
+    fitted = ValuationModel(sales.predictors).fit(old, old["price"])
+    assert log_rmse(fitted.predict(new), new["price"].to_numpy()) < 0.076
+    assert len(fitted.additive_.weights_) == len(fitted.additive_.adjusted_) == 1300
+
+
+def test_one_odd_sale_does_not_set_the_effect_of_a_rare_level(sales):
+    rows = sales.frame[:500].copy()
+    rows.loc[:1, "other_garage"] = "barn"
+    rows.loc[:1, "price"] *= [0.3, 0.8]
+    fitted, new = AdditiveModel(sales.predictors).fit(rows, rows["price"]), sales.frame[-20:]
+    assert fitted.predict(new.assign(other_garage="barn")) == pytest.approx(fitted.predict(new), rel=0.03)
+
+
 def test_a_model_predicts_the_same_after_pickling(sales, model):
     new = sales.frame[-50:].assign(lot_area=np.nan)
     pd.testing.assert_frame_equal(pickle.loads(pickle.dumps(model)).estimate(new, True), model.estimate(new, True))

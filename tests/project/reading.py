@@ -5,6 +5,7 @@ import io
 import os
 import re
 import shutil
+import subprocess
 import unicodedata
 from functools import cache
 
@@ -46,3 +47,9 @@ def assert_finished(site):
 def tool(name):
     found = shutil.which(name) or shutil.which(name, path=os.environ.get("TEST_TOOLS"))
     return found or pytest.skip(f"{name} is not installed; .ci/run installs it")
+
+
+def assert_accessible(pdf):
+    command = [tool("verapdf"), "--flavour", "ua1", "--format", "text", "-v", pdf]
+    verdict = subprocess.run(command, capture_output=True, text=True).stdout
+    assert verdict.startswith("PASS"), verdict

@@ -9,6 +9,7 @@ import string
 import subprocess
 import sys
 import time
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -32,7 +33,7 @@ def interruptible(command, **options):
     )
 
 
-def test_quarto_render_follows_the_data(tmp_path, quarto):
+def test_build_and_quarto_render_follow_the_data(tmp_path, quarto):
     table, project = made_up.log_market(41), tmp_path / "my projèct"
     assert made_up.run("new", project, made_up.write_study(tmp_path / "town", table)).returncode == 0
     made_up.write_study(project / "data", table[:21], name="village.csv")
@@ -49,8 +50,8 @@ def test_quarto_render_follows_the_data(tmp_path, quarto):
         page.write("{{< result town median_price exact >}}.\n")
     site = project / "_site"
 
-    def render_and_expect(rows, present, absent):
-        done = quarto(project, "render")
+    def render_and_expect(render, rows, present, absent):
+        done = render()
         assert done.returncode == 0, done.stderr
         assert_finished(site)
         for text in (pdf_text(site), site_text(site)):
@@ -61,7 +62,10 @@ def test_quarto_render_follows_the_data(tmp_path, quarto):
         return json.loads((site / "results.json").read_text())["studies"]
 
     present = ["Village", "We kept 41 homes", "My own", "The village has 21 homes"]
-    assert list(render_and_expect(table, present, [])) == ["town", "village"]
+    assert list(render_and_expect(partial(made_up.run, "build", cwd=project), table, present, [])) == [
+        "town",
+        "village",
+    ]
     page = (site / "report/studies/mine.html").read_text(encoding="utf-8")
     assert re.search(r'<img src="village/prices.svg"[^>]* alt="\w', page)
     number = re.search(r"<figcaption[^>]*>\s*Figure&nbsp;([\d.]+):", page)[1]
@@ -70,7 +74,12 @@ def test_quarto_render_follows_the_data(tmp_path, quarto):
     made_up.write_study(project / "data/town", dearer, 'title = "Renamed"')
     for gone in ("data/village.csv", "report/chapters/mine.qmd"):
         (project / gone).unlink()
-    studies = render_and_expect(dearer, ["Renamed"], ["Village", "My own", f"${table['price'].median():,.0f}"])
+    studies = render_and_expect(
+        partial(quarto, project, "render"),
+        dearer,
+        ["Renamed"],
+        ["Village", "My own", f"${table['price'].median():,.0f}"],
+    )
     assert studies["town"]["median_price"] == dearer["price"].median()
 
     last_good = {path: path.read_bytes() for path in site.rglob("*") if path.is_file()}
@@ -192,6 +201,10 @@ def test_preview_refreshes_the_browser(tmp_path):
             address = next(line for line in process.stderr if "Browse at" in line).split()[2]
             page.goto(address + "report/studies/commentary.html")
             page.get_by_text("this study is $200,000").wait_for()
+            with (project / "report/chapters/commentary.qmd").open("a") as chapter:
+                chapter.write("\nA second thought.\n")
+            assert "The page" in next(line for line in process.stderr if "up to date" in line)
+            page.get_by_text("A second thought").wait_for()
             (project / "data/town/dangling.csv").symlink_to("nowhere")
             (project / "data/town/study.toml").write_text("titel = 1")
             banner = page.get_by_role("alert").filter(has_text="Out of date")

@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import subprocess
 import threading
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
@@ -15,19 +14,20 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 from pypdf import PdfReader
 
-from analysis.assets import files_under
+from analysis.assets import EXAMPLE_CHAPTER, files_under
 from analysis.project.scaffold import skeleton, write_files
-from tests.made_up import ROOT
-from tests.project.reading import assert_finished, pdf_pages, pdf_text, squeezed, tool
+from tests.made_up import ROOT, run
+from tests.project.reading import assert_accessible, assert_finished, pdf_pages, pdf_text, squeezed, tool
 
 pytestmark = pytest.mark.xdist_group("shipped")
 
 
 @pytest.fixture(scope="module")
-def site(tmp_path_factory, quarto):
+def site(tmp_path_factory):
     project = tmp_path_factory.mktemp("shipped")
-    write_files(project, skeleton() | files_under(ROOT, "data/ames", "data/sacramento"))
-    done = quarto(project, "render")
+    chapter = {EXAMPLE_CHAPTER: ROOT / EXAMPLE_CHAPTER}
+    write_files(project, skeleton() | chapter | files_under(ROOT, "data/ames", "data/sacramento"))
+    done = run("build", cwd=project)
     assert done.returncode == 0, done.stderr
     return project / "_site"
 
@@ -77,12 +77,7 @@ def test_the_site_and_the_pdf_number_their_tables_and_figures_alike(site):
 
 
 def test_pdf_ua(site):
-    done = subprocess.run(
-        [tool("verapdf"), "--flavour", "ua1", "--format", "text", "-v", site / "report.pdf"],
-        capture_output=True,
-        text=True,
-    )
-    assert done.stdout.startswith("PASS"), done.stdout
+    assert_accessible(site / "report.pdf")
 
 
 class Quiet(SimpleHTTPRequestHandler):

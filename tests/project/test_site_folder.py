@@ -105,6 +105,12 @@ def test_only_a_whole_render_replaces_a_projects_site(rendered, fill_disk, monke
     assert contents(rendered / "_site") == {"index.html": b"new", "results.json": b"{}"}
 
 
+def test_a_pdf_alone_does_not_take_the_place_of_the_site(rendered):
+    (rendered / DRAFT / "index.html").rename(rendered / DRAFT / "report.pdf")
+    assert "unchanged" in finish_site(rendered, rendered / DRAFT, whole=True)
+    assert contents(rendered / "_site") == {"old.html": b"old"}
+
+
 def test_ctrl_c_between_the_renames_puts_the_projects_site_back(rendered, monkeypatch):
     rename, renames = Path.rename, iter(range(9))
 

@@ -2,7 +2,6 @@
 
 import json
 import re
-import subprocess
 
 import numpy as np
 import pandas as pd
@@ -46,12 +45,7 @@ def test_the_document(town, results, tmp_path):
         wanted += [*comparables["address"], *comparables["adjusted_price"].map("${:,.0f}".format)]
         assert not [words for words in wanted if squeezed(words) not in text]
         assert not re.search(r"\?@|:::|&#\d|\bnan\b", text)
-    checked = subprocess.run(
-        [tool("verapdf"), "--flavour", "ua1", "--format", "text", "-v", out / "valuation.pdf"],
-        capture_output=True,
-        text=True,
-    )
-    assert checked.stdout.startswith("PASS"), checked.stdout
+    assert_accessible(out / "valuation.pdf")
 
 
 def test_the_calculators_steps_are_the_reports(results):

@@ -11,6 +11,7 @@ BLANKS = {
     "", "na", "n/a", "n.a.", "nan", "nat", "null", "<na>", "-", "--", "---", "–", "—", "−", ".", "?",
     "#n/a", "#value!", "#ref!", "#div/0!", "#name?", "#num!", "#null!",
 }  # fmt: skip
+PADDED_NUMBER = re.compile(r"0*(\d+)([.,]0+)?")
 INVISIBLE = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1b\x7f-\x9f\u200b\ufeff\ufffe\uffff\ue000-\uf8ff]")
 
 
@@ -44,7 +45,7 @@ def tidy_or_blank(cell: str) -> str | None:
 
 def whole_number(text: str) -> str:
     """`020`, `20.0` and `20` are one code."""
-    match = re.fullmatch(r"0*(\d+)([.,]0+)?", text)
+    match = PADDED_NUMBER.fullmatch(text)
     return match[1] if match else text
 
 

@@ -14,6 +14,9 @@ TRAINING_SHARE, VALIDATION_SHARE = 0.6, 0.2
 BY_SIZE = " of size "  # in the identity of a home whose address others share
 SAME_AREA = 1.05
 TOWN_ONWARDS = r", *[^\d#,]+(,.*| \d{5}.*)$"  # of "1 Oak St, Apt 2, Tacoma, WA 98466"
+# Excel shows a long number as 7.1293E+09 and saves it so, which makes many homes look like one.
+ROUNDED_BY_EXCEL = re.compile(r"\d([.,]\d{1,5})?[eE]\+?\d+")
+SEPARATORS, DIGIT = re.compile(r"[\s,-]|\.(?=\d{3})"), re.compile(r"\d")
 STREET_WORDS = {
     "street": "st", "avenue": "ave", "road": "rd", "drive": "dr", "lane": "ln", "court": "ct", "place": "pl",
     "boulevard": "blvd", "north": "n", "south": "s", "east": "e", "west": "w", "unit": "", "apt": "",
@@ -21,11 +24,10 @@ STREET_WORDS = {
 
 
 def _id_key(text: str) -> str | None:
-    # Excel shows a long number as 7.1293E+09 and saves it so, which makes many homes look like one.
-    if re.fullmatch(r"\d([.,]\d{1,5})?e\+?\d+", text.lower()):
+    if ROUNDED_BY_EXCEL.fullmatch(text):
         return None
-    key = whole_number(re.sub(r"[\s,-]|\.(?=\d{3})", "", text.lower()))
-    return f"id {key}" if key != "0" and re.search(r"\d", key) else None
+    key = whole_number(SEPARATORS.sub("", text.lower()))
+    return f"id {key}" if key != "0" and DIGIT.search(key) else None
 
 
 def _url_key(text: str) -> str:

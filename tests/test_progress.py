@@ -1,0 +1,20 @@
+import time
+
+from analysis import progress
+
+
+def test_a_long_stage_is_named_again_in_a_log_and_a_quick_command_says_nothing(monkeypatch, capsys):
+    with progress.shown_progress(if_slow=True) as show:
+        show("town", "reading", 0, 4)
+    assert capsys.readouterr().err == ""
+    monkeypatch.setattr(progress, "SLOW_SECONDS", 0.01)
+    monkeypatch.setattr(progress, "REMINDER_SECONDS", 0.02)
+    lines = []
+    with progress.shown_progress(if_slow=True) as show:
+        show("town", "reading", 1, 4)
+        for _ in range(1000):
+            time.sleep(0.01)
+            if len(lines := lines + capsys.readouterr().err.splitlines()) > 1:
+                break
+    assert lines[0] == "town: reading (1/4)"
+    assert lines[1].startswith("town: reading (1/4), ")
