@@ -27,6 +27,14 @@ def own_cache(tmp_path_factory):
         yield
 
 
+@pytest.fixture(scope="session", autouse=True)
+def small_forests():
+    """In this process only. The commands that the tests run grow whole ones."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("analysis.models.forest.TREES", (50, 100))
+        yield
+
+
 @pytest.fixture
 def study(tmp_path):
     """Writes a table and its settings into a folder of their own."""

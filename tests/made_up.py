@@ -14,7 +14,6 @@ from analysis.fitting import workers
 from analysis.fitting.cache import Cache
 from analysis.fitting.jobs import Runner
 from analysis.fitting.study import Fits
-from analysis.models import forest
 from analysis.pipeline import run as pipeline
 from analysis.progress import silent
 from analysis.sales.load import load_sales
@@ -87,13 +86,16 @@ class Here:
     def start(self):
         return self.pool
 
+    def warm_up(self):
+        pass
+
     def end(self):
         self.pool.shutdown(cancel_futures=True)
 
 
 def results_of(folder, homes_file=None, use_cache=False):
-    """The whole analysis, in this process, with smaller forests."""
-    with patch.object(workers, "Workers", Here), patch.object(forest, "TREES", (50, 100)):
+    """The whole analysis, in this process."""
+    with patch.object(workers, "Workers", Here):
         return pipeline.results_of(source_from([folder]), homes=homes_file, use_cache=use_cache)
 
 

@@ -73,14 +73,17 @@ class Workers:
 
                 # loky replaces a worker whose memory has grown, which is fine, and warns of it, which is noise.
                 warnings.filterwarnings("ignore", "A worker stopped while some jobs")
-                count = worker_count()
                 self._pool = ProcessPoolExecutor(
-                    count, initializer=_start_worker, initargs=(os.getpid(),), env=ONE_THREAD
+                    worker_count(), initializer=_start_worker, initargs=(os.getpid(),), env=ONE_THREAD
                 )
                 with _ctrl_c_held_back():
-                    for _ in range(count):  # they load their libraries while the parent reads the tables
-                        self._pool.submit(_warm_up)
+                    self._pool.submit(int)  # the first work starts them all
             return self._pool
+
+    def warm_up(self) -> None:
+        """They load the modelling libraries while the parent does something else."""
+        for _ in range(worker_count()):
+            self.submit(_warm_up)
 
     def submit(self, work: Callable[..., Any], *arguments: object) -> Future[Any]:
         return self.start().submit(work, *arguments)

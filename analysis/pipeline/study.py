@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from analysis.fitting.study import Fits
 
 FIGURE_SHARES = 2
+BYTES_TO_MODEL = 6000  # a smaller table seldom has the sales for a model
 MANY_TABLES = 8  # fewer are read before the workers have started
 
 
@@ -40,8 +41,9 @@ class StudyRun:
     def sales(self) -> Sales:
         key = key_of("sales", self.content[0])
         if (sales := self.runner.cache.get(key)) is None:
-            pool = self.runner.pool.start()  # new sales take fits, and the workers can load their libraries meanwhile
-            each = pool.map if len(self.source.tables) >= MANY_TABLES else map
+            if sum(table.stat().st_size for table in self.source.tables) >= BYTES_TO_MODEL:
+                self.runner.pool.warm_up()
+            each = self.runner.pool.start().map if len(self.source.tables) >= MANY_TABLES else map
             sales = load_sales(self.source, each, self.runner.progress)
             self._keep(key, sales)
         return sales

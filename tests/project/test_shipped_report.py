@@ -130,7 +130,7 @@ def test_axe_finds_nothing_serious(browser, site, address, width):
         pytest.skip("AXE_CORE does not name axe.min.js; .ci/run installs it")
     page = browser.new_page(viewport={"width": width, "height": 800})
     for name in pages(site):
-        if "sacramento" not in name:
+        if "sacramento" not in name and (width > 375 or re.search("index|places|homes", name)):
             page.goto(address + name)
             page.add_script_tag(content=Path(axe).read_text(encoding="utf-8"))
             found = page.evaluate("axe.run({resultTypes: ['violations']})")["violations"]

@@ -12,7 +12,7 @@ from analysis.present.calculator import calculator_block, calculator_data
 from analysis.present.formats import Voice
 from tests import made_up
 from tests.findings.test_homes import HOME, TABLE
-from tests.project.reading import pdf_pages, site_text, squeezed, tool
+from tests.project.reading import assert_accessible, pdf_pages, site_text, squeezed, tool
 
 pytestmark = pytest.mark.xdist_group("homes")
 

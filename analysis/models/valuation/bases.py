@@ -14,7 +14,7 @@ from analysis.sales.columns.predictors import PLACE_ROLES
 
 Shape = Callable[[Arrays], np.ndarray]  # gives a row per home
 
-MOST_LEVELS = 250  # rarer levels share the effect zero
+MOST_LEVELS = 250
 MIN_LEVEL_SALES = 5  # or one odd sale could set the effect of a rare feature. Areas and types need only two
 LARGE_STUDY = 3000  # sales, from which curves and surfaces get more knots
 MOST_CURVES = 40  # further numbers get lines, since time grows with the cube of the columns
@@ -110,11 +110,15 @@ class IsBlank:
 
 @dataclass(frozen=True)
 class Levels:
+    """The rarer levels share an effect, or, if even together they are rare, have the mean of the others."""
+
     index: int
     count: int
+    pooled: bool
 
     def __call__(self, data: Arrays) -> np.ndarray:
-        return data.codes[:, [self.index]] == np.arange(self.count)
+        marks = data.codes[:, [self.index]] == np.arange(self.count)
+        return marks if self.pooled else np.where(marks.any(axis=1, keepdims=True), marks, 1 / self.count)
 
 
 @dataclass(frozen=True)
@@ -165,7 +169,9 @@ def feature_blocks(features: Features, data: Arrays, target: np.ndarray) -> list
     for index, (key, counts) in enumerate(features.levels_.items()):
         repeated = min(int((counts >= (2 if key in (TYPE, *PLACE_ROLES) else MIN_LEVEL_SALES)).sum()), MOST_LEVELS)
         if len(counts) > 1 and repeated:
-            blocks.append(Block(key, Prior.LEVEL, Levels(index, repeated)))
+            blocks.append(
+                Block(key, Prior.LEVEL, Levels(index, repeated, counts.iloc[repeated:].sum() >= MIN_LEVEL_SALES))
+            )
     if features.has_place_:
         blocks += _place_blocks(data)
     return [*blocks, *_type_blocks(blocks, features, data)]
