@@ -30,6 +30,8 @@ ADDED = {
     "mansions": (NEW.assign(sqft=9000, price=4_000_000 + NEW["price"]), None),
     "cottages on acres": (NEW.assign(lot_size=400_000, price=NEW["price"] * 5), None),
     "cheap homes": (NEW.assign(price=NEW["price"] / 3), None),
+    "terms under any header": (NEW.assign(sv_desc=["Foreclosure"] * 2 + ["Sale from lender"] * 2), ledger.NON_MARKET),
+    "vacant when sold": (NEW.assign(improved_vacant="Vacant"), ledger.BUILT_LATER),
     "leases": (NEW.assign(type="ResidentialLease"), ledger.RENTAL),
     "rents in any column": (NEW.assign(operation="rent"), ledger.RENTAL),
     "other buildings": (

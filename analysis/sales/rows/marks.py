@@ -18,9 +18,16 @@ USUAL_AUCTIONS = 0.2  # where more homes than this sell at auction, that is the 
 
 def _columns(records: Records, kind: str) -> Iterator[tuple[str, pd.Series]]:
     for key, (header, *_) in sorted(records.headers.items()):
-        if key.startswith(OTHER) and header_is(kind, header):
+        if key.startswith(OTHER) and (header_is(kind, header) or _gives_terms(kind, records.frame[key])):
             values = records.frame[key]
             yield key, values if values.dtype == "str" else map_distinct(values, level_key)
+
+
+def _gives_terms(kind: str, values: pd.Series) -> bool:
+    if kind != "sale_terms" or values.dtype != "str":
+        return False
+    levels = values.dropna().unique()
+    return len(levels) <= MOST_LEVELS and any(value_is("names_terms", level) for level in levels)
 
 
 def flagged(records: Records, kind: str) -> pd.Series:
