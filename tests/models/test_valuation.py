@@ -56,6 +56,22 @@ def test_one_odd_sale_does_not_set_the_effect_of_a_rare_level(sales):
     assert fitted.predict(new.assign(other_garage="barn")) == pytest.approx(fitted.predict(new), rel=0.03)
 
 
+def test_a_type_that_sells_in_a_few_clusters_is_not_priced_wildly_between_them(sales_of):
+    table, random = made_up.log_market(1500).assign(type="House"), np.random.default_rng(0)
+    parks = pd.DataFrame({
+        "latitude": 42.32 + 0.004 * np.array([0, 1, 2, 0, 1, 2]),
+        "longitude": -72.48 + 0.005 * np.array([0, 0, 0, 1, 1, 1]),
+        "share": [0.1, 0.1, 0.1, 0.6, 0.6, 0.6],
+    }).iloc[random.integers(0, 6, 180)].reset_index(drop=True)  # fmt: skip
+    table.loc[:179, ["type", "latitude", "longitude"]] = parks.assign(type="Mobile home")
+    table.loc[:179, "price"] *= parks["share"]
+    sales = sales_of(table)
+    fitted = AdditiveModel(sales.predictors).fit(sales.frame, sales.frame["price"])
+    houses = sales.frame[sales.frame["property_type"] == "House"]
+    shares = fitted.predict(houses.assign(property_type="Mobile home")) / fitted.predict(houses)
+    assert 0.05 < shares.min() < shares.max() < 1.2
+
+
 def test_a_model_predicts_the_same_after_pickling(sales, model):
     new = sales.frame[-50:].assign(lot_area=np.nan)
     pd.testing.assert_frame_equal(pickle.loads(pickle.dumps(model)).estimate(new, True), model.estimate(new, True))

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 from sklearn.cluster import KMeans
 
@@ -70,6 +71,17 @@ class OpenArea:
 
 def coordinates(data: Arrays) -> np.ndarray:
     return data.place
+
+
+@dataclass(frozen=True)
+class NearestOf:
+    """The nearest of some places. A surface fitted to mobile homes' few parks would run wild away from them."""
+
+    places: KDTree
+
+    def __call__(self, data: Arrays) -> np.ndarray:
+        nearest = self.places.data[self.places.query(np.nan_to_num(data.place))[1]]
+        return np.where(data.located[:, None], nearest, np.nan)
 
 
 def sale_time(data: Arrays) -> np.ndarray:
@@ -226,13 +238,15 @@ def _type_blocks(common: list[Block], features: Features, data: Arrays) -> Itera
     if types < 2:
         return
     curves = [block.shape for block in common if block.part == AREA and isinstance(block.shape, Smooth)]
-    region = [block.shape for block in common if block.part == PLACE][:1]
+    region = [block.shape for block in common if block.part == PLACE and isinstance(block.shape, Smooth)][:1]
     for code in range(types):
         own_sales = data[features.types_of(data) == code].thinned(5000)
         size = Number(0, *np.quantile(own_sales.scaled_area, [0.01, 0.99], method="nearest"))
         shapes: list[tuple[str, float, Shape]] = [(AREA, Prior.TYPE_SLOPE, Line(size))]
         shapes += [(AREA, Prior.CURVE, replace(curve, of=size)) for curve in curves]
-        shapes += [(PLACE, Prior.CURVE, surface) for surface in region]
+        if own_sales.located.any():
+            own_places = NearestOf(KDTree(np.unique(own_sales.place[own_sales.located].round(1), axis=0)))
+            shapes += [(PLACE, Prior.CURVE, replace(surface, of=own_places)) for surface in region]
         shapes += [(key, Prior.CURVE, line) for key, line in _own_lines(features, own_sales)]
         for part, prior, shape in shapes:
             mean = shape(own_sales).mean(axis=0)
