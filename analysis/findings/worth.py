@@ -1,6 +1,7 @@
 """What features are worth in each property type's typical home, at the valuation date's prices."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from itertools import islice
 
 import numpy as np
@@ -17,7 +18,7 @@ from analysis.stats.geometry import distance_km
 from analysis.stats.intervals import Z_95, Estimate, holm
 
 MOST_CURVES, MIN_CURVE_SALES, CURVE_POINTS = 6, 30, 50
-PLACES_TRIED = 201
+PLACES_TRIED, WEIGHED_SALES = 201, 3000
 COORDINATE_PLACES = 3  # about 100 m, so that the typical home is no real one
 
 
@@ -31,6 +32,13 @@ class Typical:
         self.facts |= self._middling_place()
         estimate = model.estimate(self.homes([{}])).iloc[0]
         self.price, self.market_error = float(np.exp(estimate["log_estimate"])), float(estimate["market_error"])
+
+    @cached_property
+    def importance(self) -> dict[str, float]:
+        """How much each feature moves prices within this type. Across types, having a lot at all would lead."""
+        additive, frame = self.model.additive_, self.sales.frame
+        own = additive.features_.transform(seeded_sample(frame[self.is_of_type(frame)], WEIGHED_SALES))
+        return dict(zip(additive.parts_, additive.contributions(own).std(axis=0), strict=True))
 
     def _middling_place(self) -> dict[str, Value]:
         """Of the places where such homes have lately sold, the one at which this home's price is the median.
@@ -77,14 +85,14 @@ class Typical:
                 dollars=_in_money(np.exp(before[place]), rises[place], errors[place]),
                 count=step.sales,
                 clear=bool(clear[place]),
-                weight=float(additive.importance_.get(step.key, 0)),
+                weight=float(self.importance.get(step.key, 0)),
             )
             for place, step in enumerate(steps)
         ]
         return sorted(rows, key=lambda row: -row.weight)
 
     def curves(self) -> list[Curve]:
-        importance = self.model.additive_.importance_
+        importance = self.importance
         keys = [key for key in self.model.additive_.features_.numbers_ if key in importance and not is_location(key)]
         curves = (self._curve(self.columns[key]) for key in sorted(keys, key=lambda key: -importance[key]))
         return list(islice(filter(None, curves), MOST_CURVES))

@@ -126,3 +126,12 @@ def test_a_homes_own_resale_is_no_neighbour():
     homes = made_up.homes(300).assign(price=1.0, estimate=np.exp(np.random.default_rng(0).normal(0, 0.1, 300)))
     _, p = _clustering(pd.concat([homes.assign(home=homes["parcel"])] * 3), seed=0)
     assert p > 0.05
+
+
+def test_a_feature_that_only_sets_types_apart_does_not_lead_within_one(study):
+    table = made_up.log_market(240).assign(type=["House", "Condo"] * 120)
+    is_condo = table["type"] == "Condo"
+    table["year_built"] = table["year_built"] // 10 + np.where(is_condo, 1820, 1750)
+    table["price"] *= np.exp(0.02 * (table["year_built"] - 1980))
+    worth = made_up.results_of(study(table.drop(columns=["sale_date", "latitude", "longitude"]))).market.worth
+    assert worth[0].key == "living_area"
