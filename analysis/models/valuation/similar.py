@@ -22,10 +22,14 @@ ANOTHER_TYPE, ANOTHER_AREA, ONE_KM = 0.5, 0.15, 0.05
 LEAST_AREA_WEIGHT, LEAST_NUMBER_WEIGHT = 0.1, 0.02
 
 
-def likeness_space(model: AdditiveModel, data: Arrays) -> dict[str, np.ndarray]:
-    """Per feature, coordinates in which city-block distance says how unlike two homes are."""
+def likeness_space(model: AdditiveModel, data: Arrays, explained: pd.DataFrame | None = None) -> dict[str, np.ndarray]:
+    """Per feature, coordinates in which city-block distance says how unlike two homes are.
+
+    `explained` is the model's account of these homes, if that is at hand.
+    """
     features, nothing = model.features_, np.zeros(len(data))
-    parts = dict(zip(model.parts_, model.contributions(data).T, strict=True))
+    contributions = model.contributions(data) if explained is None else explained[model.parts_].to_numpy()
+    parts = dict(zip(model.parts_, contributions.T, strict=True))
     space = {}
     for key, values in zip(features.numbers_, standing(data).T, strict=True):
         least = LEAST_AREA_WEIGHT if key == AREA else LEAST_NUMBER_WEIGHT

@@ -98,7 +98,8 @@ def _levels(cells: pd.Series, column: Column, known: pd.Series) -> pd.Series:
 
 def _as_the_sales_call_it(types: pd.Series, known: pd.Series) -> pd.Series:
     """A "Single Family Residential" home is valued as the sales' "Single Family"."""
+    commonest_first = known.value_counts().sort_index().sort_values(ascending=False, kind="stable").index.to_series()
     for family in TYPE_FAMILIES:
-        if len(alike := known[values_are(family, known)].mode()):
-            types = types.mask(values_are(family, types) & ~types.isin(known), alike[0])
+        if len(alike := commonest_first[values_are(family, commonest_first)]):
+            types = types.mask(values_are(family, types) & ~types.isin(commonest_first), alike.iloc[0])
     return types

@@ -27,7 +27,9 @@ def own_homes(frame: pd.DataFrame, sales: Sales) -> pd.Series:
             is_another = keys[kind].notna()
     rest = frame.assign(street=streets(keys))[found.isna() & ~is_another]
     if rest["street"].notna().any() or ("latitude" in rest and rest["latitude"].notna().any()):
-        known = sales.frame.assign(street=streets(identity.home_keys(sales.frame)))
+        known = sales.frame.assign(
+            street=streets(identity.home_keys(sales.frame.drop(columns=["id", "url"], errors="ignore")))
+        )
         found = found.fillna(_by_street(rest, known)).fillna(_by_place(rest, known))
     return found.where(found.isin(sales.frame["home"][sales.frame["identified"]]))
 
