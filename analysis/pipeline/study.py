@@ -33,13 +33,15 @@ class StudyRun:
         self.content = self._content()
         self.results_key = key_of("findings", self.content)
 
-    def _content(self) -> tuple[object, list[FileReport]]:
+    def _content(self) -> tuple[list[object], list[FileReport]]:
         homes = [path for path in [self.homes_file] if path and path.is_file()]
         return source_content(self.source), [FileReport(path.name, None, file_content(path)) for path in homes]
 
     @cached_property
     def sales(self) -> Sales:
-        key = key_of("sales", self.content[0])
+        name, _, files = self.content[0]
+        settings = self.source.with_settings(show_addresses=False).settings  # `value` shows them, of the same sales
+        key = key_of("sales", name, settings.model_dump_json(), files)
         if (sales := self.runner.cache.get(key)) is None:
             if sum(table.stat().st_size for table in self.source.tables) >= BYTES_TO_MODEL:
                 self.runner.pool.warm_up()
