@@ -14,7 +14,7 @@ from analysis.results import Results
 from analysis.results.homes import Home
 from analysis.stats.geometry import project_km
 
-MAP_HEIGHT, LINE_HEIGHT = 3.3, 2.0  # inches, so that a valuation fits on two pages
+MAP_HEIGHT, LINE_HEIGHT = 3.3, 1.6  # inches, so that a valuation fits on two pages
 LEAST_REACH = 0.15  # miles or km
 NEAR_SHARE = 0.045  # of a figure's width: nearer marks would hide each other, and share a label
 
