@@ -12,7 +12,7 @@ from analysis.results import Results
 from analysis.results.calculator import TYPICAL_PLACE, Calculator, Fact, Lookup, TypeTables
 from analysis.sales.table import Column, Sales
 
-PLACES = 6  # of a log price: a ten-thousandth of a percent
+PLACES = 9  # of a log price, so that the script and Python do not fall on two sides of a rounding
 
 
 def calculator_block(results: Results) -> Markup:
