@@ -53,6 +53,12 @@ def _project() -> Path:
     return Path.cwd()
 
 
+def _project_uses_cache(no_cache: bool) -> bool:
+    if no_cache:
+        os.environ[NO_CACHE] = "1"  # for a chapter's Python cells too
+    return not os.environ.get(NO_CACHE)
+
+
 def _show_version(wanted: bool) -> None:
     if wanted:
         print(f"housing-report {__version__}")
@@ -260,9 +266,7 @@ def build(no_cache: NoCache = False) -> None:
     from analysis.project.workshop import workshop
 
     quarto, root = find_quarto(), _project()
-    if no_cache:
-        os.environ[NO_CACHE] = "1"  # for a chapter's Python cells too
-    use_cache = not os.environ.get(NO_CACHE)
+    use_cache = _project_uses_cache(no_cache)
     with shown_progress() as progress, workshop(quarto) as shop:
         prepare(root, progress, use_cache=use_cache)
         build_site(root, shop, progress, use_cache=use_cache)
@@ -281,15 +285,12 @@ def preview(
 
     quarto, root = find_quarto(), _project()
 
-    if no_cache:
-        os.environ[NO_CACHE] = "1"  # for a chapter's Python cells too
-
     def ready(address: str) -> None:
         say(f"Browse at {address} (Ctrl-C stops)")
         if sys.stderr.isatty():
             webbrowser.open(address)
 
-    serve(root, port, quarto, say, ready, use_cache=not os.environ.get(NO_CACHE))
+    serve(root, port, quarto, say, ready, use_cache=_project_uses_cache(no_cache))
 
 
 @app.command(epilog="Example: housing-report names")

@@ -50,6 +50,10 @@ class Cache:
             return cls()
         return cls(folder)
 
+    @classmethod
+    def if_wanted(cls, use_cache: bool) -> "Cache":
+        return cls.of_user() if use_cache else cls()
+
     def get(self, key: str) -> Any | None:
         """An entry starts with its own checksum, so damage is seen before it is loaded."""
         if self.folder is None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import count
 from threading import Condition, Thread
@@ -73,8 +73,11 @@ class Runner:
     def _make(self, job: Job[Made]) -> Made:
         self.start(*job.needs, rank=self._ranks[job])
         needs = [self.result(need) for need in job.needs]
-        with nullcontext() if job.light else self._turn(job):
-            made = job.work(*needs) if job.light else self.pool.submit(job.work, *needs).result()
+        if job.light:
+            made = job.work(*needs)
+        else:
+            with self._turn(job):
+                made = self.pool.submit(job.work, *needs).result()
         if job.key:
             self.cache.put(job.key, made)
         return made

@@ -72,7 +72,7 @@ def valuation_of(
 
 
 def _runner(progress: Progress, use_cache: bool) -> AbstractContextManager[Runner]:
-    return running(Cache.of_user() if use_cache else Cache(), progress)
+    return running(Cache.if_wanted(use_cache), progress)
 
 
 def _results(studies: Sequence[StudyRun], runner: Runner) -> Iterator[Results]:

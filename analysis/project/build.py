@@ -25,7 +25,7 @@ COPIES = 2  # of the chapters and figures: the draft, and the site
 
 def prepare(root: Path, progress: Progress = silent, *, use_cache: bool = True) -> None:
     """Write the chapters."""
-    stamp = Stamp(_cache(use_cache), lambda: _chapters_inputs(root), root / GENERATED)
+    stamp = Stamp(Cache.if_wanted(use_cache), lambda: _chapters_inputs(root), root / GENERATED)
     with locked(root):  # a second render waits here, and then finds the work done
         if stamp.holds():
             progress("Chapters", "unchanged", 1, 1)
@@ -46,7 +46,7 @@ def build_site(root: Path, workshop: Workshop, progress: Progress = silent, *, u
     def inputs() -> object | None:
         return (files := quarto_inputs(root)) and [version, options, contents(files)]
 
-    stamp = Stamp(_cache(use_cache), inputs, root / SITE)
+    stamp = Stamp(Cache.if_wanted(use_cache), inputs, root / SITE)
     if stamp.holds():
         progress("Site and PDF", "unchanged", 1, 1)
         return
@@ -75,10 +75,6 @@ def _chapters_inputs(root: Path) -> object | None:
     others = {name: path for name, path in own.items() if path not in listed}
     installed = files_under(bundled(), "templates", "report")
     return [list(map(source_content, sources)), contents(others), contents(installed)]
-
-
-def _cache(use_cache: bool) -> Cache:
-    return Cache.of_user() if use_cache else Cache()
 
 
 def _check_room(root: Path) -> None:

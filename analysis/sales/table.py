@@ -16,9 +16,8 @@ FEW_VALUES = 15  # a number with fewer distinct values is more like a category
 MILE_KM = 1.609344
 BLANK = ""  # the level of a missing category
 NAMED_LEVELS = ("city", "neighborhood", "property_type")
-SHOUTED = re.compile(
-    r"(\d+ )?(?=.*[A-Z]{5}|.*[A-Z]{4} [A-Z]{3}|.*[A-Z]{3} [A-Z]{4})[A-Z ./-]+"
-)  # words in capitals, and not a code
+# Words in capitals, and not a code.
+SHOUTED = re.compile(r"(\d+ )?(?=.*[A-Z]{5}|.*[A-Z]{4} [A-Z]{3}|.*[A-Z]{3} [A-Z]{4})[A-Z ./-]+")
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 import re
 
+from analysis.sales.reading.text import commonest_first
 from analysis.sales.table import Column, Sales
 from analysis.sources import Source
 
@@ -23,7 +24,7 @@ def title_of(source: Source, sales: Sales) -> str:
 def _towns(sales: Sales) -> str:
     if not sales.has("city"):
         return ""
-    shares = sales.frame["city"].value_counts(normalize=True).sort_index().sort_values(ascending=False, kind="stable")
+    shares = commonest_first(sales.frame["city"]) / sales.frame["city"].count()
     towns = shares.index[: int((shares.cumsum() < ENOUGH).sum()) + 1]
     names = [Column("city").level(town) for town in towns]
     return " and ".join(names) if len(names) <= MOST_TOWNS else ""

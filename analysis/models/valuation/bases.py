@@ -16,7 +16,7 @@ from analysis.sales.columns.predictors import PLACE_ROLES
 Shape = Callable[[Arrays], np.ndarray]  # gives a row per home
 
 MOST_LEVELS = 250
-MIN_LEVEL_SALES = 5  # or one odd sale could set the effect of a rare feature. Areas and types need only two
+MIN_EFFECT_SALES = 5  # or one odd sale could set the effect of a rare feature. Areas and types need only two
 LARGE_STUDY = 3000  # sales, from which curves and surfaces get more knots
 MOST_CURVES = 40  # further numbers get lines, since time grows with the cube of the columns
 CURVE_LENGTH = 1.5  # standard deviations of the feature, over which its curve can bend
@@ -179,10 +179,10 @@ def feature_blocks(features: Features, data: Arrays, target: np.ndarray) -> list
     for index, (key, scale) in enumerate(zip(features.numbers_, features.scales_, strict=True)):
         blocks += _number_blocks(key, index, scale, data, index in curved)
     for index, (key, counts) in enumerate(features.levels_.items()):
-        repeated = min(int((counts >= (2 if key in (TYPE, *PLACE_ROLES) else MIN_LEVEL_SALES)).sum()), MOST_LEVELS)
+        repeated = min(int((counts >= (2 if key in (TYPE, *PLACE_ROLES) else MIN_EFFECT_SALES)).sum()), MOST_LEVELS)
         if len(counts) > 1 and repeated:
             blocks.append(
-                Block(key, Prior.LEVEL, Levels(index, repeated, counts.iloc[repeated:].sum() >= MIN_LEVEL_SALES))
+                Block(key, Prior.LEVEL, Levels(index, repeated, counts.iloc[repeated:].sum() >= MIN_EFFECT_SALES))
             )
     if features.has_place_:
         blocks += _place_blocks(data)

@@ -14,8 +14,8 @@ PRINTED = 15
 ON_OFFER = {"Status": "status", "Days on market": "days_on_market", "Town": "city", "Neighbourhood": "neighborhood"}
 
 
-def _name(row: pd.Series, results: Results, on_row: str = "Row") -> Link:
-    return Link(phrases.home_name(row, results, on_row), phrases.home_link(row, results.settings.show_addresses))
+def _name(row: pd.Series, results: Results) -> Link:
+    return Link(phrases.home_name(row, results, "Row"), phrases.home_link(row, results.settings.show_addresses))
 
 
 def estimates(results: Results, voice: Voice) -> Table | None:

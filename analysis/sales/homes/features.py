@@ -6,7 +6,7 @@ from analysis.sales.columns.predictors import LANDMARK
 from analysis.sales.columns.records import Records
 from analysis.sales.columns.vocabulary import value_is, values_are
 from analysis.sales.reading.numbers import parse_numbers
-from analysis.sales.reading.text import level_key, map_distinct, whole_number
+from analysis.sales.reading.text import commonest_first, level_key, map_distinct, whole_number
 from analysis.sales.table import BLANK, Column, Sales
 from analysis.settings import ROLES
 
@@ -98,8 +98,8 @@ def _levels(cells: pd.Series, column: Column, known: pd.Series) -> pd.Series:
 
 def _as_the_sales_call_it(types: pd.Series, known: pd.Series) -> pd.Series:
     """A "Single Family Residential" home is valued as the sales' "Single Family"."""
-    commonest_first = known.value_counts().sort_index().sort_values(ascending=False, kind="stable").index.to_series()
+    spellings = commonest_first(known).index.to_series()
     for family in TYPE_FAMILIES:
-        if len(alike := commonest_first[values_are(family, commonest_first)]):
-            types = types.mask(values_are(family, types) & ~types.isin(commonest_first), alike.iloc[0])
+        if len(alike := spellings[values_are(family, spellings)]):
+            types = types.mask(values_are(family, types) & ~types.isin(spellings), alike.iloc[0])
     return types

@@ -22,6 +22,11 @@ def map_distinct(values: pd.Series, convert: Callable[[Any], Any], dtype: Any = 
     return pd.Series(converted.take(codes), index=values.index, dtype=dtype)
 
 
+def commonest_first(values: pd.Series) -> pd.Series:
+    """Each value's count. Ties go by the value, so the order of the rows plays no part."""
+    return values.value_counts().sort_index().sort_values(ascending=False, kind="stable")
+
+
 def fold(text: str) -> str:
     """In lower case and without accents, which people and exports drop freely."""
     if text.isascii():
