@@ -2,7 +2,6 @@
 
 import subprocess
 import sys
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 from unittest.mock import patch
@@ -12,7 +11,7 @@ import pandas as pd
 
 from analysis.fitting import workers
 from analysis.fitting.cache import Cache
-from analysis.fitting.jobs import Runner
+from analysis.fitting.jobs import running
 from analysis.fitting.study import Fits
 from analysis.pipeline import run as pipeline
 from analysis.progress import silent
@@ -76,32 +75,21 @@ def load(*paths):
     return load_sales(source_from(paths))
 
 
-class Here:
-    """In place of the workers, which take a second to start."""
-
-    def __init__(self):
-        self.pool = ThreadPoolExecutor(1)
-        self.submit = self.pool.submit
-
-    def start(self):
-        return self.pool
-
-    def warm_up(self):
-        pass
-
-    def end(self):
-        self.pool.shutdown(cancel_futures=True)
+def in_this_process():
+    """Workers take two seconds to start."""
+    return patch.object(workers, "worker_count", lambda: 0)
 
 
 def results_of(folder, homes_file=None, use_cache=False):
     """The whole analysis, in this process."""
-    with patch.object(workers, "Workers", Here):
+    with in_this_process():
         return pipeline.results_of(source_from([folder]), homes=homes_file, use_cache=use_cache)
 
 
 def fitted(sales):
     fits = Fits("study", sales, Forest())
-    return fits.fitted(Runner(Cache(), Here(), silent), folds_wanted=fits.folds)
+    with in_this_process(), running(Cache(), silent) as runner:
+        return fits.fitted(runner, folds_wanted=fits.folds)
 
 
 def with_prices(sales, prices):
@@ -110,7 +98,7 @@ def with_prices(sales, prices):
 
 def estimate(folder, homes_file, at_own_sale=False, with_comparables=False, **settings):
     """From the tests' cache, where it can."""
-    with patch.object(workers, "Workers", Here):
+    with in_this_process():
         return pipeline.estimate(
             source_from([folder]).with_settings(**settings), homes_file, at_own_sale, with_comparables=with_comparables
         )

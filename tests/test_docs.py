@@ -64,7 +64,7 @@ def test_commands(tmp_path, monkeypatch, capsys):
                 made_up.write_study(run.folder, "a page", name=name)
 
     monkeypatch.setattr(value, "render", no_quarto)
-    monkeypatch.setattr(workers, "Workers", made_up.Here)
+    monkeypatch.setattr(workers, "worker_count", lambda: 0)
     monkeypatch.chdir(made_up.write_study(tmp_path, made_up.log_market(62)[["price", "sqft", "latitude", "longitude"]]))
     monkeypatch.setattr(workshop, "render", no_quarto)
     monkeypatch.setattr(quarto, "find_quarto", lambda: "quarto")
@@ -87,7 +87,7 @@ def test_worked_examples(tmp_path, monkeypatch, capsys):
     (tmp_path / "_quarto.yml").touch()
     (chapter,), (notes,) = blocks("jinja", "architecture.md"), blocks("jinja", "writing.md")
     made_up.write_study(tmp_path / "templates", chapter, name="size.md.j2")
-    monkeypatch.setattr(workers, "Workers", made_up.Here)
+    monkeypatch.setattr(workers, "worker_count", lambda: 0)
     monkeypatch.setitem(chapters.CHAPTERS, "size", "description")
     monkeypatch.chdir(tmp_path)
     build.prepare(tmp_path)

@@ -21,7 +21,7 @@ THIRDS = ("Lowest third", "Middle third", "Highest third")
 
 
 def assess(sales: Sales, calibration: Calibration) -> Accuracy:
-    every_row = sales.frame.join(calibration.held_out)
+    every_row = sales.frame.join(calibration.held_out, how="inner")
     tested = every_row[every_row["part"] == "test"]
     cross_validated = len(tested) < MIN_TEST_ROWS
     unseen = every_row if cross_validated else tested

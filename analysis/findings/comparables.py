@@ -30,7 +30,8 @@ class Comparer:
         self.model, self.additive, self.features = model, model.additive_, model.additive_.features_
         self.sales, self.data = sales, self.features.transform(sales.frame)
         self.parts = self.additive.explain(self.data)
-        self.space, self.grid = likeness_space(self.additive, self.data, self.parts), Grid(sales)
+        self.space = likeness_space(self.additive, self.data, self.parts[self.additive.parts_].to_numpy())
+        self.grid = Grid(sales)
         self.kinds = level_keys(sales.frame[TYPE]).to_numpy() if TYPE in sales.frame else None
         dated = np.isfinite(self.data.time) | (not self.features.has_time_)
         self.offered = sales.frame["market"].to_numpy() & dated

@@ -8,8 +8,8 @@ import pandas as pd
 from analysis.findings.caveats import caveats
 from analysis.findings.comparables import Comparer
 from analysis.findings.reasons import Explainer
-from analysis.fitting.fitted import Valuation
 from analysis.fitting.folds import folds_of
+from analysis.fitting.valuation import Valuation
 from analysis.models.roles import TIME
 from analysis.models.valuation.forward import Stretch
 from analysis.models.valuation.intervals import bounds
@@ -84,12 +84,13 @@ def _rank(home: Home) -> float:
 def _valued(homes: pd.DataFrame, sales: Sales, valuation: Valuation, at_own_sale: bool) -> Iterator[tuple[int, Home]]:
     calibration, columns = valuation.calibration, tuple(valuation.model.columns)
     estimates = pd.concat(
-        (valuation.model if fold == NEVER_SOLD else valuation.folds[fold]).estimate(rows, fill=True)
+        (valuation.model if fold == NEVER_SOLD else valuation.folds[fold].model).estimate(rows, fill=True)
         for fold, rows in homes.groupby(fold_of_each(homes, sales))
     ).reindex(homes.index)
     earlier, looks_forward = {}, np.zeros(len(homes), bool)
     if calibration.resales:
-        sold = sales.frame.assign(premium=np.log(sales.frame["price"] / calibration.held_out["estimate"]))
+        unseen = pd.concat([pd.Series(dtype=float), *(f.estimates["log_estimate"] for f in valuation.folds.values())])
+        sold = sales.frame.loc[unseen.index.sort_values()].assign(premium=lambda sold: np.log(sold["price"]) - unseen)
         own = earlier_sales(homes["own_home"], homes[TIME], sold, same_day=not at_own_sale)
         estimates = calibration.resales.adjust(estimates, own)
         earlier = dict(_earlier_sales(own, homes, estimates, valuation))

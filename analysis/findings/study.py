@@ -14,7 +14,8 @@ from analysis.findings.first_model import first_model
 from analysis.findings.homes import WITH_COMPARABLES, gather, value_homes
 from analysis.findings.market import read_market
 from analysis.findings.worth import typical_homes
-from analysis.fitting.fitted import Fitted, Valuation
+from analysis.fitting.fitted import Fitted
+from analysis.fitting.valuation import Valuation
 from analysis.results import Results
 from analysis.results.homes import Home
 from analysis.sales.table import Sales

@@ -8,6 +8,7 @@ import pandas as pd
 from analysis.fitting.folds import fit_valuation
 from analysis.models.folds import inner_folds, seeded_sample
 from analysis.models.roles import TIME
+from analysis.models.valuation.effort import HASTY
 from analysis.models.valuation.forward import Stand
 from analysis.models.valuation.intervals import Intervals
 from analysis.models.valuation.resales import Resales, earlier_sales
@@ -41,7 +42,7 @@ def past_quarters(sales: Sales) -> list[pd.Interval]:
 
 
 def stand_at(sales: Sales, quarter: pd.Interval) -> Stand:
-    """One fit stands in for the study's several.
+    """One hasty fit stands in for the study's several.
 
     It is kept from some homes, whose errors calibrate its intervals, and from the homes that are about to
     be valued, whose earlier sales then count as they do in `estimate`.
@@ -49,7 +50,7 @@ def stand_at(sales: Sales, quarter: pd.Interval) -> Stand:
     known, coming = _either_side(sales, quarter)
     calibrating = _calibrating(known)
     withheld = calibrating | (known["identified"] & known["home"].isin(coming["home"]))
-    model = fit_valuation(sales, known[~(withheld if withheld.mean() < 0.5 else calibrating)])
+    model = fit_valuation(sales, known[~(withheld if withheld.mean() < 0.5 else calibrating)], HASTY)
     estimates = model.estimate_quickly(known[withheld])
     unseen = known[withheld].assign(premium=np.log(known["price"]) - estimates["log_estimate"])
     intervals = Intervals(known[calibrating], estimates[calibrating[withheld]], inner_folds(known[calibrating]))

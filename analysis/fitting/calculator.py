@@ -6,10 +6,11 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from analysis.fitting.folds import Fold
+from analysis.fitting.folds import Fold, fold_numbers, folds_of
 from analysis.models.folds import seeded_sample
 from analysis.models.roles import AREA, TYPE
-from analysis.models.valuation.additive import AdditiveModel
+from analysis.models.totals import valuation_columns
+from analysis.models.valuation.additive import MOST_ROWS, AdditiveModel
 from analysis.models.valuation.calculator import TableMaker, facts_to_ask, place_to_ask, places_of
 from analysis.models.valuation.intervals import WIDE, Reach
 from analysis.models.valuation.model import ValuationModel
@@ -23,8 +24,15 @@ MOST_SALES = 20_000  # of a type, for tables of a few hundred entries
 MIN_ERRORS = 20  # held-out errors, without which a type has no range and so no tables
 
 
-def fit_calculator(sales: Sales, whole: ValuationModel, *folds: Fold) -> Calculator:
+def additive_without(sales: Sales, number: int) -> AdditiveModel:
+    """For a fold whose whole valuation the intervals do not need."""
+    rows = seeded_sample(sales.frame[folds_of(sales.frame["draw"], sales) != number], MOST_ROWS)
+    return AdditiveModel(valuation_columns(sales)).fit(rows, rows["price"])
+
+
+def fit_calculator(sales: Sales, whole: ValuationModel, *without_each_fold: Fold | AdditiveModel) -> Calculator:
     """Its level is the additive model's base, to which a finding adds the market's level at the valuation date."""
+    models = [each.model.additive_ if isinstance(each, Fold) else each for each in without_each_fold]
     asked, place = facts_to_ask(whole), place_to_ask(sales.frame, whole.columns)
     types, tested = [], []
     for profile in whole.profiles_:
@@ -34,8 +42,8 @@ def fit_calculator(sales: Sales, whole: ValuationModel, *folds: Fold) -> Calcula
             return TableMaker(model, profile, known).tables(asked, place, _without_market(model, known))
 
         errors = []
-        for fold in folds:
-            unseen, model = rows.index.isin(fold.estimates.index), fold.model.additive_
+        for number, model in zip(fold_numbers(sales), models, strict=True):
+            unseen = folds_of(rows["draw"], sales) == number
             if unseen.any() and (~unseen).sum() >= MIN_LEVEL_SALES:
                 tables, new = tables_from(model, rows[~unseen]), rows[unseen]
                 estimates = np.column_stack(list(_by_what_is_blank(tables, new, places_of(new, place))))

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.fitting.folds import Fold, folds_of
+from analysis.models.folds import inner_folds
 from analysis.models.roles import TIME
 from analysis.models.valuation.doubts import Doubts, measured_doubts
 from analysis.models.valuation.forward import Stand, Stretch
@@ -16,7 +17,7 @@ from analysis.sales.table import Sales
 
 @dataclass(frozen=True)
 class Calibration:
-    held_out: pd.DataFrame  # for every sale, from the fold that never saw it: estimate, low and high
+    held_out: pd.DataFrame  # for the sales of the calibrating folds: estimate, low and high
     intervals: Intervals
     doubts: Doubts
     resales: Resales | None
@@ -24,13 +25,15 @@ class Calibration:
     forward: Stretch
 
 
-def calibrate(sales: Sales, per_squared_size_beyond: float, *fitted: Fold | Stand) -> Calibration:
-    frame = sales.frame
-    folds = [each for each in fitted if isinstance(each, Fold)]
-    stands = [each for each in fitted if isinstance(each, Stand)]
-    estimates = pd.concat(fold.estimates for fold in folds).reindex(frame.index)
+def calibrate(sales: Sales, *needed: Fold | Stand | float) -> Calibration:
+    """From the calibrating folds, the back-test's stands and what the trial of unusual sizes found."""
+    folds = [each for each in needed if isinstance(each, Fold)]
+    stands = sorted((each for each in needed if isinstance(each, Stand)), key=lambda stand: stand.date)
+    (per_squared_size_beyond,) = (each for each in needed if isinstance(each, float))
+    estimates = pd.concat(fold.estimates for fold in folds).sort_index()
+    frame = sales.frame.loc[estimates.index]
     log_price = np.log(frame["price"])
-    intervals = Intervals(frame, estimates, folds_of(frame["draw"], sales))
+    intervals = Intervals(frame, estimates, folds_of(frame["draw"], sales) if len(folds) > 1 else inner_folds(frame))
     trials = pd.concat(fold.blank_trials for fold in folds).sort_index()
     return Calibration(
         held_out=intervals.held_out,

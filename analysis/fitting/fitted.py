@@ -4,23 +4,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from analysis.fitting.calibration import Calibration
 from analysis.fitting.coefficients import Coefficients
 from analysis.fitting.first_model import BothSolvers
 from analysis.fitting.stepwise import Searched
 from analysis.fitting.trained import Trained
-from analysis.models.valuation.model import ValuationModel
+from analysis.fitting.valuation import Valuation
 from analysis.results.calculator import Calculator
 from analysis.results.comparison import ForestResult
-
-
-@dataclass(frozen=True)
-class Valuation:
-    """All that valuing homes takes."""
-
-    model: ValuationModel  # of every sale
-    folds: Mapping[int, ValuationModel]  # those that never saw the sold homes being valued
-    calibration: Calibration
 
 
 @dataclass(frozen=True)

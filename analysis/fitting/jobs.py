@@ -1,18 +1,19 @@
-"""Work that runs side by side, each piece once, and from the cache where it can."""
+"""Work that runs side by side, each piece once, and from the cache where it can.
 
-from collections.abc import Callable, Iterator
-from concurrent.futures import Future
+The thread that asks for a result works while it waits, so two cores take only one further process.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import CancelledError, Future
 from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import count
-from threading import Condition, Thread
-from typing import Any, Generic, TypeVar
+from functools import partial
+from threading import Condition
+from typing import Any, Generic
 
 from analysis.fitting.cache import Cache
-from analysis.fitting.workers import Workers, worker_count, workers
+from analysis.fitting.workers import Made, Workers, workers
 from analysis.progress import Progress
-
-Made = TypeVar("Made")
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,78 +31,119 @@ class Job(Generic[Made]):
 class Runner:
     def __init__(self, cache: Cache, pool: Workers, progress: Progress) -> None:
         self.cache, self.pool, self.progress = cache, pool, progress
-        self._futures: dict[Job[Any], Future[Any]] = {}
-        self._ranks: dict[Job[Any], int] = {}
+        self._outcomes: dict[Job[Any], Future[Any]] = {}
         self._waiting: list[Job[Any]] = []
-        self._at_work: list[Job[Any]] = []
-        self._lock, self._numbers = Condition(), count()
+        self._away: list[Job[Any]] = []
+        self._lock = Condition()
 
-    def start(self, *jobs: Job[Any], rank: int | None = None) -> None:
-        """Each waits for its needs and for a worker in a thread of its own. The first started are the first served."""
+    def start(self, *jobs: Job[Any]) -> None:
+        """The first started are the first served. No worker is started for them until a result is asked for."""
         with self._lock:
             for job in jobs:
-                if job not in self._futures:
-                    self._futures[job], self._ranks[job] = Future(), next(self._numbers) if rank is None else rank
-                    Thread(target=self._finish, args=(job,), daemon=True).start()
+                self._plan(job)
+            if self.pool.is_running:
+                self._send_away()
 
     def result(self, job: Job[Made]) -> Made:
-        self.start(job)
-        return self._futures[job].result()
+        with self._lock:
+            self._plan(job)
+        while next_job := self._next_until_done(job):
+            self._do(next_job)
+        return self._outcomes[job].result()
+
+    def map(self, study: str, stage: str, work: Callable[[Any], Made], items: Iterable[Any]) -> Iterator[Made]:
+        jobs = [Job(study, stage, None, partial(work, item)) for item in items]
+        self.start(*jobs)
+        yield from map(self.result, jobs)
+        self.forget(study)
 
     def announce(self, study: str, doing: str) -> None:
         """With how many of the study's jobs are done. One more is counted for what follows them."""
         with self._lock:
-            own = [made.done() for job, made in self._futures.items() if job.study == study]
+            own = [made.done() for job, made in self._outcomes.items() if job.study == study]
             self.progress(study, doing, sum(own), len(own) + 1)
 
     def forget(self, study: str) -> None:
         """Frees the memory of a study's finished jobs."""
         with self._lock:
-            self._futures = {job: made for job, made in self._futures.items() if job.study != study or not made.done()}
-            self._ranks = {job: self._ranks[job] for job in self._futures}
+            self._outcomes = {
+                job: made for job, made in self._outcomes.items() if job.study != study or not made.done()
+            }
 
-    def _finish(self, job: Job[Any]) -> None:
-        future = self._futures[job]
+    def _plan(self, job: Job[Any]) -> None:
+        if job in self._outcomes:
+            return
+        self._outcomes[job] = Future()
+        if job.key and (made := self.cache.get(job.key)) is not None:
+            self._outcomes[job].set_result(made)
+            return
+        for need in job.needs:
+            self._plan(need)
+        self._waiting.append(job)
+
+    def _next_until_done(self, wanted: Job[Any]) -> Job[Any] | None:
+        """Something for this thread to do, while the wanted job is not done."""
+        with self._lock:
+            while not self._outcomes[wanted].done():
+                job = self._take(light=True) or self._take(light=False)
+                self._send_away()
+                if job:
+                    self.announce(job.study, job.stage)
+                    return job
+                if self._away:
+                    self.announce(self._away[0].study, self._away[0].stage)
+                    self._lock.wait()
+            self._send_away()
+        return None
+
+    def _take(self, *, light: bool) -> Job[Any] | None:
+        """The first job whose needs are met. One whose need has failed fails too."""
+        for job in list(self._waiting):
+            needs = [self._outcomes[need] for need in job.needs]
+            if error := next(filter(None, (need.exception() for need in needs if need.done())), None):
+                self._waiting.remove(job)
+                self._outcomes[job].set_exception(error)
+            elif job.light == light and all(need.done() for need in needs):
+                self._waiting.remove(job)
+                return job
+        return None
+
+    def _do(self, job: Job[Any]) -> None:
         try:
-            made = self.cache.get(job.key) if job.key else None
-            if made is None:
-                made = self._make(job)
-            future.set_result(made)
-        except BaseException as error:  # raised again wherever the result is asked for
-            future.set_exception(error)
-
-    def _make(self, job: Job[Made]) -> Made:
-        self.start(*job.needs, rank=self._ranks[job])
-        needs = [self.result(need) for need in job.needs]
-        if job.light:
-            made = job.work(*needs)
+            made = job.work(*self._needs_of(job))
+        except Exception as error:  # raised again wherever the result is asked for
+            self._outcomes[job].set_exception(error)
         else:
-            with self._turn(job):
-                made = self.pool.submit(job.work, *needs).result()
+            self._outcomes[job].set_result(made)
+            self.start()
+            self._keep(job, made)
+
+    def _send_away(self) -> None:
+        while self._waiting and len(self._away) < self.pool.size and (job := self._take(light=False)):
+            self._away.append(job)
+            self.announce(job.study, job.stage)
+            self.pool.submit(job.work, *self._needs_of(job)).add_done_callback(partial(self._arrived, job))
+
+    def _arrived(self, job: Job[Any], sent: Future[Any]) -> None:
+        """In the pool's own thread."""
+        error = CancelledError() if sent.cancelled() else sent.exception()
+        with self._lock:
+            self._away.remove(job)
+            if error:
+                self._outcomes[job].set_exception(error)
+            else:
+                self._outcomes[job].set_result(sent.result())
+                self._send_away()
+            self._lock.notify_all()
+        if not error:
+            self._keep(job, sent.result())
+
+    def _needs_of(self, job: Job[Any]) -> list[Any]:
+        return [self._outcomes[need].result() for need in job.needs]
+
+    def _keep(self, job: Job[Any], made: object) -> None:
         if job.key:
             self.cache.put(job.key, made)
-        return made
-
-    @contextmanager
-    def _turn(self, job: Job[Any]) -> Iterator[None]:
-        def has_come() -> bool:
-            return len(self._at_work) < worker_count() and job is min(self._waiting, key=self._ranks.__getitem__)
-
-        with self._lock:
-            self._waiting.append(job)
-            self._lock.wait_for(has_come)
-            self._waiting.remove(job)
-            self._at_work.append(job)
-            self._lock.notify_all()
-            self.announce(job.study, job.stage)
-        try:
-            yield
-        finally:
-            with self._lock:
-                self._at_work.remove(job)
-                self._lock.notify_all()
-                if self._at_work and not self._waiting:
-                    self.announce(self._at_work[0].study, self._at_work[0].stage)
 
 
 @contextmanager

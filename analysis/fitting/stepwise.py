@@ -8,12 +8,10 @@ import pandas as pd
 
 from analysis.fitting.forest import quick_importances
 from analysis.fitting.trained import Trained, predictions_of
-from analysis.models.folds import fold_of
+from analysis.models.folds import ENOUGH_HELD_OUT, fold_of
 from analysis.models.linear.stepwise import StepwiseModel
 from analysis.results.comparison import ForestResult
 from analysis.sales.table import Sales
-
-ENOUGH_HELD_OUT = 1500  # rows, after which a further fold would only cost time
 
 
 @dataclass(frozen=True)

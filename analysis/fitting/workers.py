@@ -1,4 +1,4 @@
-"""Worker processes, one per core, each with one thread so that results do not depend on the core count."""
+"""A worker process for each core but this one's. All fit on one thread, so that no result depends on the core count."""
 
 import os
 import signal
@@ -10,10 +10,14 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError, Executor, Future
 from contextlib import contextmanager
 from functools import cache
+from importlib import import_module
 from multiprocessing import resource_tracker
-from typing import Any
+from typing import Any, TypeVar
 
-MOST_WORKERS = 4  # each holds its own copy of a study
+from threadpoolctl import threadpool_limits
+
+Made = TypeVar("Made")
+MOST_CORES = 4  # each holds its own copy of a study
 ONE_THREAD = dict.fromkeys(
     ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"
 )
@@ -23,7 +27,7 @@ ONE_THREAD = dict.fromkeys(
 def worker_count() -> int:
     from joblib.externals.loky import cpu_count
 
-    return min(cpu_count(), MOST_WORKERS)
+    return min(cpu_count(), MOST_CORES) - 1
 
 
 def _start_worker(parent: int) -> None:
@@ -52,9 +56,16 @@ def _ctrl_c_held_back() -> Iterator[None]:
         signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
-def _warm_up() -> None:
-    import analysis.fitting.folds
-    import analysis.fitting.stepwise  # noqa: F401
+def on_one_thread(work: Callable[..., Made], *arguments: object) -> Made:
+    import sklearn  # noqa: F401 (a limit reaches only the libraries that are already loaded)
+
+    with threadpool_limits(1):
+        return work(*arguments)
+
+
+def _load(*modules: str) -> None:
+    for name in modules:
+        import_module(name)
 
 
 class Workers:
@@ -64,7 +75,35 @@ class Workers:
         self._pool: Any = None
         self._lock, self._ended = threading.Lock(), False
 
-    def start(self) -> Executor:
+    @property
+    def size(self) -> int:
+        return 0 if self._ended else worker_count()
+
+    @property
+    def is_running(self) -> bool:
+        return self._pool is not None
+
+    def warm_up(self, *modules: str) -> None:
+        """They load these while the parent does something else."""
+        for _ in range(self.size):
+            self.submit(_load, *modules)
+
+    def submit(self, work: Callable[..., Any], *arguments: object) -> Future[Any]:
+        """A pool that has ended, or has lost a worker, says so in the future."""
+        try:
+            return self._started().submit(work, *arguments)
+        except (CancelledError, RuntimeError) as error:
+            failed: Future[Any] = Future()
+            failed.set_exception(error)
+            return failed
+
+    def end(self) -> None:
+        with self._lock:
+            self._ended = True
+        if self._pool:
+            self._pool.shutdown(kill_workers=True)
+
+    def _started(self) -> Executor:
         with self._lock:
             if self._ended:
                 raise CancelledError
@@ -79,20 +118,6 @@ class Workers:
                 with _ctrl_c_held_back():
                     self._pool.submit(int)  # the first work starts them all
             return self._pool
-
-    def warm_up(self) -> None:
-        """They load the modelling libraries while the parent does something else."""
-        for _ in range(worker_count()):
-            self.submit(_warm_up)
-
-    def submit(self, work: Callable[..., Any], *arguments: object) -> Future[Any]:
-        return self.start().submit(work, *arguments)
-
-    def end(self) -> None:
-        with self._lock:
-            self._ended = True
-            if self._pool:
-                self._pool.shutdown(kill_workers=True)
 
 
 @contextmanager

@@ -6,7 +6,7 @@ One column of each such sum is therefore left out, and takes up the difference.
 
 import numpy as np
 import pandas as pd
-from scipy.optimize import nnls
+import scipy
 
 from analysis.models.folds import seeded_sample
 from analysis.models.roles import AREA, TIME
@@ -41,6 +41,6 @@ def _parts_of(total: pd.Series, others: pd.DataFrame) -> list[str]:
     fits = np.mean(amounts <= whole[:, None], axis=0) >= NEARLY_ALL
     if fits.sum() < 2:
         return []
-    is_part = nnls(amounts[:, fits], whole, maxiter=50 * len(fits))[0].round() == 1
+    is_part = scipy.optimize.nnls(amounts[:, fits], whole, maxiter=50 * len(fits))[0].round() == 1
     adds_up = np.isclose(amounts[:, fits] @ is_part, whole, rtol=0.01) | (whole == 0)
     return list(others.columns[fits][is_part]) if is_part.sum() > 1 and adds_up.mean() >= NEARLY_ALL else []

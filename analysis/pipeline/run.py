@@ -81,7 +81,7 @@ def _results(studies: Sequence[StudyRun], runner: Runner) -> Iterator[Results]:
         _ = study.given_homes
     for study in stale:
         if study.sales.can_model:
-            study.fits.start(runner)
+            study.fits.start(runner, ())
     for study in studies:
         if study.stored_results:
             runner.progress(study.source.name, "unchanged", 1, 1)

@@ -19,8 +19,8 @@ from analysis.sales.table import MIN_HOMES_TO_MODEL, FileReport, Sales
 from analysis.sources import Source
 
 if TYPE_CHECKING:
-    from analysis.fitting.fitted import Valuation
     from analysis.fitting.study import Fits
+    from analysis.fitting.valuation import Valuation
 
 FIGURE_SHARES = 2
 BYTES_TO_MODEL = 6000  # a smaller table seldom has the sales for a model
@@ -44,8 +44,10 @@ class StudyRun:
         key = key_of("sales", name, settings.model_dump_json(), files)
         if (sales := self.runner.cache.get(key)) is None:
             if sum(table.stat().st_size for table in self.source.tables) >= BYTES_TO_MODEL:
-                self.runner.pool.warm_up()
-            each = self.runner.pool.start().map if len(self.source.tables) >= MANY_TABLES else map
+                self.runner.pool.warm_up("analysis.fitting.valuation", "sklearn.ensemble", "sklearn.cluster")
+            each = (
+                partial(self.runner.map, self.source.name, "reading") if len(self.source.tables) >= MANY_TABLES else map
+            )
             sales = load_sales(self.source, each, self.runner.progress)
             self._keep(key, sales)
         return sales
@@ -99,9 +101,11 @@ class StudyRun:
         self, homes: pd.DataFrame, at_own_sale: bool = False, with_comparables: bool = False
     ) -> tuple[tuple[Home, ...], "Valuation"]:
         from analysis.findings.homes import dated, fold_of_each, value_homes
+        from analysis.fitting.valuation import ValuationFits
 
         homes = dated(homes, self.sales, at_own_sale)
-        valuation = self.fits.valuation(self.runner, set(fold_of_each(homes, self.sales)))
+        fits = ValuationFits(self.source.name, self.sales)
+        valuation = fits.valuation(self.runner, set(fold_of_each(homes, self.sales)))
         self.runner.announce(self.source.name, "valuing")
         with threadpool_limits(1):
             compared = len(homes) if with_comparables else 0

@@ -25,7 +25,7 @@ READING = {"reading", "finding repeats", "checking the rows", "checking the colu
 @pytest.fixture(autouse=True)
 def folder(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "user"))
-    monkeypatch.setattr(workers, "Workers", made_up.Here)
+    monkeypatch.setattr(workers, "worker_count", lambda: 0)
     return cache.user_folder()
 
 

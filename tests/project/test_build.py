@@ -49,7 +49,7 @@ class Project:
 @pytest.fixture
 def project(tmp_path, monkeypatch):
     project = Project(tmp_path / "project")
-    monkeypatch.setattr(workers, "Workers", made_up.Here)
+    monkeypatch.setattr(workers, "worker_count", lambda: 0)
     monkeypatch.setattr("analysis.pipeline.study._draw", lambda results, share: {})
     monkeypatch.setattr(keys, "_libraries", lambda: ["with no figures"])
     monkeypatch.setattr(keys, "_software", keys.cache(keys._software.__wrapped__))

@@ -7,7 +7,6 @@ from typing import Self
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, RegressorMixin
 
 from analysis.models.roles import AREA, MOST_TYPES, TIME, TYPE
 from analysis.models.valuation.algebra import chunks, evenly
@@ -25,7 +24,7 @@ CHECKED_POINTS = 30
 MOST_ROWS = 60_000  # for about a thousand coefficients. The index and quoted changes still use every sale
 
 
-class AdditiveModel(RegressorMixin, BaseEstimator):
+class AdditiveModel:
     """Predicts the median price."""
 
     def __init__(self, columns: Sequence[Column] = ()) -> None:
@@ -59,7 +58,7 @@ class AdditiveModel(RegressorMixin, BaseEstimator):
         blocks = [*self.blocks_, *(time_blocks(data) if self.features_.has_time_ else ())]
         widths = [block.shape(data[:1]).shape[1] for block in blocks]
         block_of = np.repeat(np.arange(len(blocks)), widths)
-        design = _columns(blocks, data)
+        design = _columns(blocks, data, len(block_of))
         means = design.mean(axis=0, dtype=float).astype(np.float32)
         design -= means
         priors = np.array([block.prior for block in blocks])
@@ -84,7 +83,9 @@ class AdditiveModel(RegressorMixin, BaseEstimator):
 
         def along(key: str, points: np.ndarray, home: Arrays) -> np.ndarray:
             varied = features.with_number(home[np.zeros(len(points), int)], key, points)
-            return np.diff(self.design(varied).astype(float), axis=0)
+            changes = np.zeros((len(points) - 1, len(ridge.coef)))
+            changes[:, self.columns_of([key])] = np.diff(self.design(varied, [key]).astype(float), axis=0)
+            return changes
 
         for key in filter(features.numbers_.__contains__, NEVER_LOWER):
             values = data.raw[:, features.numbers_.index(key)]
@@ -103,25 +104,30 @@ class AdditiveModel(RegressorMixin, BaseEstimator):
     def design(self, data: Arrays, parts: Sequence[str] | None = None) -> np.ndarray:
         """The centred columns of all the parts, or of some."""
         blocks = [block for block in self.blocks_ if parts is None or block.part in parts]
-        return _columns(blocks, data) - self.means_[self.columns_of(self.parts_ if parts is None else parts)]
+        means = self.means_[self.columns_of(self.parts_ if parts is None else parts)]
+        design = _columns(blocks, data, len(means))
+        design -= means
+        return design
 
     def columns_of(self, parts: Sequence[str]) -> np.ndarray:
-        return np.isin(self.parts_, parts)[self.part_of_]
+        return np.array([part in parts for part in self.parts_])[self.part_of_]
 
     def worth(self, data: Arrays, parts: Sequence[str]) -> np.ndarray:
         """What some of the parts add to the log estimate."""
-        if not set(parts) & set(self.parts_):
-            return np.zeros(len(data))
-        coef = self.coef_[self.columns_of(parts)]
-        return np.concatenate([_row_sums(self.design(data[rows], parts), coef) for rows in chunks(len(data))])
+        return self.contributions(data, parts).sum(axis=1)
 
-    def contributions(self, data: Arrays) -> np.ndarray:
-        """A column per entry of `parts_`. With the intercept and the market's level, a row sums to the log estimate."""
-        result = np.zeros((len(data), len(self.parts_)))
+    def contributions(self, data: Arrays, parts: Sequence[str] | None = None) -> np.ndarray:
+        """A column per entry of `parts_`. With the intercept and the market's level, a row sums to the log estimate.
+
+        Given `parts`, the others are left at zero.
+        """
+        result = np.zeros((len(data), len(self.parts_)), order="F")
         for number, block in enumerate(self.blocks_):
-            own, part = self.block_of_ == number, self.parts_.index(block.part)
-            for rows in chunks(len(data)):
-                result[rows, part] += block.shape(data[rows]) @ self.coef_[own] - self.means_[own] @ self.coef_[own]
+            if parts is None or block.part in parts:
+                own, part = self.block_of_ == number, self.parts_.index(block.part)
+                coef = self.coef_[own]
+                for rows in chunks(len(data)):
+                    result[rows, part] += block.times(coef, data[rows]) - self.means_[own] @ coef
         return result
 
     def market_level(self, data: Arrays) -> np.ndarray:
@@ -145,17 +151,13 @@ def _less_its_month(values: np.ndarray, data: Arrays) -> np.ndarray:
     return values - pd.Series(values).groupby(np.floor(12 * data.time), dropna=False).transform("median").to_numpy()
 
 
-def _row_sums(design: np.ndarray, coef: np.ndarray) -> np.ndarray:
-    return design.astype(float) @ coef
-
-
-def _columns(blocks: Sequence[Block], data: Arrays) -> np.ndarray:
-    design = np.empty((len(data), 0), np.float32)
+def _columns(blocks: Sequence[Block], data: Arrays, width: int) -> np.ndarray:
+    design = np.empty((len(data), width), np.float32)
     for rows in chunks(len(data)):
-        columns = np.hstack([block.shape(data[rows]) for block in blocks], dtype=np.float32)
-        if rows.start == 0:
-            design = np.empty((len(data), columns.shape[1]), np.float32)
-        design[rows] = columns
+        some, start = data[rows], 0
+        for block in blocks:
+            columns = block.shape(some)
+            design[rows, start : (start := start + columns.shape[1])] = columns
     return design
 
 

@@ -4,26 +4,30 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg import cholesky, lapack
+from scipy.linalg import cholesky, get_lapack_funcs
 
 CHUNK_ROWS = 5_000  # keeps a design's working copies small
 HUBER_LIMIT = 2.0  # residuals beyond this many robust standard deviations count for less
 MAD_TO_SD = 1.4826  # for normal errors
+ROUNDING_MARGIN = 2e-4  # on the diagonal, keeps a single-precision matrix of a few thousand rows positive definite
 MIN_VARIANCE = 1e-6  # of log price, so that a table of equal prices still has a solution
 
 
 def inverse(matrix: np.ndarray) -> np.ndarray:
     """The inverse of a positive definite matrix."""
-    upper = lapack.dpotri(cholesky(matrix.T, check_finite=False), overwrite_c=True)[0]
-    whole = upper + upper.T
-    np.fill_diagonal(whole, np.diag(upper))
-    return whole
+    root = inverse_root(matrix.copy())
+    return root.T @ root
 
 
 def inverse_root(matrix: np.ndarray) -> np.ndarray:
-    """The lower triangle R for which RᵀR is the inverse of a positive definite matrix, of which it reads the lower."""
+    """The lower triangle R for which RᵀR is the inverse of a positive definite matrix, of which it reads the lower.
+
+    The matrix is overwritten.
+    """
+    if matrix.dtype == np.float32:
+        matrix[np.diag_indices_from(matrix)] *= 1 + ROUNDING_MARGIN
     upper = cholesky(matrix.T, overwrite_a=True, check_finite=False)  # the transpose is in LAPACK's order
-    return lapack.dtrtri(upper, overwrite_c=True)[0].T
+    return get_lapack_funcs("trtri", [upper])(upper, overwrite_c=True)[0].T
 
 
 def matern(distance: np.ndarray) -> np.ndarray:
@@ -81,9 +85,13 @@ def learn_variances(evidence: Sequence[Evidence], expected: np.ndarray, weight: 
         explained, used = np.zeros(len(expected)), np.zeros(len(expected))
         for each in evidence:
             kernels, precision_type = each.kernels, each.kernels.dtype
-            precision = inverse(np.tensordot(variances.astype(precision_type), kernels, 1) + np.diag(each.noise))
-            solution = (precision @ each.values).astype(precision_type)
-            explained += variances**2 * (kernels @ solution @ solution)
-            used += variances * (kernels.reshape(len(kernels), -1) @ precision.astype(precision_type).ravel())
+            covariance = np.tensordot(variances.astype(precision_type), kernels, 1)
+            covariance[np.diag_indices_from(covariance)] += each.noise
+            precision = inverse(covariance)
+            solution = precision @ each.values.astype(precision_type)
+            explained += variances**2 * (
+                (kernels.reshape(-1, len(solution)) @ solution).reshape(len(kernels), -1) @ solution
+            )
+            used += variances * (kernels.reshape(len(kernels), -1) @ precision.ravel())
         variances = (np.maximum(explained, 0) + weight * expected) / (np.maximum(used, 0) + weight)
     return variances

@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
-from sklearn.cluster import KMeans
 
 from analysis.models.roles import AREA, MOST_TYPES, PLACE, TIME, TYPE
 from analysis.models.valuation.algebra import matern, patches
@@ -45,6 +45,12 @@ class Block:
     part: str  # the feature that it belongs to
     prior: float
     shape: Shape
+
+    def times(self, coef: np.ndarray, data: Arrays) -> np.ndarray:
+        """The columns times their coefficients. A smooth shape takes them in first, and so has one column to make."""
+        if isinstance(shape := self.shape, Smooth):
+            return replace(shape, whitening=shape.whitening @ coef[:, None], mean=shape.mean @ coef)(data)[:, 0]
+        return shape(data) @ coef
 
 
 @dataclass(frozen=True)
@@ -101,7 +107,8 @@ class Line:
     slope: float = 1.0
 
     def __call__(self, data: Arrays) -> np.ndarray:
-        return self.slope * np.nan_to_num(self.of(data) - self.origin)
+        values = self.of(data)
+        return np.where(np.isnan(values), 0, self.slope * (values - self.origin))
 
 
 @dataclass(frozen=True)
@@ -129,8 +136,13 @@ class Levels:
     pooled: bool
 
     def __call__(self, data: Arrays) -> np.ndarray:
-        marks = data.codes[:, [self.index]] == np.arange(self.count)
-        return marks if self.pooled else np.where(marks.any(axis=1, keepdims=True), marks, 1 / self.count)
+        codes = data.codes[:, self.index]
+        own = (codes >= 0) & (codes < self.count)
+        marks = np.zeros((len(data), self.count))
+        marks[own, codes[own]] = 1
+        if not self.pooled:
+            marks[~own] = 1 / self.count
+        return marks
 
 
 @dataclass(frozen=True)
@@ -150,11 +162,22 @@ class Smooth:
         whitening = vectors[:, kept] / np.sqrt(values[kept])
         points = of(data)
         points = points[np.isfinite(points).all(axis=1)]
-        mean = matern(cdist(points[:: len(points) // 5000 + 1], knots) / length).mean(axis=0) @ whitening
+        mean = matern(cdist(points[:: len(points) // 1000 + 1], knots) / length).mean(axis=0) @ whitening
         return cls(of, knots, length, whitening, mean)
 
     def __call__(self, data: Arrays) -> np.ndarray:
-        return np.nan_to_num(matern(cdist(self.of(data), self.knots) / self.length) @ self.whitening - self.mean)
+        points, rows = _distinct(self.of(data))
+        likeness = matern((cdist(points, self.knots) / self.length).astype(np.float32))
+        columns = np.zeros((len(points) + 1, self.whitening.shape[1]))
+        np.subtract(likeness @ self.whitening, self.mean, out=columns[:-1])
+        return columns.take(rows, axis=0)
+
+
+def _distinct(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Points on a line or a plane, each once, and the place among them of each row: -1 for a blank."""
+    packed = np.ascontiguousarray(points, float).view(complex if points.shape[1] == 2 else float)
+    rows, distinct = pd.factorize(packed.ravel())
+    return distinct.view(float).reshape(-1, points.shape[1]), rows
 
 
 @dataclass(frozen=True)
@@ -167,9 +190,10 @@ class ForType:
     mean: np.ndarray
 
     def __call__(self, data: Arrays) -> np.ndarray:
-        rows = data.codes[:, self.index] == self.code
+        rows = np.flatnonzero(data.codes[:, self.index] == self.code)
         columns = np.zeros((len(data), len(self.mean)))
-        columns[rows] = self.of(data[rows]) - self.mean
+        if len(rows):
+            columns[rows] = self.of(data[rows]) - self.mean
         return columns
 
 
@@ -219,6 +243,8 @@ def _number_blocks(key: str, index: int, scale: Scale, data: Arrays, may_bend: b
 
 def _place_blocks(data: Arrays) -> Iterator[Block]:
     """A broad surface over the region, and a fine one over its districts."""
+    from sklearn.cluster import KMeans
+
     points = data.place[data.located]
     points = np.unique(points[:: len(points) // 6000 + 1].round(2), axis=0)
     district_knots = min(len(data) // 3, 120 if len(data) < LARGE_STUDY else 240)

@@ -3,6 +3,7 @@
 import numpy as np
 
 from analysis.models.valuation.additive import AdditiveModel
+from analysis.models.valuation.effort import Effort
 from analysis.models.valuation.features import Arrays
 from analysis.models.valuation.process import SalesProcess
 from analysis.models.valuation.trees import Inputs, Trees
@@ -20,13 +21,19 @@ WEIGHTS = np.array(list(MEMBERS.values()))
 
 class Blend:
     def __init__(
-        self, additive: AdditiveModel, data: Arrays, target: np.ndarray, homes: np.ndarray, rows: np.ndarray, seed: int
+        self,
+        additive: AdditiveModel,
+        inputs: Inputs,
+        target: np.ndarray,
+        homes: np.ndarray,
+        which: np.ndarray,
+        seed: int,
+        effort: Effort,
     ) -> None:
-        """`rows` says which of the additive model's sales these are."""
+        """`which` says which of the additive model's sales these are."""
         self.additive = additive
-        self.process = SalesProcess(additive, data, target, additive.residuals_[rows], additive.weights_[rows])
-        inputs = Inputs.of(additive, data)
-        self.trees = Trees(additive, inputs, target - self.process.left_out_residuals, target, homes, seed)
+        self.process = SalesProcess(additive, inputs.data, target, which, effort)
+        self.trees = Trees(additive, inputs, target - self.process.left_out_residuals, target, homes, seed, effort)
 
     def members(self, data: Arrays) -> np.ndarray:
         """A column of log estimates for each of MEMBERS."""

@@ -15,7 +15,7 @@ from analysis.models.valuation.additive import AdditiveModel
 from analysis.models.valuation.model import ValuationModel
 from analysis.sales.table import Column
 
-TRIAL_HOMES = 24  # in each fold
+TRIAL_HOMES = 120  # shared among the folds
 TRIALS = {
     "only the size": lambda key: key != AREA,
     "only the size, type and place": lambda key: key not in (AREA, TYPE) and not is_location(key),
@@ -36,9 +36,10 @@ class Doubts:
     no_evidence: float  # the error of guessing the mean, for a type or a place that no sale is like
 
 
-def blank_trials(model: ValuationModel, unseen: pd.DataFrame) -> pd.DataFrame:
+def blank_trials(model: ValuationModel, unseen: pd.DataFrame, folds: int) -> pd.DataFrame:
     """How far estimates move when features are withheld (`gap`), beside the `variance` of their versions."""
-    data, keys = model.additive_.features_.transform(seeded_sample(unseen, TRIAL_HOMES)), model.similar_.keys
+    homes = seeded_sample(unseen, TRIAL_HOMES // folds)
+    data, keys = model.additive_.features_.transform(homes), model.similar_.keys
     withheld = np.array([[False] * len(keys), *([is_withheld(key) for key in keys] for is_withheld in TRIALS.values())])
     each_again = np.tile(np.arange(len(data)), len(withheld))
     prices, _, variances = model.priced(data[each_again], np.repeat(withheld, len(data), axis=0))

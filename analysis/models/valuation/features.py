@@ -6,8 +6,6 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
-from scipy.stats import skew
-from sklearn.base import BaseEstimator, TransformerMixin
 
 from analysis.models.roles import AREA, COORDINATES, MIN_LOCATED, TIME, TYPE, counted
 from analysis.sales.reading.text import level_key
@@ -40,7 +38,7 @@ class Scale:
         values = values[values != 0] if zero_is_none else values
         if len(values) == 0:
             return cls(zero_is_none, logged=False, low=0, high=0, mean=0, spread=1)
-        logged = values.min() > 0 and (is_area or (is_measure and np.ptp(values) > 0 and skew(values) > SKEWED))
+        logged = values.min() > 0 and (is_area or (is_measure and np.ptp(values) > 0 and _skew(values) > SKEWED))
         values = np.log(values) if logged else values
         trimmed = np.quantile(values, [TRIMMED_SHARE, 1 - TRIMMED_SHARE], method="nearest")
         low, high = trimmed if is_measure and np.ptp(trimmed) > 0 else (values.min(), values.max())
@@ -87,11 +85,11 @@ class Arrays:
         return self[:: len(self) // rows + 1]
 
 
-class Features(TransformerMixin, BaseEstimator):
+class Features:
     def __init__(self, columns: Sequence[Column] = ()) -> None:
         self.columns = columns
 
-    def fit(self, X: pd.DataFrame, y: object = None) -> Self:
+    def fit(self, X: pd.DataFrame) -> Self:
         keys = {column.key for column in self.columns}
         self.has_place_ = set(COORDINATES) <= keys and X["latitude"].count() >= MIN_LOCATED
         self.origin_ = centre(X["latitude"], X["longitude"]) if self.has_place_ else (0.0, 0.0)
@@ -141,6 +139,10 @@ class Features(TransformerMixin, BaseEstimator):
 
     def _scaled(self, raw: np.ndarray) -> np.ndarray:
         return np.column_stack([scale(values) for scale, values in zip(self.scales_, raw.T, strict=True)])
+
+
+def _skew(values: np.ndarray) -> float:
+    return float(np.mean(((values - values.mean()) / values.std()) ** 3))
 
 
 def _key(level: object) -> str:

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from sklearn.linear_model import GammaRegressor
 
 from analysis.models.roles import AREA, MIN_LOCATED, TIME, TYPE, level_keys
 from analysis.models.valuation.nearby import SOFTENING_KM, NearbySales
@@ -66,6 +65,24 @@ def _home_numbers(sales: pd.DataFrame) -> np.ndarray:
 
 
 @dataclass(frozen=True)
+class Difficulty:
+    """A gamma regression of the size of a miss on its signs."""
+
+    coef: np.ndarray
+    intercept: float
+
+    @classmethod
+    def of(cls, signs: np.ndarray, sizes: np.ndarray) -> "Difficulty":
+        from sklearn.linear_model import GammaRegressor
+
+        model = GammaRegressor(alpha=DIFFICULTY_PRIOR_SALES / len(sizes)).fit(signs, sizes)
+        return cls(model.coef_, float(model.intercept_))
+
+    def __call__(self, signs: np.ndarray) -> np.ndarray:
+        return np.exp(signs @ self.coef + self.intercept)
+
+
+@dataclass(frozen=True)
 class Reach:
     """How many spreads an interval goes below the estimate, and how many above."""
 
@@ -100,23 +117,20 @@ class Intervals:
         self.sign_range = signs.min(axis=0), signs.max(axis=0)
         sizes = np.abs(errors) / self.signs.usual_miss + MISS_FLOOR
 
-        def difficulty(rows: np.ndarray) -> GammaRegressor:
-            return GammaRegressor(alpha=DIFFICULTY_PRIOR_SALES / rows.sum()).fit(signs[rows], sizes[rows])
-
         others = {fold: (folds != fold) | (folds == fold).all() for fold in np.unique(folds)}
         spread = np.empty(len(sales))
         for fold, rows in others.items():
-            spread[folds == fold] = self._as_spread(difficulty(rows).predict(signs[folds == fold]))
+            spread[folds == fold] = self._as_spread(Difficulty.of(signs[rows], sizes[rows])(signs[folds == fold]))
         scores = errors / spread
         self.held_out = pd.concat(
             bounds(estimates["log_estimate"][folds == fold], spread[folds == fold], _reaches(scores[rows]))
             for fold, rows in others.items()
         ).reindex(sales.index)
-        self.difficulty, self.reaches = difficulty(np.ones(len(sales), bool)), _reaches(scores)
+        self.difficulty, self.reaches = Difficulty.of(signs, sizes), _reaches(scores)
 
     def spreads(self, homes: pd.DataFrame, estimates: pd.DataFrame) -> pd.DataFrame:
         """Each log estimate, with the standard deviations of its `home` and of the `market` at its date."""
-        own = self._as_spread(self.difficulty.predict(np.clip(self.signs(homes, estimates), *self.sign_range)))
+        own = self._as_spread(self.difficulty(np.clip(self.signs(homes, estimates), *self.sign_range)))
         return pd.DataFrame(
             {"log_estimate": estimates["log_estimate"], "home": own, "market": estimates["market_error"]}
         )

@@ -35,6 +35,12 @@ class Points:
     def __getitem__(self, rows: np.ndarray | slice) -> "Points":
         return Points(*(getattr(self, part.name)[rows] for part in fields(self)))
 
+    def starts_a_setting(self) -> np.ndarray:
+        """Whether each row differs from the one before in more than its traits."""
+        setting = np.column_stack([getattr(self, part.name) for part in fields(self) if part.name != "traits"])
+        differs = (setting[1:] != setting[:-1]) & ~(np.isnan(setting[1:]) & np.isnan(setting[:-1]))
+        return np.append(True, differs.any(axis=1))
+
 
 def _fading(lengths: np.ndarray) -> np.ndarray:
     return np.exp(-np.fmin(lengths, FARTHEST))  # fmin also makes a blank as far as can be
@@ -167,9 +173,17 @@ def kernels_for(points: Points) -> list[Kernel]:
     return [kernel for kernel in KERNELS.values() if all(known[name] for name in kernel.setting)]
 
 
-def covariance(pairs: Pairs, kernels: Sequence[Kernel], variances: np.ndarray) -> np.ndarray:
-    """The weighted sum of the kernels. Those that share a likeness of features are summed before it multiplies."""
-    settings: dict[str, np.ndarray] = defaultdict(np.float32)  # type: ignore[arg-type]
+def covariance(
+    ours: Points, theirs: Points, region_km: float, kernels: Sequence[Kernel], variances: np.ndarray
+) -> np.ndarray:
+    """The weighted sum of the kernels. Those that share a likeness of features are summed before it multiplies.
+
+    Rows that follow one another in the same setting, as a home's several sizes do, share those sums.
+    """
+    is_first = ours.starts_a_setting()
+    by_features, by_setting = Pairs(ours, theirs, region_km), Pairs(ours[is_first], theirs, region_km)
+    sums: dict[str, np.ndarray] = defaultdict(lambda: np.zeros((is_first.sum(), len(theirs)), np.float32))
     for kernel, variance in zip(kernels, variances, strict=True):
-        settings[kernel.features] = settings[kernel.features] + variance * kernel.of_setting(pairs)
-    return reduce(np.add, (getattr(pairs, features) * setting for features, setting in settings.items()))
+        sums[kernel.features] += variance * kernel.of_setting(by_setting)
+    rows = slice(None) if is_first.all() else is_first.cumsum() - 1
+    return reduce(np.add, (getattr(by_features, features) * setting[rows] for features, setting in sums.items()))

@@ -6,7 +6,6 @@ from typing import Self
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, RegressorMixin
 
 from analysis.models.roles import AREA
 from analysis.models.valuation import ladder
@@ -14,8 +13,10 @@ from analysis.models.valuation.additive import AdditiveModel
 from analysis.models.valuation.algebra import CHUNK_ROWS, chunks, evenly
 from analysis.models.valuation.blend import WEIGHTS, Blend
 from analysis.models.valuation.blinkers import Blinkers
+from analysis.models.valuation.effort import THOROUGH, Effort
 from analysis.models.valuation.features import Arrays
 from analysis.models.valuation.similar import SimilarSales, Versions
+from analysis.models.valuation.trees import Inputs
 from analysis.models.valuation.typical import Profile, profiles
 from analysis.sales.table import Column
 
@@ -24,12 +25,11 @@ HOMES_AT_ONCE, INCOMPLETE_HOMES_AT_ONCE = 1000, 100  # each is priced at several
 Pricing = Callable[[Arrays, np.ndarray], Sequence[np.ndarray]]
 
 
-class ValuationModel(RegressorMixin, BaseEstimator):
+class ValuationModel:
     """Predicts the median price. With all else fixed, more living area never lowers it."""
 
-    def __init__(self, columns: Sequence[Column] = (), seed: int = 0) -> None:
-        self.columns = columns
-        self.seed = seed
+    def __init__(self, columns: Sequence[Column] = (), seed: int = 0, effort: Effort = THOROUGH) -> None:
+        self.columns, self.seed, self.effort = columns, seed, effort
 
     def fit(self, X: pd.DataFrame, y: ArrayLike) -> Self:
         self.additive_ = additive = AdditiveModel(self.columns).fit(X, y)
@@ -39,8 +39,9 @@ class ValuationModel(RegressorMixin, BaseEstimator):
         data = additive.features_.transform(X)[learning]
         blinkered = self.blinkers_(data)
         target = np.log(np.asarray(y, float))[learning] - self._hidden_worth(data, blinkered)
-        self.blend_ = Blend(additive, blinkered, target, X["home"].factorize()[0][learning], learning, self.seed)
-        self.similar_ = SimilarSales(additive, data, blinkered)
+        inputs, homes = Inputs.of(additive, blinkered), X["home"].factorize()[0][learning]
+        self.blend_ = Blend(additive, inputs, target, homes, learning, self.seed, self.effort)
+        self.similar_ = SimilarSales(additive, data, blinkered, inputs.parts)
         profile_of = self.blinkers_.profile_of(data)
         self.rungs_ = np.array([
             ladder.rungs_for(data.area[profile_of == place], *_size_step(profile))

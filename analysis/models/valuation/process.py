@@ -8,20 +8,18 @@ from scipy.spatial import KDTree
 from analysis.models.roles import PLACE, TYPE
 from analysis.models.valuation.additive import AdditiveModel
 from analysis.models.valuation.algebra import Evidence, chunks, inverse_root, learn_variances, patches
+from analysis.models.valuation.effort import Effort
 from analysis.models.valuation.features import Arrays
 from analysis.models.valuation.kernels import Pairs, Points, covariance, kernels_for
 from analysis.models.valuation.traits import Traits
 from analysis.sales.columns.predictors import PLACE_ROLES
 
-EXACT_ROWS = 2600  # up to here one process covers every sale; its cost grows with the cube of the rows
-TILE_ROWS, BORDER_ROWS = 600, 400  # beyond that, each tile of sales also sees those around it
 BORDER_NEIGHBOURS = 150  # of a tile's sales, from which its border is picked
-LEARNING_ROWS, LEARNING_PATCHES, LEARNING_ROUNDS = 400, 6, 5  # two dozen variances need no more
 PRIOR_WEIGHT = 2.0  # a kernel's expected variance counts as this many fitted coefficients
 NOISE_SHARE = 0.5  # of the variance that the additive model leaves, expected to belong to one sale alone
 LEFTOVER_LINEAR_SHARE = 0.05  # of the additive effects' prior, once that model has been taken out
 JITTER = 2e-5  # keeps a matrix of single-precision kernels positive definite
-STRIP_ROWS = 48  # a strip's kernels stay in the processor's cache
+STRIP_CELLS = 80_000  # a strip's kernels stay in the processor's cache
 MIN_REGION_KM = 0.5
 
 
@@ -40,10 +38,11 @@ class SalesProcess:
     """
 
     def __init__(
-        self, additive: AdditiveModel, data: Arrays, target: np.ndarray, residuals: np.ndarray, weights: np.ndarray
+        self, additive: AdditiveModel, data: Arrays, target: np.ndarray, which: np.ndarray, effort: Effort
     ) -> None:
-        """The residuals and weights are the additive model's."""
-        self.additive, self.tiled = additive, len(data) > EXACT_ROWS
+        """`which` says which of the additive model's sales these are."""
+        residuals, weights = additive.residuals_[which], additive.weights_[which]
+        self.additive, self.effort, self.tiled = additive, effort, len(data) > effort.exact_rows
         self.traits = Traits(additive)
         self.linear_parts = [part for part in additive.parts_ if part != PLACE]  # place has kernels of its own
         self.points = self._points(data)
@@ -60,13 +59,14 @@ class SalesProcess:
         self._learn_variances(data, left, relative_noise, position)
         self.tiles: list[Tile] = []
         self.tile_of, self.left_out_residuals = np.empty(len(data), int), np.empty(len(data))
-        for core in patches(position, TILE_ROWS if self.tiled else EXACT_ROWS):
+        for core in patches(position, effort.tile_rows if self.tiled else effort.exact_rows):
             rows = self._with_border(core, position)
             linear = self._linear(data[rows])
-            matrix = self._lower_covariance(self.points[rows]) + self.linear_variance * (linear @ linear.T)
+            matrix = self._lower_covariance(self.points[rows])
+            matrix += np.float32(self.linear_variance) * (linear @ linear.T)
             matrix[np.diag_indices_from(matrix)] += self.noise * relative_noise[rows] + JITTER
             root = inverse_root(matrix)
-            solution = root @ left[rows] @ root
+            solution = (root @ left[rows].astype(np.float32) @ root).astype(float)
             self.tile_of[core] = len(self.tiles)
             self.left_out_residuals[core] = (solution / np.einsum("ij,ij->j", root, root))[: len(core)]
             self.tiles.append(Tile(rows, solution, self.linear_variance * (linear.T @ solution)))
@@ -77,14 +77,16 @@ class SalesProcess:
         tile_of = self.tile_of[self.nearest.query(self._position(data))[1]]
         for number in np.unique(tile_of):
             tile, rows = self.tiles[number], np.flatnonzero(tile_of == number)
-            estimate[rows] += self._covariance(points[rows], self.points[tile.rows]) @ tile.solution
+            sales = self.points[tile.rows]
+            for strip in chunks(len(rows), STRIP_CELLS // len(sales) + 1):
+                estimate[rows[strip]] += self._covariance(points[rows[strip]], sales) @ tile.solution
             estimate[rows] += linear[rows] @ tile.linear_coef
         return estimate
 
     def _linear(self, data: Arrays) -> np.ndarray:
         """The additive model's columns, scaled by their prior sizes."""
         sizes = np.sqrt(self.additive.variances_[self.additive.columns_of(self.linear_parts)])
-        return self.additive.design(data, self.linear_parts) * sizes
+        return self.additive.design(data, self.linear_parts) * sizes.astype(np.float32)
 
     def _points(self, data: Arrays) -> Points:
         features = self.additive.features_
@@ -110,35 +112,33 @@ class SalesProcess:
         distance, near = self.nearest.query(position[core[::4]], k=BORDER_NEIGHBOURS)
         nearest_first = near.ravel()[np.argsort(distance.ravel(), kind="stable")]
         once_each = nearest_first[np.sort(np.unique(nearest_first, return_index=True)[1])]
-        return np.concatenate([core, once_each[~np.isin(once_each, core)][:BORDER_ROWS]])
+        return np.concatenate([core, once_each[~np.isin(once_each, core)][: self.effort.border_rows]])
 
     def _learn_variances(
         self, data: Arrays, left: np.ndarray, relative_noise: np.ndarray, position: np.ndarray
     ) -> None:
         """Maximise the marginal likelihood on a few patches of neighbouring sales."""
-        every_patch, evidence = patches(position, LEARNING_ROWS), []
-        for rows in every_patch[:: -(-len(every_patch) // LEARNING_PATCHES)]:
+        every_patch, evidence = patches(position, self.effort.patch_rows), []
+        for rows in every_patch[:: -(-len(every_patch) // self.effort.patches)]:
             pairs, linear = Pairs(self.points[rows], self.points[rows], self.region_km), self._linear(data[rows])
-            matrices = [linear @ linear.T, np.diag(relative_noise[rows]), *(kernel(pairs) for kernel in self.kernels)]
-            stacked = np.stack(matrices, dtype=np.float32)
+            stacked = np.empty((2 + len(self.kernels), len(rows), len(rows)), np.float32)
+            stacked[0], stacked[1] = linear @ linear.T, np.diag(relative_noise[rows])
+            for place, kernel in enumerate(self.kernels, 2):
+                stacked[place] = kernel(pairs)
             evidence.append(Evidence(left[rows] - left[rows].mean(), stacked, np.full(len(rows), JITTER)))
         shares = np.array([NOISE_SHARE, *(kernel.share for kernel in self.kernels)])
         expected = np.array([LEFTOVER_LINEAR_SHARE if self.tiled else 1.0, *(self.additive.noise_ * shares)])
         self.linear_variance, self.noise, *variances = learn_variances(
-            evidence, expected, PRIOR_WEIGHT, LEARNING_ROUNDS
+            evidence, expected, PRIOR_WEIGHT, self.effort.variance_rounds
         )
         self.variances = np.array(variances, np.float32)
 
     def _covariance(self, ours: Points, theirs: Points) -> np.ndarray:
-        total = np.empty((len(ours), len(theirs)))
-        for rows in chunks(len(ours), STRIP_ROWS):
-            total[rows] = covariance(Pairs(ours[rows], theirs, self.region_km), self.kernels, self.variances)
-        return total
+        return covariance(ours, theirs, self.region_km, self.kernels, self.variances)
 
     def _lower_covariance(self, points: Points) -> np.ndarray:
         """Right on and below the diagonal, which is all that a symmetric solver reads."""
-        total = np.zeros((len(points), len(points)))
-        for rows in chunks(len(points), 2 * STRIP_ROWS):
-            pairs = Pairs(points[rows], points[: rows.stop], self.region_km)
-            total[rows, : rows.stop] = covariance(pairs, self.kernels, self.variances)
+        total = np.zeros((len(points), len(points)), np.float32)
+        for rows in chunks(len(points), STRIP_CELLS // len(points) + 1):
+            total[rows, : rows.stop] = self._covariance(points[rows], points[: rows.stop])
         return total

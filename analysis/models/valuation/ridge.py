@@ -3,13 +3,14 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.optimize import nnls
+import scipy
 
-from analysis.models.valuation.algebra import MIN_VARIANCE, chunks, huber_weights, inverse, robust_spread
+from analysis.models.valuation.algebra import MIN_VARIANCE, chunks, huber_weights, inverse_root, robust_spread
 
 PRIOR_WEIGHT = 1.0  # a block's prior size counts as this many fitted coefficients
 UPDATES = (5, 3, 2)  # of the penalties, between one reweighting of the outliers and the next
 UNEXPLAINED_AT_FIRST = 0.25  # of the variance of log price
+ROUNDING_MARGIN = 1e-5  # keeps sums of single-precision products positive definite
 PRIOR_ROWS = 10  # of usual scatter, which the rows of a kind must outweigh
 
 
@@ -29,9 +30,10 @@ class Sums:
         width = design.shape[1]
         x, xx, xy = np.zeros(width), np.zeros((width, width)), np.zeros(width)
         for chunk in chunks(len(rows)):
-            root = np.sqrt(weights[rows[chunk]])
-            weighted = design[rows[chunk]] * root[:, None]
-            x, xx, xy = x + root @ weighted, xx + weighted.T @ weighted, xy + (root * target[rows[chunk]]) @ weighted
+            root = np.sqrt(weights[rows[chunk]]).astype(design.dtype)
+            weighted, aim = design[rows[chunk]], root * target[rows[chunk]].astype(design.dtype)
+            weighted *= root[:, None]
+            x, xx, xy = x + root @ weighted, xx + weighted.T @ weighted, xy + aim @ weighted
         weights, target = weights[rows], target[rows]
         return cls(weights.sum(), x, weights @ target, xx, xy, weights @ target**2)
 
@@ -67,7 +69,7 @@ class Ridge:
         reach = changes @ self.covariance
         gram = reach @ changes.T
         root = np.linalg.cholesky(gram + 1e-6 * np.diag(gram).max() * np.eye(len(gram)))
-        push = nnls(root.T, np.linalg.solve(root, shortfall), maxiter=50 * len(gram))[0]
+        push = scipy.optimize.nnls(root.T, np.linalg.solve(root, shortfall), maxiter=50 * len(gram))[0]
         return replace(self, coef=self.coef + push @ reach)
 
 
@@ -83,18 +85,21 @@ def fit_ridge(
         # Few rows are outliers, so taking their share out is faster than summing all the rows again.
         sums = unweighted - Sums.over(design, target, np.flatnonzero(weights < 1), 1 - weights)
         gram, moment, total = sums.centred()
+        gram[np.diag_indices_from(gram)] += ROUNDING_MARGIN * np.diag(unweighted.xx)
         for _ in range(updates):
             variances = block_variances[block_of]
-            covariance = inverse(gram / noise + np.diag(1 / variances))
-            coef = covariance @ moment / noise
-            used = np.bincount(block_of, 1 - np.diag(covariance) / variances)
+            precision = gram / noise
+            precision[np.diag_indices_from(precision)] += 1 / variances
+            root = inverse_root(precision)
+            coef = root @ moment @ root / noise
+            used = np.bincount(block_of, 1 - np.einsum("ij,ij->j", root, root) / variances)
             block_variances = (np.bincount(block_of, coef**2) + PRIOR_WEIGHT * expected) / (used + PRIOR_WEIGHT)
             unexplained = total - 2 * coef @ moment + coef @ gram @ coef
             noise = max(unexplained / max(len(target) - 1 - used.sum(), 1), MIN_VARIANCE)
         intercept = (sums.y - sums.x @ coef) / sums.weight
         residuals = target - intercept - design @ coef.astype(design.dtype)
         weights = robust_weights(kinds, residuals)
-    return Ridge(coef, covariance, variances, noise, weights, float(used.sum()))
+    return Ridge(coef, root.T @ root, variances, noise, weights, float(used.sum()))
 
 
 def robust_weights(kinds: np.ndarray, residuals: np.ndarray) -> np.ndarray:

@@ -8,7 +8,7 @@ from scipy.spatial.distance import cdist
 
 from analysis.models.roles import AREA, PLACE, TIME, TYPE
 from analysis.models.valuation.additive import AdditiveModel
-from analysis.models.valuation.algebra import chunks
+from analysis.models.valuation.algebra import chunks, evenly
 from analysis.models.valuation.features import Arrays
 from analysis.models.valuation.traits import standing
 from analysis.sales.columns.predictors import PLACE_ROLES
@@ -22,13 +22,13 @@ ANOTHER_TYPE, ANOTHER_AREA, ONE_KM = 0.5, 0.15, 0.05
 LEAST_AREA_WEIGHT, LEAST_NUMBER_WEIGHT = 0.1, 0.02
 
 
-def likeness_space(model: AdditiveModel, data: Arrays, explained: pd.DataFrame | None = None) -> dict[str, np.ndarray]:
+def likeness_space(model: AdditiveModel, data: Arrays, worth: np.ndarray | None = None) -> dict[str, np.ndarray]:
     """Per feature, coordinates in which city-block distance says how unlike two homes are.
 
-    `explained` is the model's account of these homes, if that is at hand.
+    `worth` is the model's contributions for these homes, if they are at hand.
     """
     features, nothing = model.features_, np.zeros(len(data))
-    contributions = model.contributions(data) if explained is None else explained[model.parts_].to_numpy()
+    contributions = model.contributions(data) if worth is None else worth
     parts = dict(zip(model.parts_, contributions.T, strict=True))
     space = {}
     for key, values in zip(features.numbers_, standing(data).T, strict=True):
@@ -60,10 +60,11 @@ class Versions:
 
 
 class SimilarSales:
-    def __init__(self, model: AdditiveModel, sales: Arrays, blinkered: Arrays) -> None:
+    def __init__(self, model: AdditiveModel, sales: Arrays, blinkered: Arrays, contributions: np.ndarray) -> None:
         """Likeness is judged on `blinkered`, so that a quoted step changes no home's donors."""
         self.model, features = model, model.features_
-        self.sales, self.space = sales.thinned(MOST_SALES), likeness_space(model, blinkered.thinned(MOST_SALES))
+        rows = evenly(len(sales), MOST_SALES)
+        self.sales, self.space = sales[rows], likeness_space(model, blinkered[rows], contributions[rows])
         self.keys = np.array([*features.numbers_, *features.categories_, PLACE])
 
     def unknown_in(self, homes: pd.DataFrame) -> np.ndarray:
