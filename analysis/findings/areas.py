@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 
 from analysis.findings.changes import Windows
-from analysis.models.roles import AREA, TIME, is_location
+from analysis.models.roles import AREA, COORDINATES, TIME, is_location
 from analysis.models.valuation.additive import AdditiveModel
+from analysis.models.valuation.algebra import evenly
 from analysis.results.market import Area, Change
 from analysis.sales.table import MIN_LEVEL_SALES, Column, Sales
 from analysis.stats.geometry import centre
@@ -28,7 +29,9 @@ def find_areas(sales: Sales, model: AdditiveModel | None) -> tuple[Area, ...]:
 
 def _areas(key: str, sales: Sales, recent: pd.DataFrame, like_for_like: "_LikeForLike | None") -> Iterator[Area]:
     column = sales.column(key) or Column(key)
-    groups = sorted(recent.groupby(key), key=lambda group: -len(group[1]))
+    groups = sorted(
+        recent.filter([key, "price", AREA, TIME, *COORDINATES]).groupby(key), key=lambda group: -len(group[1])
+    )
     for name, rows in groups[:MOST_AREAS]:
         if len(rows) >= MIN_LEVEL_SALES:
             located = sales.has("latitude", "longitude") and rows["latitude"].notna().any()
@@ -50,6 +53,8 @@ class _LikeForLike:
         self.parts = [part for part in model.parts_ if is_location(part)]
         self.columns = model.columns_of(self.parts)
         self.today = years(pd.Series([sales.as_of], dtype="datetime64[s]"))
+        self.last_sale = self.frame[TIME].max() if model.market_ else None
+        self.places = {key: self.frame.groupby(key).indices for key in KINDS if sales.has(key)}
         self.average = self._location(recent, 10 * MOST_ROWS) if self.parts else None
 
     def premium(self, rows: pd.DataFrame) -> Estimate | None:
@@ -63,12 +68,12 @@ class _LikeForLike:
     def change(self, key: str, name: object, recent: pd.DataFrame) -> Change | None:
         if not self.model.market_ or recent[TIME].count() < MIN_SALES_FOR_CHANGE:
             return None
-        windows = Windows(self.model, self.data, self.frame[TIME].where(self.frame[key] == name))
-        return windows.over(12, until=self.frame[TIME].max())
+        windows = Windows(self.model, self.data, self.frame[TIME].iloc[self.places[key][name]])
+        return windows.over(12, until=self.last_sale)
 
     def _location(self, rows: pd.DataFrame, most: int) -> tuple[np.ndarray, float, float]:
         """The rows' mean columns of location, and their areas' drift at the valuation date with its error."""
-        data, market = self.data[rows.index.to_numpy()].thinned(most), self.model.market_
+        data, market = self.data[rows.index.to_numpy()[evenly(len(rows), most)]], self.model.market_
         design = np.zeros(len(self.columns))
         design[self.columns] = self.model.design(data, self.parts).mean(axis=0)
         return (design, *market.local_drift(data, self.today)) if market else (design, 0.0, 0.0)

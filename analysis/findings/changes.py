@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.models.valuation.additive import AdditiveModel
-from analysis.models.valuation.algebra import HUBER_LIMIT, robust_spread
+from analysis.models.valuation.algebra import HUBER_LIMIT, evenly, robust_spread
 from analysis.models.valuation.features import Arrays
 from analysis.results.description import Period
 from analysis.results.market import Change, Peak
@@ -21,6 +21,7 @@ WINDOW_MONTHS = (3, 6, 12)  # the first that has the sales
 RECENT_MONTHS = (12, 6, 3)
 MIN_WINDOW_SALES = 8
 POOLED_SALES = 20  # a window's own scatter is mixed with this many sales' worth of the whole study's
+MIX_SALES = 500  # that stand for a window's mix of homes, which only widens the interval
 PEAK_Z = 2.8  # the highest of many windows is high by chance too
 DAY = pd.Timedelta(days=1)
 
@@ -46,11 +47,11 @@ class Level:
 
 class Windows:
     def __init__(self, model: AdditiveModel, data: Arrays, dates: pd.Series) -> None:
-        """`data` and `dates` are of the sales that the model was fitted to. The dates are blank for any to ignore."""
-        self.model, self.data, self.dates = model, data, dates
+        """`data` is of the sales that the model was fitted to, and `dates` has those that count, by their place."""
+        self.model, self.data, self.dates = model, data, (dates := dates.dropna())
         self.first, self.last = dates.min(), dates.max()
         self.span = round((self.last - self.first).days / DAYS_PER_MONTH)
-        residuals = model.residuals_[dates.notna()]
+        residuals = model.residuals_[dates.index]
         self.limit = HUBER_LIMIT * robust_spread(residuals)
         self.pooled_variance = float(np.mean(np.clip(residuals, -self.limit, self.limit) ** 2))
         self.share_within = max(float(np.mean(np.abs(residuals) <= self.limit)), 0.5)
@@ -89,8 +90,8 @@ class Windows:
                 yield change
 
     def _change(self, earlier: Window, later: Window, length: int) -> Change | None:
-        before, after = (self.dates.between(each.after, each.until, "right").to_numpy() for each in (earlier, later))
-        if earlier.until > later.after or min(before.sum(), after.sum()) < MIN_WINDOW_SALES:
+        before, after = self._rows_in(earlier), self._rows_in(later)
+        if earlier.until > later.after or min(len(before), len(after)) < MIN_WINDOW_SALES:
             return None
         then, now = self._level(before), self._level(after)
         _, (mix_error,) = self.model.contrast((now.design - then.design)[None])  # the homes sold differ
@@ -104,12 +105,15 @@ class Windows:
             total=rise.map(np.expm1),
             sales_per_month=float(self.dates.between(start, later.until).sum() / (months + length)),
             window_months=length,
-            earlier_sales=int(before.sum()),
-            later_sales=int(after.sum()),
+            earlier_sales=len(before),
+            later_sales=len(after),
         )
 
+    def _rows_in(self, window: Window) -> np.ndarray:
+        return self.dates.index[self.dates.between(window.after, window.until, "right")].to_numpy()
+
     def _months_apart(self, earlier: Window, later: Window) -> int:
-        if self.dates.dropna().dt.day.eq(1).all():  # the dates are months, so a window ends with its last first
+        if self.dates.dt.day.eq(1).all():  # the dates are months, so a window ends with its last first
             return (later.until.to_period("M") - earlier.until.to_period("M")).n
         return round((later.until - earlier.until).days / DAYS_PER_MONTH)
 
@@ -122,4 +126,4 @@ class Windows:
             value += float(pulls.mean())
         scatter = (pulls @ pulls + POOLED_SALES * self.pooled_variance) / (len(pulls) - 1 + POOLED_SALES)
         variance = self.inflation * scatter / self.share_within**2 / len(pulls)
-        return Level(value, variance, self.model.design(self.data[rows].thinned(2000)).mean(axis=0))
+        return Level(value, variance, self.model.design(self.data[rows[evenly(len(rows), MIX_SALES)]]).mean(axis=0))

@@ -27,9 +27,8 @@ def compare(predictions: dict[str, Predictions], sales: Sales) -> Comparison:
     for place, (name, model) in enumerate(predictions.items()):
         rmse, mae, r_squared, median_error = map(Estimate.from_draws, values[place], draws[place])
         train_rmse = float(errors.rmse(model.train, model.train_price))
-        gap = Estimate.from_draws(
-            rmse.value - train_rmse, draws[place, 0] - errors.rmse_draws(model.train - model.train_price, sales.seed)
-        )
+        train_draws = errors.rmse_draws(model.train - model.train_price, draws.shape[-1], sales.seed)
+        gap = Estimate.from_draws(rmse.value - train_rmse, draws[place, 0] - train_draws)
         behind = Estimate.from_draws(rmse.value - values[best, 0], draws[place, 0] - draws[best, 0])
         scores[name] = Score(name, len(model.train), train_rmse, rmse, mae, r_squared, median_error, gap, behind)
     squares = (columns[1 + best] - price) ** 2

@@ -40,7 +40,7 @@ def _studies(
     def study(label: str, rows: pd.Index) -> RatioStudy:
         kept = rows[~extreme[rows]] if not extreme[rows].all() else rows
         values, prices = value[kept].to_numpy(), price[kept].to_numpy()
-        draws = resample(ratio_statistics, values, prices, seed=seed, count=RESAMPLES)
+        draws = resample(ratio_statistics, values, prices, seed=seed, most=RESAMPLES)
         median, cod, prd, prb = map(Estimate.from_draws, ratio_statistics(values, prices), draws)
         within = share((value[rows] / price[rows] - 1).abs() <= CLOSE)  # of all the rows: trimming would flatter it
         return RatioStudy(label, len(kept), median, cod, prd, prb, within, trimmed=len(rows) - len(kept))

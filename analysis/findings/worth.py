@@ -9,6 +9,7 @@ import pandas as pd
 
 from analysis.models.folds import seeded_sample
 from analysis.models.roles import COORDINATES, TIME, TYPE, is_location
+from analysis.models.valuation.features import Arrays
 from analysis.models.valuation.model import ValuationModel
 from analysis.models.valuation.typical import Profile, Value, latest_of
 from analysis.results.market import ALL_TYPES, Curve, TypicalHome, Worth
@@ -34,10 +35,18 @@ class Typical:
         self.price, self.market_error = float(np.exp(estimate["log_estimate"])), float(estimate["market_error"])
 
     @cached_property
+    def _own_sales(self) -> pd.DataFrame:
+        return self.sales.frame.filter([*self.columns, "draw"])[self.is_of_type(self.sales.frame)]
+
+    @cached_property
+    def as_arrays(self) -> Arrays:
+        return self.model.additive_.features_.transform(self.homes([{}]))
+
+    @cached_property
     def importance(self) -> dict[str, float]:
         """How much each feature moves prices within this type. Across types, having a lot at all would lead."""
-        additive, frame = self.model.additive_, self.sales.frame
-        own = additive.features_.transform(seeded_sample(frame[self.is_of_type(frame)], WEIGHED_SALES))
+        additive = self.model.additive_
+        own = additive.features_.transform(seeded_sample(self._own_sales, WEIGHED_SALES))
         return dict(zip(additive.parts_, additive.contributions(own).std(axis=0), strict=True))
 
     def _middling_place(self) -> dict[str, Value]:
@@ -48,7 +57,7 @@ class Typical:
         frame, keys = self.sales.frame, [key for key in (*PLACE_ROLES, *COORDINATES) if key in self.columns]
         if not keys:
             return {}
-        rows = seeded_sample(latest_of(frame[self.is_of_type(frame)], frame), PLACES_TRIED)[keys]
+        rows = seeded_sample(latest_of(self._own_sales, frame), PLACES_TRIED)[keys]
         rows = rows[rows.count(axis=1) == rows.count(axis=1).max()]
         rows = rows.round(COORDINATE_PLACES).fillna({key: BLANK for key in PLACE_ROLES if key in keys})
         places = rows.to_dict("records")
@@ -98,15 +107,15 @@ class Typical:
         return list(islice(filter(None, curves), MOST_CURVES))
 
     def _curve(self, column: Column) -> Curve | None:
-        additive, frame, key = self.model.additive_, self.sales.frame, column.key
+        additive, key = self.model.additive_, column.key
         features, typical = additive.features_, self.profile.facts[key]
-        values = frame[key][self.is_of_type(frame)].dropna()
+        values = self._own_sales[key].dropna()
         if features.scales_[features.numbers_.index(key)].zero_is_none:
             values = values[values != 0]
         grid = np.unique(values.quantile(np.linspace(0.01, 0.99, CURVE_POINTS), interpolation="nearest"))
         if len(values) < MIN_CURVE_SALES or len(grid) < 3:
             return None
-        home = features.transform(self.homes([{}]))[np.zeros(len(grid) + 1, int)]
+        home = self.as_arrays[np.zeros(len(grid) + 1, int)]
         design = additive.design(features.with_number(home, key, np.append(grid, typical)))
         rises, errors = additive.contrast(design[:-1] - design[-1])
         dollars = self.price * np.expm1([rises, rises - Z_95 * errors, rises + Z_95 * errors])

@@ -55,7 +55,7 @@ def stand_at(sales: Sales, quarter: pd.Interval) -> Stand:
     unseen = known[withheld].assign(premium=np.log(known["price"]) - estimates["log_estimate"])
     intervals = Intervals(known[calibrating], estimates[calibrating[withheld]], inner_folds(known[calibrating]))
     earlier = earlier_sales(coming["home"], coming[TIME], unseen)
-    ahead = Resales.learn(unseen).adjust(model.estimate(coming), earlier)
+    ahead = Resales.learn(unseen).adjust(model.estimate_quickly(coming), earlier)
     return Stand(
         quarter.left, len(known), coming[[TIME, "price"]].join(intervals.spreads(coming, ahead)), intervals.reaches
     )

@@ -10,8 +10,10 @@ from analysis.fitting.folds import Fold, fold_numbers, folds_of
 from analysis.models.folds import seeded_sample
 from analysis.models.roles import AREA, TYPE
 from analysis.models.totals import valuation_columns
-from analysis.models.valuation.additive import MOST_ROWS, AdditiveModel
-from analysis.models.valuation.calculator import TableMaker, facts_to_ask, place_to_ask, places_of
+from analysis.models.valuation.additive import AdditiveModel
+from analysis.models.valuation.calculator import TableMaker, facts_to_ask, place_to_ask, places_of, points_of
+from analysis.models.valuation.effort import THOROUGH
+from analysis.models.valuation.features import Arrays
 from analysis.models.valuation.intervals import WIDE, Reach
 from analysis.models.valuation.model import ValuationModel
 from analysis.models.valuation.typical import Profile
@@ -26,7 +28,7 @@ MIN_ERRORS = 20  # held-out errors, without which a type has no range and so no 
 
 def additive_without(sales: Sales, number: int) -> AdditiveModel:
     """For a fold whose whole valuation the intervals do not need."""
-    rows = seeded_sample(sales.frame[folds_of(sales.frame["draw"], sales) != number], MOST_ROWS)
+    rows = seeded_sample(sales.frame[folds_of(sales.frame["draw"], sales) != number], THOROUGH.coefficient_rows)
     return AdditiveModel(valuation_columns(sales)).fit(rows, rows["price"])
 
 
@@ -37,21 +39,21 @@ def fit_calculator(sales: Sales, whole: ValuationModel, *without_each_fold: Fold
     types, tested = [], []
     for profile in whole.profiles_:
         rows = seeded_sample(_of_type(sales, whole, profile), MOST_SALES)
-
-        def tables_from(model: AdditiveModel, known: pd.DataFrame, profile: Profile = profile) -> TypeTables:
-            return TableMaker(model, profile, known).tables(asked, place, _without_market(model, known))
-
-        errors = []
+        points, errors = points_of(rows, profile, asked), []
         for number, model in zip(fold_numbers(sales), models, strict=True):
             unseen = folds_of(rows["draw"], sales) == number
             if unseen.any() and (~unseen).sum() >= MIN_LEVEL_SALES:
-                tables, new = tables_from(model, rows[~unseen]), rows[unseen]
+                data, log_prices = _without_market(model, rows)
+                maker = TableMaker(model, profile, rows[~unseen], data, points)
+                tables, new = maker.tables(place, log_prices[~unseen]), rows[unseen]
                 estimates = np.column_stack(list(_by_what_is_blank(tables, new, places_of(new, place))))
-                errors.append(pd.DataFrame(_without_market(model, new)[:, None] - estimates, new.index))
+                errors.append(pd.DataFrame(log_prices[unseen, None] - estimates, new.index))
         if sum(map(len, errors)) < MIN_ERRORS:
             continue
         missed = pd.concat(errors)
-        types.append(replace(tables_from(whole.additive_, rows), reaches=_reaches(missed)))
+        data, log_prices = _without_market(whole.additive_, rows)
+        tables = TableMaker(whole.additive_, profile, rows, data, points).tables(place, log_prices)
+        types.append(replace(tables, reaches=_reaches(missed)))
         is_test = rows["part"][missed.index] == "test"
         if (~is_test).sum() >= MIN_ERRORS:
             reach = Reach.holding(WIDE, missed[0][~is_test].to_numpy())
@@ -65,8 +67,10 @@ def _of_type(sales: Sales, model: ValuationModel, profile: Profile) -> pd.DataFr
     return frame[frame[TYPE] == profile.property_type] if TYPE in model.additive_.features_.levels_ else frame
 
 
-def _without_market(model: AdditiveModel, rows: pd.DataFrame) -> np.ndarray:
-    return np.log(rows["price"].to_numpy()) - model.market_level(model.features_.transform(rows))
+def _without_market(model: AdditiveModel, rows: pd.DataFrame) -> tuple[Arrays, np.ndarray]:
+    """The rows as the model sees them, and their log prices less the market's level."""
+    data = model.features_.transform(rows)
+    return data, np.log(rows["price"].to_numpy()) - model.market_level(data)
 
 
 def _by_what_is_blank(tables: TypeTables, homes: pd.DataFrame, places: pd.Series) -> Iterator[np.ndarray]:

@@ -1,16 +1,15 @@
 """The random forest: its search by out-of-bag error, and its importances.
 
-A thousand deep trees fill gigabytes, so they are grown in batches and only their predictions are kept.
+A thousand deep trees fill gigabytes, so only their predictions are kept.
 The training rows come shuffled, so the first few are a random sample.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
 
 import numpy as np
 from sklearn import config_context
-from sklearn.ensemble import RandomForestRegressor
 from sklearn.tree import DecisionTreeRegressor
 
 from analysis.models.folds import TRAINING_ERROR_ROWS
@@ -23,9 +22,9 @@ DEPTHS = (10, 20, None)
 FEATURES = {"sqrt": "sqrt", "log2": "log2", "a third": 1 / 3, "all": 1.0}
 RANKING_TREES = 50
 FIRST_SETTING = ForestSetting(RANKING_TREES, 20, "a third", "squared_error")
-BATCH = 50
 SEARCH_ROWS = 2500
-ROWS_PER_TREE = 15_000
+ROWS_PER_TREE = 30_000
+LARGE_ROWS, LARGE_TREES = 15_000, 150  # in the same time, a large study gains more from rows than from trees
 CLOSE_ENOUGH = 1.005  # fewer trees win when their error is within this factor of the best
 PERMUTED_ROWS = 2000
 
@@ -41,37 +40,42 @@ class Grown:
     first_trees: list[tuple[DecisionTreeRegressor, np.ndarray]]  # each with its out-of-bag rows
 
 
-@config_context(skip_parameter_validation=True)  # checking each tree takes as long as growing a small one
+def _trees(
+    X: np.ndarray, y: np.ndarray, setting: ForestSetting, seed: int
+) -> Iterator[tuple[DecisionTreeRegressor, np.ndarray]]:
+    """Each with the rows that it drew. RandomForestRegressor's checks of a tree take longer than a small one does."""
+    random = np.random.RandomState(seed)
+    for _ in range(setting.trees):
+        rows, times = np.unique(random.randint(len(y), size=min(len(y), ROWS_PER_TREE)), return_counts=True)
+        tree = DecisionTreeRegressor(
+            criterion=setting.criterion,
+            max_depth=setting.depth,
+            max_features=FEATURES[setting.features],
+            random_state=random,
+        )
+        yield tree.fit(X[rows], y[rows], times.astype(float), check_input=False), rows
+
+
+@config_context(skip_parameter_validation=True)
 def grow(X: np.ndarray, y: np.ndarray, setting: ForestSetting, seed: int) -> Grown:
     """Learn from the first len(y) rows of X, and predict those and the rest."""
-    known, scored = len(y), min(len(y), TRAINING_ERROR_ROWS)
+    X, known, scored = X.astype(np.float32, copy=False), len(y), min(len(y), TRAINING_ERROR_ROWS)
     predicted = np.vstack([X[:scored], X[known:]])
     grown = Grown(scored, {}, {}, {}, [])
     total, impurity = np.zeros(len(predicted)), np.zeros(X.shape[1])
     out_total, out_count = np.zeros(scored), np.zeros(scored)
-    by_column = np.asfortranarray(X[:known])  # a split reads one column at a time
-    for count in range(BATCH, setting.trees + 1, BATCH):
-        batch = RandomForestRegressor(
-            BATCH,
-            criterion=setting.criterion,
-            max_depth=setting.depth,
-            max_features=FEATURES[setting.features],
-            max_samples=ROWS_PER_TREE if known > ROWS_PER_TREE else None,
-            random_state=seed + count,
-        ).fit(by_column, y)
-        impurity += batch.feature_importances_
-        for tree, drawn in zip(batch.estimators_, batch.estimators_samples_, strict=True):
-            prediction = tree.predict(predicted, check_input=False)
-            out = np.bincount(drawn, minlength=known) == 0
-            total += prediction
-            out_total += prediction[:scored] * out[:scored]
-            out_count += out[:scored]
-            if count == BATCH:
-                grown.first_trees.append((tree, out))
+    for count, (tree, drawn) in enumerate(_trees(X, y, setting, seed), 1):
+        prediction, out = tree.tree_.predict(predicted)[:, 0], np.bincount(drawn, minlength=known) == 0
+        impurity += tree.tree_.compute_feature_importances()
+        total += prediction
+        out_total += prediction[:scored] * out[:scored]
+        out_count += out[:scored]
+        if count <= RANKING_TREES:
+            grown.first_trees.append((tree, out))
         if count in (*TREES, setting.trees):
             seen = out_count > 0
             grown.out_of_bag_rmse[count] = float(rmse(out_total[seen] / out_count[seen], y[:scored][seen]))
-            grown.predictions[count], grown.impurity[count] = total / count, impurity * BATCH / count
+            grown.predictions[count], grown.impurity[count] = total / count, impurity / count
     return grown
 
 
@@ -102,6 +106,9 @@ def search_forest(
                     scores[setting] = grow(sample, prices, setting, seed).out_of_bag_rmse[RANKING_TREES]
                 trials.append(ForestTrial(stage, setting, scores[setting]))
             best = min(settings, key=scores.__getitem__)
+    if len(y) > LARGE_ROWS:
+        best = replace(best, trees=LARGE_TREES)
+        return best, trials, grow(X, y, best, seed)
     largest = grow(sample if sampled else X, prices, replace(best, trees=max(TREES)), seed)
     by_size = [ForestTrial("trees", replace(best, trees=count), largest.out_of_bag_rmse[count]) for count in TREES]
     best = _fewest_trees(by_size)

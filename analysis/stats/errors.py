@@ -2,8 +2,6 @@
 
 import numpy as np
 
-from analysis.stats.intervals import RESAMPLES
-
 
 def rmse(estimate: np.ndarray, price: np.ndarray) -> np.ndarray:
     return np.sqrt(np.mean((estimate - price) ** 2, axis=-1))
@@ -32,8 +30,8 @@ def median_ratio(estimate: np.ndarray, price: np.ndarray) -> np.ndarray:
     return np.median(estimate / price, axis=-1)
 
 
-def rmse_draws(errors: np.ndarray, seed: int) -> np.ndarray:
+def rmse_draws(errors: np.ndarray, count: int, seed: int) -> np.ndarray:
     """Draws from the sampling distribution of an RMSE, taking the mean squared error as log-normal."""
     squares = errors**2
     spread = squares.std() / max(squares.mean(), 1e-300) / np.sqrt(len(squares))
-    return np.sqrt(squares.mean() * np.exp(np.random.default_rng(seed).normal(0, spread, RESAMPLES)))
+    return np.sqrt(squares.mean() * np.exp(np.random.default_rng(seed).normal(0, spread, count)))

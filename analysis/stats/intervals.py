@@ -8,8 +8,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 Z_95 = 1.959964
-RESAMPLES = 1000
-BATCH_CELLS = 2_000_000
+RESAMPLES, FEWEST_RESAMPLES = 1000, 199
+RESAMPLED_ROWS = 4_000_000  # in all, beyond which there are fewer resamples
+BATCH_CELLS = 100_000
 # Takes arrays whose last axis runs over the sales.
 Statistic = Callable[..., np.ndarray]
 
@@ -26,7 +27,7 @@ class Estimate:
 
     @classmethod
     def from_draws(cls, value: float, draws: ArrayLike) -> "Estimate":
-        low, high = np.nanquantile(np.asarray(draws), [0.025, 0.975])
+        low, high = np.nanquantile(np.asarray(draws), [0.025, 0.975], method="weibull")  # right however few they are
         return cls(float(value), float(low), float(high))
 
     @property
@@ -39,10 +40,15 @@ class Estimate:
         return Estimate(float(monotone(self.value)), low, high)
 
 
-def resample(statistic: Statistic, *columns: ArrayLike, seed: int = 0, count: int = RESAMPLES) -> np.ndarray:
+def resamples_of(rows: int, most: int = RESAMPLES) -> int:
+    return int(np.clip(RESAMPLED_ROWS // rows, FEWEST_RESAMPLES, most))
+
+
+def resample(statistic: Statistic, *columns: ArrayLike, seed: int = 0, most: int = RESAMPLES) -> np.ndarray:
     """The statistic on bootstrap samples of the rows. The columns stay paired."""
     arrays = [np.asarray(column, float) for column in columns]
     rows, random = len(arrays[0]), np.random.default_rng(seed)
+    count = resamples_of(rows, most)
     sizes = np.diff([*range(0, count, max(BATCH_CELLS // rows, 1)), count])
     batches = (random.integers(rows, size=(size, rows)) for size in sizes)
     return np.concatenate([statistic(*(array[picks] for array in arrays)) for picks in batches], axis=-1)

@@ -3,6 +3,8 @@
 import numpy as np
 from scipy.spatial import KDTree
 
+from analysis.stats.intervals import resamples_of
+
 NEIGHBOURS = 8
 SHUFFLES = 499
 
@@ -22,6 +24,6 @@ def morans_i(values: np.ndarray, points: np.ndarray, seed: int = 0) -> tuple[flo
     def statistic(z: np.ndarray) -> float:
         return float(z @ z[near].mean(axis=1) / max(z @ z, 1e-300))
 
-    observed = statistic(centred)
-    as_large = sum(statistic(random.permutation(centred)) >= observed for _ in range(SHUFFLES))
-    return observed, (as_large + 1) / (SHUFFLES + 1)
+    observed, shuffles = statistic(centred), resamples_of(len(values), SHUFFLES)
+    as_large = sum(statistic(random.permutation(centred)) >= observed for _ in range(shuffles))
+    return observed, (as_large + 1) / (shuffles + 1)

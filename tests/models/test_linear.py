@@ -88,14 +88,19 @@ def test_even_residuals():
     assert choose_form(fitted, 1000 + fitted + noise * fitted, 1).uneven
 
 
-def test_the_forests_out_of_bag_error_matches_scikit_learn(problem):
+def test_the_forest_matches_scikit_learns(problem, monkeypatch):
     from sklearn.ensemble import RandomForestRegressor
 
     X, y = problem[0].astype(np.float32), problem[1]
-    grown = forest.grow(X, y, ForestSetting(50, 10, "all", "squared_error"), seed=0)
-    theirs = RandomForestRegressor(50, max_depth=10, oob_score=True, random_state=50).fit(X, y)
-    assert grown.out_of_bag_rmse[50] == pytest.approx(np.sqrt(np.mean((theirs.oob_prediction_ - y) ** 2)))
-    assert grown.predictions[50] == pytest.approx(theirs.predict(X))
+    setting = ForestSetting(300, 10, "a third", "squared_error")
+    theirs = RandomForestRegressor(300, max_depth=10, max_features=1 / 3, oob_score=True, random_state=0).fit(X, y)
+    their_error, own = np.sqrt(np.mean((theirs.oob_prediction_ - y) ** 2)), forest.grow(X, y, setting, seed=0)
+    assert own.out_of_bag_rmse[300] == pytest.approx(their_error, rel=0.05)
+    monkeypatch.setattr(forest, "_trees", lambda *_: zip(theirs.estimators_, theirs.estimators_samples_, strict=True))
+    grown = forest.grow(X, y, setting, seed=0)
+    assert grown.out_of_bag_rmse[300] == pytest.approx(their_error)
+    assert grown.predictions[300] == pytest.approx(theirs.predict(X))
+    assert grown.impurity[300] == pytest.approx(theirs.feature_importances_)
     rises = forest.permutation_importance(grown, X, y, ["a", "area", "b", "b"], seed=0)
     assert max(rises, key=rises.get) == "area"
 

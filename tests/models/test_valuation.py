@@ -1,4 +1,5 @@
 import pickle
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -8,9 +9,10 @@ from hypothesis import strategies as st
 from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import Matern
 
-from analysis.models.valuation import ladder, process
+from analysis.models.valuation import ladder
 from analysis.models.valuation.additive import AdditiveModel
 from analysis.models.valuation.algebra import Evidence, learn_variances, matern
+from analysis.models.valuation.effort import HASTY, THOROUGH
 from analysis.models.valuation.index import Means, market_index
 from analysis.models.valuation.intervals import Reach
 from analysis.models.valuation.model import ValuationModel
@@ -31,19 +33,18 @@ def model(sales):
     return ValuationModel(sales.predictors).fit(rows, rows["price"])
 
 
-def test_error_is_near_the_noise_in_one_process_and_in_tiles(sales, model, monkeypatch):
-    monkeypatch.setattr(process, "EXACT_ROWS", 700)
+def test_error_is_near_the_noise_in_one_process_in_tiles_and_in_haste(sales, model):
     old, new = sales.frame[:1300], sales.frame[1300:]
-    for fitted in (model, ValuationModel(sales.predictors).fit(old, old["price"])):
+    efforts = (replace(effort, exact_rows=700) for effort in (THOROUGH, HASTY))
+    for fitted in (model, *(ValuationModel(sales.predictors, 0, each).fit(old, old["price"]) for each in efforts)):
         estimates = fitted.predict(new.drop(columns="price"))
         assert log_rmse(estimates, new["price"].to_numpy()) < 0.076  # the noise alone is 0.07
 
 
 def test_a_large_study_learns_from_a_sample_and_keeps_every_sale_for_the_index(sales, monkeypatch):
-    monkeypatch.setattr("analysis.models.valuation.additive.MOST_ROWS", 500)
     monkeypatch.setattr("analysis.models.valuation.model.MOST_ROWS", 700)
     old, new = sales.frame[:1300], sales.frame[1300:]
-    fitted = ValuationModel(sales.predictors).fit(old, old["price"])
+    fitted = ValuationModel(sales.predictors, 0, replace(THOROUGH, coefficient_rows=500)).fit(old, old["price"])
     assert log_rmse(fitted.predict(new), new["price"].to_numpy()) < 0.076
     assert len(fitted.additive_.weights_) == len(fitted.additive_.adjusted_) == 1300
 

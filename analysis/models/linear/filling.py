@@ -6,6 +6,7 @@ from typing import Self
 import pandas as pd
 from sklearn.base import BaseEstimator, TransformerMixin
 
+from analysis.sales.reading.text import map_distinct
 from analysis.sales.table import Column
 
 
@@ -37,6 +38,6 @@ class Filler(TransformerMixin, BaseEstimator):
         for key, overall in self.overall_.items():
             if (values := X[key]).hasnans:
                 if key in self.by_type_:
-                    values = values.fillna(X["property_type"].map(self.by_type_[key]).astype(float))
+                    values = values.fillna(map_distinct(X["property_type"], self.by_type_[key].get, float))
                 filled[key] = values.fillna(overall)
         return X.assign(**filled)

@@ -12,12 +12,21 @@ L1_RATIO = 0.5
 
 
 class _Fold:
-    def __init__(self, design: np.ndarray, target: np.ndarray, held_out: np.ndarray) -> None:
-        mean, level = design[~held_out].mean(axis=0), target[~held_out].mean()
-        known, new = design[~held_out] - mean, design[held_out] - mean
-        self.target, self.new_target = target[~held_out] - level, target[held_out] - level
-        self.gram, self.moment = known.T @ known, known.T @ self.target
-        self.new_gram, self.new_moment = new.T @ new, new.T @ self.new_target
+    """Sums of products about the means of the rows that are not held out."""
+
+    def __init__(self, every: np.ndarray, held_out: np.ndarray, target: np.ndarray, is_held_out: np.ndarray) -> None:
+        """`every` and `held_out` are the Gram matrices of those rows' design, target and ones."""
+        known = every - held_out
+        means = known[-1] / known[-1, -1]
+        known = known - np.outer(known[-1], means)
+        new = held_out - np.outer(held_out[-1], means)
+        new -= np.outer(means, new[-1])
+        self.target, self.new_target = (target[rows] - means[-2] for rows in (~is_held_out, is_held_out))
+        # A column that is constant in the known rows is left with rounding error alone.
+        varies = np.diag(known) > 1e-10 * np.diag(every)
+        known *= np.outer(varies, varies)
+        self.gram, self.moment = known[:-2, :-2], known[:-2, -2]
+        self.new_gram, self.new_moment = new[:-2, :-2], new[:-2, -2]
 
     def coefficients(self, columns: list[int], penalised: bool) -> np.ndarray:
         gram, moment = self.gram[np.ix_(columns, columns)], self.moment[columns]
@@ -40,13 +49,18 @@ class _Fold:
 
 class FoldScorer:
     def __init__(self, design: np.ndarray, target: np.ndarray, folds: np.ndarray) -> None:
-        self.folds = [_Fold(design, target, folds == fold) for fold in np.unique(folds)]
+        target = target - target.mean()
+        table = np.column_stack([design - design.mean(axis=0), target, np.ones(len(target))])
+        members = [folds == fold for fold in np.unique(folds)]
+        grams = [(own := table[rows]).T @ own for rows in members]
+        every = np.sum(grams, axis=0)
+        self.folds = [_Fold(every, gram, target, rows) for gram, rows in zip(grams, members, strict=True)]
+        self.totals = [max(fold.new_target.var() * len(fold.new_target), 1e-9) for fold in self.folds]
 
     def mean_r_squared(self, columns: list[int], penalised: bool) -> float:
         """By least squares or, if `penalised`, by the published elastic net on the raw columns."""
-        totals = [max(fold.new_target.var() * len(fold.new_target), 1e-9) for fold in self.folds]
         errors = [fold.squared_error(columns, penalised) for fold in self.folds]
-        return float(1 - np.mean(np.divide(errors, totals)))
+        return float(1 - np.mean(np.divide(errors, self.totals)))
 
 
 def elastic_net_screen(design: np.ndarray, target: np.ndarray, folds: np.ndarray) -> ElasticNetCV:

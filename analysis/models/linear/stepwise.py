@@ -56,8 +56,8 @@ class StepwiseModel(RegressorMixin, BaseEstimator):
         sample = seeded_sample(frame, SEARCH_ROWS)
         self.searched_rows_ = len(sample)
         self.box_cox_ = (
-            float(np.clip(stats.boxcox_normmax(price / np.median(price), method="mle"), -2, 2))
-            if np.ptp(price)
+            float(np.clip(stats.boxcox_normmax(some / np.median(some), method="mle"), -2, 2))
+            if np.ptp(some := sample["price"].to_numpy())
             else 1.0
         )
         area = next(column for column in self.columns if column.key == "living_area")

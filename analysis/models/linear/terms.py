@@ -43,8 +43,8 @@ class LevelTerm:
 
     def __init__(self, column: Column, training: pd.DataFrame, most_levels: int | None = None) -> None:
         self.column = column
-        counts = self.levels_of(training).value_counts()
-        ranked = sorted(counts.index, key=lambda level: (-counts[level], level_key(level)))
+        counts = self.levels_of(training).value_counts().to_dict()
+        ranked = sorted(counts, key=lambda level: (-counts[level], level_key(level)))
         common = [level for level in ranked if counts[level] >= MIN_LEVEL_SALES][:most_levels] or ranked[:1]
         self.reference = next(filter(self.can_quote, common), common[0])
         self.levels = [level for level in common if level != self.reference]
@@ -64,10 +64,18 @@ class LevelTerm:
         return "all others" if level == POOLED else self.column.level(level)
 
     def __call__(self, frame: pd.DataFrame) -> np.ndarray:
-        codes = pd.Index([*self.levels, self.reference]).get_indexer(self.levels_of(frame))
-        if POOLED in self.levels:
-            codes[codes < 0] = len(self.levels) - 1
-        return codes[:, None] == np.arange(len(self.levels))
+        return self._codes(frame)[:, None] == np.arange(len(self.levels))
+
+    def as_sparse(self, frame: pd.DataFrame) -> sparse.csr_array:
+        codes = self._codes(frame)
+        rows = np.flatnonzero(codes >= 0)
+        return sparse.csr_array((np.ones(len(rows)), (rows, codes[rows])), shape=(len(frame), len(self.levels)))
+
+    def _codes(self, frame: pd.DataFrame) -> np.ndarray:
+        """Each row's column, or -1."""
+        columns = {level: place for place, level in enumerate(self.levels)} | {self.reference: -1}
+        rows, distinct = self.levels_of(frame).array.factorize()
+        return np.array([columns.get(level, columns.get(POOLED, -1)) for level in distinct.tolist()], int)[rows]
 
 
 class SteppedTerm(LevelTerm):
@@ -119,7 +127,7 @@ class AreaTerm:
         for key in ("neighborhood", "zip"):
             if key in training:
                 groups = area.groupby(training[key])
-                self.cutoffs[key] = groups.quantile(LARGE_PERCENTILE)[groups.size() >= MIN_SALES_FOR_CUTOFF]
+                self.cutoffs[key] = groups.quantile(LARGE_PERCENTILE)[groups.size() >= MIN_SALES_FOR_CUTOFF].to_dict()
         large = self.is_large(training)
         slopes = [log_log_slope(area.to_numpy()[group], price[group]) for group in (~large, large)]
         self.powers = np.clip(slopes, *POWER_RANGE)
@@ -127,7 +135,7 @@ class AreaTerm:
     def is_large(self, frame: pd.DataFrame) -> np.ndarray:
         cutoff = pd.Series(np.nan, index=frame.index)
         for key, cutoffs in self.cutoffs.items():
-            cutoff = cutoff.fillna(frame[key].map(cutoffs).astype(float))
+            cutoff = cutoff.fillna(map_distinct(frame[key], cutoffs.get, float))
         return (frame["living_area"] > cutoff.fillna(self.overall_cutoff)).to_numpy()
 
     def __call__(self, frame: pd.DataFrame) -> np.ndarray:
@@ -170,7 +178,7 @@ def dense_design(terms: Sequence[Term], frame: pd.DataFrame, dtype: type = float
 
 def sparse_design(terms: Sequence[Term], frame: pd.DataFrame) -> sparse.csr_array:
     """The terms' columns, then an intercept."""
-    blocks = [sparse.csr_array(term(frame)) for term in terms]
+    blocks = [term.as_sparse(frame) if isinstance(term, LevelTerm) else sparse.csr_array(term(frame)) for term in terms]
     return sparse.hstack([*blocks, sparse.csr_array(np.ones((len(frame), 1)))], format="csr", dtype=float)
 
 

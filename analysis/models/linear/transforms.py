@@ -59,9 +59,10 @@ def residuals_are_even(fitted: np.ndarray, price: np.ndarray) -> bool:
     """In three equal-count bins of the fitted value, residuals are centred and of like variance."""
     bins = np.array_split((price - fitted)[np.argsort(fitted, kind="stable")], 3)
     tail = (1 - CENTRAL_SHARE) / 2
-    centred = all(np.quantile(part, tail) <= 0 <= np.quantile(part, 1 - tail) for part in bins)
     variances = [part.var() for part in bins]
-    return bool(centred and max(variances) < VARIANCE_RATIO * min(variances))
+    if not max(variances) < VARIANCE_RATIO * min(variances):
+        return False
+    return all(low <= 0 <= high for low, high in (np.quantile(part, [tail, 1 - tail]) for part in bins))
 
 
 def choose_form(values: np.ndarray, price: np.ndarray, box_cox_exponent: float) -> Form:

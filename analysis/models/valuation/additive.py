@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from analysis.models.roles import AREA, MOST_TYPES, TIME, TYPE
 from analysis.models.valuation.algebra import chunks, evenly
 from analysis.models.valuation.bases import Block, feature_blocks, time_blocks
+from analysis.models.valuation.effort import THOROUGH, Effort
 from analysis.models.valuation.features import UNSEEN, Arrays, Features
 from analysis.models.valuation.market import MarketLevel
 from analysis.models.valuation.ridge import Ridge, fit_ridge, robust_weights
@@ -21,20 +22,19 @@ CLEARLY = 3.0  # standard errors, since every step along the curve is tested
 LEAST_ELASTICITY = 0.02  # more living area always adds a little
 LEAST_RISE = 1e-4  # so that rounding cannot turn "no less" into "less"
 CHECKED_POINTS = 30
-MOST_ROWS = 60_000  # for about a thousand coefficients. The index and quoted changes still use every sale
 
 
 class AdditiveModel:
     """Predicts the median price."""
 
-    def __init__(self, columns: Sequence[Column] = ()) -> None:
-        self.columns = columns
+    def __init__(self, columns: Sequence[Column] = (), effort: Effort = THOROUGH) -> None:
+        self.columns, self.effort = columns, effort
 
     def fit(self, X: pd.DataFrame, y: ArrayLike) -> Self:
         target = np.log(np.asarray(y, float))
         self.features_ = Features(self.columns).fit(X)
         data = self.features_.transform(X)
-        learning = evenly(len(data), MOST_ROWS)
+        learning = evenly(len(data), self.effort.coefficient_rows)
         self.blocks_ = feature_blocks(self.features_, data[learning], target[learning])
         self.parts_ = list(dict.fromkeys(block.part for block in self.blocks_))
         ridge, worth = self._fit_features(data[learning], target[learning])

@@ -32,8 +32,10 @@ def inverse_root(matrix: np.ndarray) -> np.ndarray:
 
 def matern(distance: np.ndarray) -> np.ndarray:
     """The Matérn 3/2 correlation at distances in units of its length."""
-    scaled = 3**0.5 * distance
-    return (1 + scaled) * np.exp(-scaled)
+    exponent = -(3**0.5) * distance
+    correlation = np.exp(exponent)
+    correlation *= np.subtract(1, exponent, out=exponent)
+    return correlation
 
 
 def robust_spread(residuals: np.ndarray) -> float:

@@ -5,8 +5,8 @@ asked. The first tables are the additive model's own. The last are fitted to the
 a large garage too. They are level along each quoted step, so a step is worth what the report says.
 """
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -50,18 +50,43 @@ def place_to_ask(sales: pd.DataFrame, columns: Sequence[Column]) -> Column | Non
     return best if best and len(sizes[best]) > 1 else None
 
 
+def points_of(sales: pd.DataFrame, profile: Profile, asked: Sequence[Column]) -> dict[Column, Sequence[Value]]:
+    """The entries of each fact's table, for one property type. No price is looked at."""
+    stepped = {AREA, *(step.key for step in profile.steps)}
+    return {column: _points(column, sales[column.key], profile) for column in asked if column.key in stepped}
+
+
+def _points(column: Column, values: pd.Series, profile: Profile) -> Sequence[Value]:
+    quoted = [profile.facts[column.key], *_step_ends(profile, column.key)]
+    if column.kind == "category":
+        counts = values.astype("str").fillna(BLANK).value_counts()
+        common = [level for level in counts.index[counts >= MIN_LEVEL_SALES] if level or column.blank_means_none]
+        return list({level_key(level): str(level) for level in (*common[:MOST_LEVELS], *quoted)}.values())
+    values = values.dropna()
+    if values.nunique() >= FEW_VALUES:  # rounded, so that no point is one sale's value
+        values = values.quantile(np.linspace(EDGE_SHARE, 1 - EDGE_SHARE, CURVE_POINTS))
+        spread, middle = np.subtract(*values.quantile([0.75, 0.25])) or 1, values.median()
+        values = values.map(lambda value: _rounded(value, max(spread, abs(value - middle))))
+    return sorted({*map(float, values), *map(float, quoted)})
+
+
+def _step_ends(profile: Profile, key: str) -> list[Value]:
+    return [end for step in profile.steps if step.key == key for end in (step.start, step.end)]
+
+
+@dataclass(frozen=True)
 class TableMaker:
     """For one property type."""
 
-    def __init__(self, model: AdditiveModel, profile: Profile, sales: pd.DataFrame) -> None:
-        """`sales` are the type's own."""
-        self.additive, self.features, self.profile = model, model.features_, profile
-        self.sales, self.data = sales, self.features.transform(sales)
+    additive: AdditiveModel
+    profile: Profile
+    sales: pd.DataFrame  # the type's own
+    example: Arrays  # any of its homes
+    points: Mapping[Column, Sequence[Value]]
 
-    def tables(self, asked: Sequence[Column], place: Column | None, log_prices: np.ndarray) -> TypeTables:
+    def tables(self, place: Column | None, log_prices: np.ndarray) -> TypeTables:
         """`log_prices` have the market's level taken out."""
-        stepped = {AREA, *(step.key for step in self.profile.steps)}
-        columns = [column for column in asked if column.key in stepped]
+        columns = list(self.points)
         worth = {column.key: self._worth(column) for column in columns}
         own = {key: table.at(self.sales[key]) for key, table in worth.items()}
         shapes = {key: self._shape(key, table) for key, table in worth.items()}
@@ -91,37 +116,21 @@ class TableMaker:
     def _worth(self, column: Column) -> Lookup:
         """The additive model's part, against the typical home's."""
         key, typical = column.key, self.profile.facts[column.key]
-        points: list[Value] = [*self._points(column)]
-        homes = self.data[np.zeros(len(points) + 1, int)]
+        points = self.points[column]
+        homes = self.example[np.zeros(len(points) + 1, int)]
         part = self.additive.worth(self._set(homes, key, [*points, typical]), [key])
         return Lookup(tuple(points), tuple(part[:-1] - part[-1]))
 
-    def _points(self, column: Column) -> list[float] | list[str]:
-        key, values = column.key, self.sales[column.key]
-        quoted = [self.profile.facts[key], *self._step_ends(key)]
-        if column.kind == "category":
-            counts = values.astype("str").fillna(BLANK).value_counts()
-            common = [level for level in counts.index[counts >= MIN_LEVEL_SALES] if level or column.blank_means_none]
-            return list({level_key(level): str(level) for level in (*common[:MOST_LEVELS], *quoted)}.values())
-        values = values.dropna()
-        if values.nunique() >= FEW_VALUES:  # rounded, so that no point is one sale's value
-            values = values.quantile(np.linspace(EDGE_SHARE, 1 - EDGE_SHARE, CURVE_POINTS))
-            spread = np.subtract(*values.quantile([0.75, 0.25])) or 1
-            values = values.map(lambda value: _rounded(value, max(spread, abs(value - values.median()))))
-        return sorted({*map(float, values), *map(float, quoted)})
-
-    def _step_ends(self, key: str) -> list[Value]:
-        return [end for step in self.profile.steps if step.key == key for end in (step.start, step.end)]
-
     def _set(self, homes: Arrays, key: str, values: Sequence[Value]) -> Arrays:
-        if key in self.features.numbers_:
-            return self.features.with_number(homes, key, np.array(values, float))
-        homes.codes[:, self.features.categories_.index(key)] = [self.features.code(key, level) for level in values]
+        features = self.additive.features_
+        if key in features.numbers_:
+            return features.with_number(homes, key, np.array(values, float))
+        homes.codes[:, features.categories_.index(key)] = [features.code(key, level) for level in values]
         return homes
 
     def _shape(self, key: str, worth: Lookup) -> Lookup:
         """A table to be fitted. Points that share a value are tied together, as those of a quoted step are."""
-        ends = self._step_ends(key)
+        ends = _step_ends(self.profile, key)
         if isinstance(worth.points[0], str):
             tied = {level_key(end) for end in ends}
             return Lookup(worth.points, tuple(0 if level_key(p) in tied else n + 1 for n, p in enumerate(worth.points)))

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
+from functools import lru_cache
 from typing import Self
 
 import numpy as np
@@ -125,7 +126,9 @@ class Features:
 
     def codes_of(self, data: Arrays, key: str) -> np.ndarray:
         """All unseen where the column is no predictor."""
-        return data.codes[:, self.categories_.index(key)] if key in self.levels_ else np.full(len(data), UNSEEN)
+        return (
+            data.codes[:, self.categories_.index(key)] if key in self.levels_ else np.full(len(data), UNSEEN, np.int32)
+        )
 
     def types_of(self, data: Arrays) -> np.ndarray:
         return self.codes_of(data, TYPE)
@@ -145,5 +148,6 @@ def _skew(values: np.ndarray) -> float:
     return float(np.mean(((values - values.mean()) / values.std()) ** 3))
 
 
+@lru_cache(maxsize=10_000, typed=True)
 def _key(level: object) -> str:
     return BLANK if pd.isna(level) else level_key(level)

@@ -9,6 +9,7 @@ from math import prod
 import numpy as np
 
 from analysis.models.valuation.algebra import matern
+from analysis.models.valuation.features import UNSEEN
 
 # The distance at which each likeness of place falls by a factor of e.
 BLOCK_KM, STREET_KM, DISTRICT_KM = 0.04, 0.25, 1.2
@@ -42,12 +43,14 @@ class Points:
         return np.append(True, differs.any(axis=1))
 
 
-def _fading(lengths: np.ndarray) -> np.ndarray:
-    return np.exp(-np.fmin(lengths, FARTHEST))  # fmin also makes a blank as far as can be
+def _fading(distance: np.ndarray, length: float) -> np.ndarray:
+    exponent = distance * (-1 / length)
+    np.fmax(exponent, -FARTHEST, out=exponent)  # fmax also makes a blank as far as can be
+    return np.exp(exponent, out=exponent)
 
 
 def _same(ours: np.ndarray, theirs: np.ndarray) -> np.ndarray:
-    return ((ours[:, None] == theirs) & (theirs >= 0)).astype(np.float32)
+    return (ours[:, None] == np.where(theirs >= 0, theirs, UNSEEN - 1)).astype(np.float32)
 
 
 class Pairs:
@@ -66,7 +69,7 @@ class Pairs:
     @cached_property
     def unlikeness(self) -> np.ndarray:
         squares = (self.ours.traits**2).sum(axis=1)[:, None] + (self.theirs.traits**2).sum(axis=1) - 2 * self.slopes
-        return np.sqrt(np.maximum(squares, 0).astype(np.float32))
+        return np.sqrt(np.maximum(squares, 0, out=squares), out=squares)
 
     @cached_property
     def alike(self) -> np.ndarray:
@@ -74,7 +77,7 @@ class Pairs:
 
     @cached_property
     def very_alike(self) -> np.ndarray:
-        return _fading(self.unlikeness)
+        return _fading(self.unlikeness, 1)
 
     @cached_property
     def km(self) -> np.ndarray:
@@ -83,15 +86,15 @@ class Pairs:
 
     @cached_property
     def block(self) -> np.ndarray:
-        return _fading(self.km / BLOCK_KM)
+        return _fading(self.km, BLOCK_KM)
 
     @cached_property
     def street(self) -> np.ndarray:
-        return _fading(self.km / STREET_KM)
+        return _fading(self.km, STREET_KM)
 
     @cached_property
     def district(self) -> np.ndarray:
-        return _fading(self.km / DISTRICT_KM)
+        return _fading(self.km, DISTRICT_KM)
 
     @cached_property
     def region(self) -> np.ndarray:
@@ -99,7 +102,7 @@ class Pairs:
 
     @cached_property
     def recent(self) -> np.ndarray:
-        return _fading(np.abs(self.ours.time[:, None] - self.theirs.time) / RECENT_YEARS)
+        return _fading(np.abs(self.ours.time[:, None] - self.theirs.time), RECENT_YEARS)
 
     @cached_property
     def same_kind(self) -> np.ndarray:

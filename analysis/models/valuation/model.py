@@ -32,7 +32,7 @@ class ValuationModel:
         self.columns, self.seed, self.effort = columns, seed, effort
 
     def fit(self, X: pd.DataFrame, y: ArrayLike) -> Self:
-        self.additive_ = additive = AdditiveModel(self.columns).fit(X, y)
+        self.additive_ = additive = AdditiveModel(self.columns, self.effort).fit(X, y)
         self.profiles_ = profiles(X, self.columns)
         self.blinkers_ = Blinkers(additive.features_, self.profiles_)
         learning = evenly(len(X), MOST_ROWS)
@@ -69,9 +69,11 @@ class ValuationModel:
     def _in_batches(self, price: Pricing, X: pd.DataFrame, unknown: np.ndarray, at_once: int) -> pd.DataFrame:
         additive = self.additive_
         data = additive.features_.transform(X)
-        found = [np.column_stack(price(data[rows], unknown[rows])) for rows in chunks(len(data), at_once)]
+        found, by_tile = np.empty((len(data), 3)), np.argsort(self.blend_.process.tiles_for(data), kind="stable")
+        for batch in chunks(len(data), at_once):  # neighbours together, since each tile has a cost of its own
+            found[by_tile[batch]] = np.column_stack(price(data[by_tile[batch]], unknown[by_tile[batch]]))
         columns = ["log_estimate", "disagreement", "blank_variance"]
-        return pd.DataFrame(np.vstack([np.empty((0, 3)), *found]), X.index, columns).assign(
+        return pd.DataFrame(found, X.index, columns).assign(
             market_level=additive.market_level(data),
             market_error=additive.market_.error_at(data.time) if additive.market_ else 0.0,
         )

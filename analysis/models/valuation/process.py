@@ -74,7 +74,7 @@ class SalesProcess:
     def predict(self, data: Arrays, additive_estimate: np.ndarray) -> np.ndarray:
         estimate = additive_estimate.copy() if self.tiled else self.level + self.additive.market_level(data)
         points, linear = self._points(data), self._linear(data)
-        tile_of = self.tile_of[self.nearest.query(self._position(data))[1]]
+        tile_of = self.tiles_for(data)
         for number in np.unique(tile_of):
             tile, rows = self.tiles[number], np.flatnonzero(tile_of == number)
             sales = self.points[tile.rows]
@@ -82,6 +82,10 @@ class SalesProcess:
                 estimate[rows[strip]] += self._covariance(points[rows[strip]], sales) @ tile.solution
             estimate[rows] += linear[rows] @ tile.linear_coef
         return estimate
+
+    def tiles_for(self, data: Arrays) -> np.ndarray:
+        """That of each home's nearest sale."""
+        return self.tile_of[self.nearest.query(self._position(data))[1]] if self.tiled else np.zeros(len(data), int)
 
     def _linear(self, data: Arrays) -> np.ndarray:
         """The additive model's columns, scaled by their prior sizes."""

@@ -22,6 +22,7 @@ from analysis.stats.geometry import centre, far_from_the_rest, project_km
 BACKING = {"facecolor": "white", "alpha": 0.8, "linewidth": 0, "boxstyle": "round,pad=0.12"}
 MOST_NAMES, MOST_NAMES_ON_A_PHONE = 22, 9
 NUDGES = ((0, 0), (0, 7), (0, -7), (12, 0), (-12, 0))  # points: where a name may go, if its own centre is taken
+SPOTS_ACROSS = 600  # each narrower than a dot, so a dot that shares one with a later dot is hidden anyway
 TALLEST = 3.9  # inches, so that two maps share a page
 
 
@@ -56,9 +57,10 @@ def draw_map(
     shown = {name: point for name, point in landmarks.items() if np.abs(point).max() < 1.5 * reach}
     figure, axes = frame(np.vstack([points, *shown.values()]), reach)
     size = (1.3 * style.dot_size(len(points))) ** 2
+    on_top = ~pd.DataFrame(points // (reach / SPOTS_ACROSS)).duplicated(keep="last").to_numpy()
     layer = axes.scatter(
-        points[:, 0], points[:, 1], size, values[near], cmap=scale.colours, norm=scale.norm, linewidths=0,
-        rasterized=len(points) > style.DENSE,
+        points[on_top, 0], points[on_top, 1], size, values[near][on_top], cmap=scale.colours, norm=scale.norm,
+        linewidths=0, rasterized=len(points) > style.DENSE,
     )  # fmt: skip
     style.colour_bar(figure, axes, layer, scale.label, scale.ticks, scale.show)
     off_the_map = [formats.counted(int((~near).sum()), "home")] if not near.all() else []
@@ -146,15 +148,18 @@ def _name_places(figure: Figure, axes: Axes, names: list[tuple[str, np.ndarray]]
     """A name that would overlap another, or the frame, is left out."""
     if not names:
         return
-    figure.draw_without_rendering()
-    figure.set_layout_engine("none")  # the boxes below hold only for this layout
+    style.lay_out(figure)  # the boxes below hold only for this layout
     edges, taken = axes.get_window_extent(), [artist.get_window_extent() for artist in fixed]
     most = len(taken) + (MOST_NAMES_ON_A_PHONE if style.is_narrow() else MOST_NAMES)
     for name, point in names:
-        for nudge in NUDGES if len(taken) < most else ():
-            label = _label(axes, name, point, nudge)
-            box = label.get_window_extent().padded(3)
+        if len(taken) == most:
+            break
+        trial = _label(axes, name, point, (0, 0))
+        centred = trial.get_window_extent().padded(2)
+        trial.remove()
+        for nudge in NUDGES:
+            box = centred.translated(*nudge)  # the figure has a dot to a point
             if edges.contains(*box.min) and edges.contains(*box.max) and not box.count_overlaps(taken):
+                _label(axes, name, point, nudge)
                 taken.append(box)
                 break
-            label.remove()

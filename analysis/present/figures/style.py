@@ -13,6 +13,7 @@ import numpy as np
 from matplotlib import font_manager, ticker
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.cm import ScalarMappable
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
@@ -26,6 +27,7 @@ BLUE, ORANGE, GREY = "#14608f", "#d55e00", "#a9b2b9"
 PALETTE = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9")  # Okabe and Ito's, for colour-blind readers
 DASHES = ("solid", "dashed", "dashdot", "dotted")
 WIDTH, NARROW_WIDTH = 6.5, 3.6  # inches: the PDF's column, and a phone's
+POINTS_PER_INCH = 72
 DENSE = 400  # more points than this are drawn as a picture inside the vector figure
 OTHER_SCRIPTS = (
     "Noto Sans CJK SC", "Noto Sans CJK JP", "PingFang SC", "Hiragino Sans", "Microsoft YaHei", "Malgun Gothic",
@@ -49,7 +51,7 @@ def styled(narrow: bool = False) -> Iterator[None]:
         "xtick.color": GREY, "ytick.color": GREY, "xtick.labelcolor": INK, "ytick.labelcolor": INK,
         "axes.spines.top": False, "axes.spines.right": False, "axes.grid": True, "axes.axisbelow": True,
         "grid.color": RULE, "grid.linewidth": 0.6, "legend.frameon": False, "legend.fontsize": 9,
-        "svg.hashsalt": "housing-report", "savefig.dpi": 200,
+        "text.hinting": "no_hinting", "svg.hashsalt": "housing-report", "savefig.dpi": 200,
         "figure.figsize": (NARROW_WIDTH if narrow else WIDTH, 1),
     }  # fmt: skip
     with matplotlib.rc_context(), warnings.catch_warnings():
@@ -64,7 +66,18 @@ def is_narrow() -> bool:
 
 
 def new_figure(height: float) -> Figure:
-    return Figure(figsize=(NARROW_WIDTH if is_narrow() else WIDTH, height), layout="constrained")
+    figure = Figure((NARROW_WIDTH if is_narrow() else WIDTH, height), dpi=POINTS_PER_INCH, layout="constrained")
+    FigureCanvasAgg(figure)  # which remembers the size of each text
+    return figure
+
+
+def lay_out(figure: Figure) -> None:
+    """Once and for all. Left to itself, matplotlib would draw everything an extra time to do it."""
+    if engine := figure.get_layout_engine():
+        engine.execute(figure)
+        figure.set_layout_engine(None)
+        for axes in figure.axes:
+            axes.apply_aspect()
 
 
 def signed_percent(share: float) -> str:
@@ -72,6 +85,7 @@ def signed_percent(share: float) -> str:
 
 
 def to_svg(figure: Figure) -> bytes:
+    lay_out(figure)
     file = io.BytesIO()
     figure.savefig(file, format="svg", metadata={"Date": None, "Creator": None})
     return file.getvalue()

@@ -5,6 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 
+from analysis.sales.reading.text import is_among
 from analysis.sales.rows import identity, keyless
 from analysis.sales.table import Sales
 from analysis.stats.geometry import centre, project_km
@@ -31,7 +32,7 @@ def own_homes(frame: pd.DataFrame, sales: Sales) -> pd.Series:
             street=streets(identity.home_keys(sales.frame.drop(columns=["id", "url"], errors="ignore")))
         )
         found = found.fillna(_by_street(rest, known)).fillna(_by_place(rest, known))
-    return found.where(found.isin(sales.frame["home"][sales.frame["identified"]]))
+    return found.where(is_among(found, sales.frame["home"][sales.frame["identified"]]))
 
 
 def _looked_up(keys: pd.Series, homes: pd.Series) -> pd.Series:

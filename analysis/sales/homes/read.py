@@ -16,7 +16,7 @@ from analysis.sales.homes.own_home import own_fold_draws, own_homes
 from analysis.sales.places import places
 from analysis.sales.reading import limits
 from analysis.sales.reading.grid import Grid, check_limits, grid_from, read_grid
-from analysis.sales.reading.text import map_distinct
+from analysis.sales.reading.text import is_among, map_distinct
 from analysis.sales.rows import identity, kinds
 from analysis.sales.rows.impossible import set_aside_impossible
 from analysis.sales.table import BLANK, Sales
@@ -146,7 +146,7 @@ def listings_as_homes(sales: Sales) -> pd.DataFrame:
     for column in sales.predictors:
         if column.kind == "category" and column.blank_means_none:
             homes = homes.assign(**{column.key: homes[column.key].fillna(BLANK)})
-    is_known = homes["identified"] & homes["home"].isin(sales.frame["home"][sales.frame["identified"]])
+    is_known = homes["identified"] & is_among(homes["home"], sales.frame["home"][sales.frame["identified"]])
     return homes.assign(
         listing=True,
         problem=None,

@@ -5,7 +5,10 @@ import unicodedata
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 BLANKS = {
     "", "na", "n/a", "n.a.", "nan", "nat", "null", "<na>", "-", "--", "---", "–", "—", "−", ".", "?",
@@ -20,6 +23,12 @@ def map_distinct(values: pd.Series, convert: Callable[[Any], Any], dtype: Any = 
     codes, distinct = values.factorize()
     converted = pd.array([*map(convert, distinct.tolist()), None], dtype=dtype)
     return pd.Series(converted.take(codes), index=values.index, dtype=dtype)
+
+
+def is_among(values: pd.Series, others: pd.Series | pd.Index) -> pd.Series:
+    """As `isin`, which takes texts one at a time. A blank is among none."""
+    ours, theirs = (pa.array(each.array, pa.large_string()) for each in (values, others))
+    return pd.Series(np.asarray(pc.is_in(ours, theirs, skip_nulls=True)), values.index)
 
 
 def commonest_first(values: pd.Series) -> pd.Series:

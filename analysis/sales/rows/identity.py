@@ -17,6 +17,7 @@ TOWN_ONWARDS = r", *[^\d#,]+(,.*| \d{5}.*)$"  # of "1 Oak St, Apt 2, Tacoma, WA 
 # Excel shows a long number as 7.1293E+09 and saves it so, which makes many homes look like one.
 ROUNDED_BY_EXCEL = re.compile(r"\d([.,]\d{1,5})?[eE]\+?\d+")
 SEPARATORS, DIGIT = re.compile(r"[\s,-]|\.(?=\d{3})"), re.compile(r"\d")
+SCHEME, REDFIN_LINK = re.compile(r"^https?://(www\.)?"), re.compile(r"(redfin\.\w+)/.*(/home/\d+)")
 STREET_WORDS = {
     "street": "st", "avenue": "ave", "road": "rd", "drive": "dr", "lane": "ln", "court": "ct", "place": "pl",
     "boulevard": "blvd", "north": "n", "south": "s", "east": "e", "west": "w", "unit": "", "apt": "",
@@ -31,9 +32,9 @@ def _id_key(text: str) -> str | None:
 
 
 def _url_key(text: str) -> str:
-    url = re.sub(r"^https?://(www\.)?", "", text.lower()).rstrip("/")
+    url = SCHEME.sub("", text.lower()).rstrip("/")
     # The words in a Redfin link change with the address's spelling; the number at its end does not.
-    return "url " + re.sub(r"^(redfin\.\w+)/.*(/home/\d+).*", r"\1\2", url)
+    return "url " + ("".join(parts.groups()) if (parts := REDFIN_LINK.match(url)) else url)
 
 
 def _address_key(text: str) -> str | None:

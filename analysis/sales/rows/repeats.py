@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from analysis.sales.reading.text import level_key, map_distinct
+from analysis.sales.reading.text import is_among, level_key, map_distinct
 from analysis.sales.rows.deeds import deed_keys
 from analysis.sales.rows.keyless import is_flat
 from analysis.stats.geometry import distance_km
@@ -53,7 +53,7 @@ def find_repeats(frame: pd.DataFrame, content_keys: Sequence[str]) -> tuple[pd.S
     sales = rows[~repeat & ~listing]
     last_sale = sales.groupby("home")["sale_date"].max()
     relisted = rows["list_date"] > last_sale.reindex(rows["home"]).set_axis(rows.index)
-    repeat |= keyed & listing & rows["home"].isin(last_sale.index) & ~relisted
+    repeat |= keyed & listing & is_among(rows["home"], last_sale.index) & ~relisted
 
     twins = _undated_twins(sales)
     repeat[list(twins)] = True
