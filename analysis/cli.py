@@ -14,6 +14,7 @@ import typer
 
 from analysis import NO_CACHE, __version__
 from analysis.errors import InputError
+from analysis.garbage import collect_seldom
 from analysis.project.failures import explained
 
 if TYPE_CHECKING:
@@ -267,7 +268,7 @@ def build(no_cache: NoCache = False) -> None:
 
     quarto, root = find_quarto(), _project()
     use_cache = _project_uses_cache(no_cache)
-    with shown_progress() as progress, workshop(quarto) as shop:
+    with shown_progress() as progress, workshop(quarto, use_cache=use_cache) as shop:
         prepare(root, progress, use_cache=use_cache)
         build_site(root, shop, progress, use_cache=use_cache)
     say(where_it_is(root, root / SITE))
@@ -344,6 +345,7 @@ def finish() -> None:
 def main(arguments: list[str] | None = None) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="replace", newline="\n")
+    collect_seldom()
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # tidy up as for Ctrl-C
     try:
         try:

@@ -19,7 +19,7 @@ def silent(study: str, stage: str, done: int, total: int) -> None:
 
 
 def logged(study: str, stage: str, done: int, total: int) -> None:
-    """For `load_study`, since what a chapter's cell prints is published."""
+    """For `load_study` in a notebook's or a chapter's cell."""
     logging.getLogger("housing_report.progress").info(_line(study, stage, done, total))
 
 

@@ -27,11 +27,12 @@ def past_quarters(sales: Sales) -> list[pd.Interval]:
     """Counted back from the latest sale, the earliest first. Each starts just after the date to stand at."""
     if not sales.has(TIME):
         return []
-    last = sales.frame[TIME].max()
+    frame = sales.frame[[TIME, "draw", "market"]]
+    last = frame[TIME].max()
 
     def serves(quarter: pd.Interval) -> bool:
-        known, coming = _either_side(sales, quarter)
-        enough = max(MIN_HOMES_TO_MODEL, min(MIN_KNOWN_SHARE * sales.frame[TIME].count(), MOST_KNOWN))
+        known, coming = _either_side(frame, quarter)
+        enough = max(MIN_HOMES_TO_MODEL, min(MIN_KNOWN_SHARE * frame[TIME].count(), MOST_KNOWN))
         months = known[TIME].dt.to_period("M").nunique()
         if len(known) < enough or months < MIN_KNOWN_MONTHS or len(coming) < MIN_COMING:
             return False
@@ -47,7 +48,7 @@ def stand_at(sales: Sales, quarter: pd.Interval) -> Stand:
     It is kept from some homes, whose errors calibrate its intervals, and from the homes that are about to
     be valued, whose earlier sales then count as they do in `estimate`.
     """
-    known, coming = _either_side(sales, quarter)
+    known, coming = _either_side(sales.frame, quarter)
     calibrating = _calibrating(known)
     withheld = calibrating | (known["identified"] & known["home"].isin(coming["home"]))
     model = fit_valuation(sales, known[~(withheld if withheld.mean() < 0.5 else calibrating)], HASTY)
@@ -61,8 +62,7 @@ def stand_at(sales: Sales, quarter: pd.Interval) -> Stand:
     )
 
 
-def _either_side(sales: Sales, quarter: pd.Interval) -> tuple[pd.DataFrame, pd.DataFrame]:
-    frame = sales.frame
+def _either_side(frame: pd.DataFrame, quarter: pd.Interval) -> tuple[pd.DataFrame, pd.DataFrame]:
     known, coming = frame[frame[TIME] <= quarter.left], frame[frame[TIME].between(quarter.left, quarter.right, "right")]
     return known.nlargest(MOST_KNOWN, TIME, keep="all").sort_index(), seeded_sample(
         coming[coming["market"]], MOST_COMING

@@ -13,8 +13,8 @@ from analysis.sources import Source
 
 # A layer imports only from those before it, so a stage depends on no code after its own layer.
 LAYERS = (
-    "errors", "assets", "progress", "settings", "sources", "stats", "sales", "results", "models", "fitting",
-    "findings", "present", "outputs", "pipeline", "project", "cli",
+    "errors", "garbage", "assets", "progress", "settings", "sources", "stats", "sales", "results", "models",
+    "fitting", "findings", "present", "outputs", "pipeline", "project", "cli",
 )  # fmt: skip
 LIBRARIES = (
     "pandas", "numpy", "scipy", "scikit-learn", "geopy", "matplotlib", "pyarrow", "pydantic", "python-calamine",

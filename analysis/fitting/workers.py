@@ -16,6 +16,8 @@ from typing import Any, TypeVar
 
 from threadpoolctl import threadpool_limits
 
+from analysis.garbage import collect_seldom
+
 Made = TypeVar("Made")
 MOST_CORES = 4  # each holds its own copy of a study
 ONE_THREAD = dict.fromkeys(
@@ -32,6 +34,7 @@ def worker_count() -> int:
 
 def _start_worker(parent: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent answers Ctrl-C, by ending the workers
+    collect_seldom()
 
     def end_with_parent() -> None:
         while os.getppid() == parent:

@@ -8,8 +8,7 @@ from analysis.assets import bundled, files_under
 from analysis.outputs.book import fallback_fonts
 from analysis.outputs.narrative import Narrative
 from analysis.present import escape, phrases
-from analysis.present.figures import draw_home
-from analysis.present.page import Page, Study
+from analysis.present.page import Page, Study, sheet_name
 from analysis.results import Results
 from analysis.results.homes import Home
 
@@ -36,11 +35,10 @@ class Sheet:
     home: Home
 
 
-def valuation_files(results: Results, root: Path) -> dict[str, bytes]:
+def valuation_files(results: Results, figures: dict[str, bytes], root: Path) -> dict[str, bytes]:
     """The document is index.qmd. `root` is a folder whose templates, if it has any, take the place of ours."""
     assert results.homes
-    sheets = [Sheet(f"home-{number}", home) for number, home in enumerate(results.homes.all, 1)]
-    figures = {name: file for sheet in sheets for name, file in draw_home(results, sheet.home, sheet.name).items()}
+    sheets = [Sheet(sheet_name(place), home) for place, home in enumerate(results.homes.all)]
     files = {name: path.read_bytes() for name, path in files_under(bundled(), "report").items() if path.suffix != ".py"}
     context = Page(Study(results, figures), SLUG, files, f"{SLUG}/").context() | {"sheets": sheets}
     subject = phrases.home_title(sheets[0].home.facts, results) if len(sheets) == 1 else results.title

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager
+from functools import partial
 from pathlib import Path
 
 from threadpoolctl import threadpool_limits
@@ -16,6 +17,7 @@ from analysis.results.homes import Home
 from analysis.sources import Source
 
 Analysed = tuple[Results, dict[str, bytes]]  # with the figures, by name
+HOMES_A_SHARE = 5  # whose figures take as long as a worker does to start
 MOST_VALUATIONS = 200  # each takes up to three pages, and about a second
 
 
@@ -57,7 +59,7 @@ def estimate(
 
 def valuation_of(
     source: Source, homes_file: Path | None, progress: Progress = silent, *, use_cache: bool = True
-) -> Results:
+) -> Analysed:
     """What a private valuation needs, and no other model."""
     with _runner(progress, use_cache) as runner:
         study = StudyRun(source, None, runner)
@@ -68,7 +70,17 @@ def valuation_of(
         valued, valuation = study.value(homes, with_comparables=True)
         from analysis.findings.study import find_for_homes
 
-        return find_for_homes(source, study.sales, valuation, valued)
+        results = find_for_homes(source, study.sales, valuation, valued)
+        runner.forget(source.name)
+        shares = [range(len(valued))[start : start + HOMES_A_SHARE] for start in range(0, len(valued), HOMES_A_SHARE)]
+        drawn = runner.map(source.name, "drawing", partial(_draw_homes, results), shares)
+        return results, {name: file for figures in drawn for name, file in figures.items()}
+
+
+def _draw_homes(results: Results, places: range) -> dict[str, bytes]:
+    from analysis.present.figures import draw_home
+
+    return {name: file for place in places for name, file in draw_home(results, place).items()}
 
 
 def _runner(progress: Progress, use_cache: bool) -> AbstractContextManager[Runner]:

@@ -133,3 +133,8 @@ class Page:
     def _place_table(self, table: Table, name: str, label: str | None = None) -> Markup:
         download = self._publish_csv(table, name) if table.downloadable else None
         return markdown.table(table, str(label or self.label("tbl", name)), download)
+
+
+def sheet_name(place: int) -> str:
+    """Of a home in a private valuation."""
+    return f"home-{place + 1}"

@@ -33,7 +33,7 @@ def serve(
 ) -> None:
     """Runs until interrupted. A failed render leaves the last site in place, so that is what is served."""
     root, changed, ended = root.resolve(), Event(), Event()
-    with Server(port, root / SITE) as server, workshop(quarto, changed.is_set) as shop:
+    with Server(port, root / SITE) as server, workshop(quarto, changed.is_set, use_cache=use_cache) as shop:
         editor, watcher = _Editor(root, shop, use_cache), _start_watching(root, changed, ended)
 
         def bring_up_to_date() -> None:

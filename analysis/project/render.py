@@ -19,7 +19,7 @@ def render_site(
 ) -> Results:
     site.check_free(out, site.ALWAYS_WRITTEN)
     ((results, figures),) = analyse([source], progress, homes, use_cache=use_cache)
-    with workshop(quarto) as shop:
+    with workshop(quarto, use_cache=use_cache) as shop:
         project, finished = shop.scratch / "project", shop.scratch / "finished"
         write_files(project, skeleton() | example_chapters(source))
         write_book(project, [Study(results, figures, source.notes)])

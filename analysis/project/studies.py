@@ -1,7 +1,9 @@
 """A project's studies, and the chapters that are written from them."""
 
 import os
+import sys
 from collections.abc import Sequence
+from contextlib import nullcontext
 from pathlib import Path
 
 from analysis import NO_CACHE
@@ -10,7 +12,7 @@ from analysis.errors import InputError, suggestion
 from analysis.outputs.book import book_files
 from analysis.pipeline.run import analyse, results_of
 from analysis.present.page import Study
-from analysis.progress import Progress, logged
+from analysis.progress import Progress, logged, shown_progress
 from analysis.project.folders import files_in, replace_folder
 from analysis.results import Results
 from analysis.sources import project_sources, source_from
@@ -37,4 +39,6 @@ def load_results(study: str | Path) -> Results:
         cure = suggestion(str(study), sources, f"The studies are: {', '.join(sources)}.")
         raise InputError(study, "there is no such study or file.", cure)
     source = sources[str(study)] if study in sources else source_from([Path(study)])
-    return results_of(source, logged, use_cache=not os.environ.get(NO_CACHE))
+    is_in_a_cell = sys.stderr is not sys.__stderr__  # what a cell prints is published
+    with nullcontext(logged) if is_in_a_cell else shown_progress(if_slow=True) as progress:
+        return results_of(source, progress, use_cache=not os.environ.get(NO_CACHE))

@@ -20,12 +20,11 @@ def write_valuation(
     source: Source, homes: Path | None, out: Path, quarto: str, progress: Progress, *, use_cache: bool = True
 ) -> Results:
     site.check_free(out, (PDF, PAGE, ESTIMATES, COMPARABLES))
-    results = valuation_of(source.with_settings(show_addresses=True), homes, progress, use_cache=use_cache)
+    results, figures = valuation_of(source.with_settings(show_addresses=True), homes, progress, use_cache=use_cache)
     assert results.homes
     with TemporaryDirectory(prefix="housing-report-", ignore_cleanup_errors=True) as scratch:
         page, pdf, finished = (Path(scratch, name).resolve() for name in ("html", "typst", "finished"))
-        progress(source.name, "drawing", 0, 0)
-        files = valuation_files(results, Path(scratch))
+        files = valuation_files(results, figures, Path(scratch))
         for folder in (page, pdf):  # Quarto uses one core, and two runs cannot share a folder
             write_files(folder, files)
         render(quarto, [Run(folder, ("index.qmd", "--to", folder.name)) for folder in (page, pdf)], progress)

@@ -32,7 +32,7 @@ class Project:
     def builds(self, **options):
         """Whether Quarto had to run."""
         self.runs = []
-        with workshop.workshop("quarto") as shop:
+        with workshop.workshop("quarto", **options) as shop:
             build.prepare(self.root, **options)
             build.build_site(self.root, shop, **options)
         return bool(self.runs)

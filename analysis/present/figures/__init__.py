@@ -8,8 +8,8 @@ from analysis.present.figures import comparables, effects, maps, market, models,
 from analysis.present.figures.drawing import Drawing
 from analysis.present.figures.style import styled, to_svg
 from analysis.present.formats import Voice
+from analysis.present.page import sheet_name
 from analysis.results import Results
-from analysis.results.homes import Home
 
 # A function returns None where the study lacks what its figure needs. The slowest come first.
 FIGURES: dict[str, Callable[[Results, Voice], Drawing | None]] = {
@@ -41,8 +41,10 @@ def draw(results: Results, share: int = 0, shares: int = 1, *, for_phones: bool 
     return files
 
 
-def draw_home(results: Results, home: Home, name: str) -> dict[str, bytes]:
-    """One home's figures, as NAME-map and NAME-market."""
+def draw_home(results: Results, place: int) -> dict[str, bytes]:
+    """The figures of the home at that place, as NAME-map and NAME-market."""
+    assert results.homes
+    home, name = results.homes.all[place], sheet_name(place)
     files: dict[str, bytes] = {}
     for kind, figure in (("map", comparables.comparables_map), ("market", comparables.market_change)):
         files |= _files(f"{name}-{kind}", partial(figure, home=home), results, with_narrow=False)

@@ -27,11 +27,11 @@ def own_homes(frame: pd.DataFrame, sales: Sales) -> pd.Series:
         if len(aliases) and kind == "id":  # a link or an address can be spelt in ways that we do not match
             is_another = keys[kind].notna()
     rest = frame.assign(street=streets(keys))[found.isna() & ~is_another]
-    if rest["street"].notna().any() or ("latitude" in rest and rest["latitude"].notna().any()):
-        known = sales.frame.assign(
-            street=streets(identity.home_keys(sales.frame.drop(columns=["id", "url"], errors="ignore")))
-        )
-        found = found.fillna(_by_street(rest, known)).fillna(_by_place(rest, known))
+    known = sales.frame.filter(["home", "living_area", "latitude", "longitude"]).assign(street=None)
+    if rest["street"].notna().any():
+        known["street"] = streets(identity.home_keys(sales.frame.drop(columns=["id", "url"], errors="ignore")))
+        found = found.fillna(_by_street(rest, known))
+    found = found.fillna(_by_place(rest, known))
     return found.where(is_among(found, sales.frame["home"][sales.frame["identified"]]))
 
 
