@@ -18,9 +18,12 @@ def silent(study: str, stage: str, done: int, total: int) -> None:
     """For a caller that shows no progress."""
 
 
-def logged(study: str, stage: str, done: int, total: int) -> None:
-    """For `load_study` in a notebook's or a chapter's cell."""
-    logging.getLogger("housing_report.progress").info(_line(study, stage, done, total))
+def also_logged(progress: Progress) -> Progress:
+    def report(study: str, stage: str, done: int, total: int) -> None:
+        logging.getLogger("housing_report.progress").info(_line(study, stage, done, total))
+        progress(study, stage, done, total)
+
+    return report
 
 
 def stepper(progress: Progress, study: str, total: int) -> Callable[[str], None]:

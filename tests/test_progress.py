@@ -1,6 +1,8 @@
+import sys
 import time
 
-from analysis import progress
+from analysis import load_study, progress
+from tests import made_up
 
 
 def test_a_long_stage_is_named_again_in_a_log_and_a_quick_command_says_nothing(monkeypatch, capsys):
@@ -18,3 +20,14 @@ def test_a_long_stage_is_named_again_in_a_log_and_a_quick_command_says_nothing(m
                 break
     assert lines[0] == "town: reading (1/4)"
     assert lines[1].startswith("town: reading (1/4), ")
+
+
+def test_load_study_shows_its_progress_to_a_script_but_not_in_a_cell(study, monkeypatch, capsys, caplog):
+    monkeypatch.setattr(progress, "SLOW_SECONDS", 0.001)
+    with caplog.at_level("INFO", "housing_report.progress"):
+        load_study(study(made_up.log_market(12)))
+    assert "reading" in caplog.text
+    assert capsys.readouterr().err == ""
+    monkeypatch.setattr(sys, "__stderr__", sys.stderr)
+    load_study(study(made_up.log_market(13)))
+    assert "checking the rows" in capsys.readouterr().err

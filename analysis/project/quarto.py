@@ -91,7 +91,7 @@ def render(quarto: str, runs: Sequence[Run], progress: Progress, is_outdated: Ca
             stack.enter_context(_rendering(quarto, run, logs / str(number))): (run, logs / str(number))
             for number, run in enumerate(runs)
         }
-        shown, pages = None, (0, 0)
+        shown = pages = None
         while running:
             for process, (run, log) in list(running.items()):
                 ended, text = process.poll() is not None, log.read_text(encoding="utf-8", errors="replace")
@@ -102,8 +102,8 @@ def render(quarto: str, runs: Sequence[Run], progress: Progress, is_outdated: Ca
                     del running[process]
             if is_outdated():
                 raise OutdatedError
-            if shown != pages:
-                progress("Quarto", "writing the pages and the PDF", *(shown := pages))
+            if shown != (state := pages or (len(runs) - len(running), len(runs))):
+                progress("Quarto", "writing the pages and the PDF", *(shown := state))
             time.sleep(POLL_SECONDS)
     progress("Quarto", "done", 1, 1)
 

@@ -12,7 +12,7 @@ from analysis.errors import InputError, suggestion
 from analysis.outputs.book import book_files
 from analysis.pipeline.run import analyse, results_of
 from analysis.present.page import Study
-from analysis.progress import Progress, logged, shown_progress
+from analysis.progress import Progress, also_logged, shown_progress, silent
 from analysis.project.folders import files_in, replace_folder
 from analysis.results import Results
 from analysis.sources import project_sources, source_from
@@ -40,5 +40,5 @@ def load_results(study: str | Path) -> Results:
         raise InputError(study, "there is no such study or file.", cure)
     source = sources[str(study)] if study in sources else source_from([Path(study)])
     is_in_a_cell = sys.stderr is not sys.__stderr__  # what a cell prints is published
-    with nullcontext(logged) if is_in_a_cell else shown_progress(if_slow=True) as progress:
-        return results_of(source, progress, use_cache=not os.environ.get(NO_CACHE))
+    with nullcontext(silent) if is_in_a_cell else shown_progress(if_slow=True) as shown:
+        return results_of(source, also_logged(shown), use_cache=not os.environ.get(NO_CACHE))

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
 
-from analysis.fitting.folds import fit_valuation
-from analysis.models.folds import FOLDS, TEST_FOLD, fold_of
+from analysis.fitting.folds import calibrating_folds, fit_valuation
+from analysis.models.folds import TEST_FOLD, fold_of
 from analysis.models.valuation.intervals import Intervals
 from analysis.sales.load import load_sales
 from analysis.sources import source_from
@@ -35,9 +35,11 @@ def predict(sales, fold):
 
 
 def held_out(sales):
-    """The test rows or, in a small study, every row; each with the intervals that the other folds calibrate."""
-    found = pd.concat(Parallel(2)(delayed(predict)(sales, fold) for fold in range(FOLDS)[::-1])).sort_index()
-    bounds = Intervals(sales.frame, found, fold_of(sales.frame["draw"])).held_out
+    """The test rows or, in a small study, every row. As few other folds calibrate their intervals as in `estimate`."""
+    folds = range(TEST_FOLD, max(TEST_FOLD - len(calibrating_folds(sales)), 0) - 1, -1)
+    found = pd.concat(Parallel(2)(delayed(predict)(sales, fold) for fold in folds)).sort_index()
+    rows = sales.frame.loc[found.index]
+    bounds = Intervals(rows, found, fold_of(rows["draw"])).held_out
     return found.join(bounds).assign(price=sales.frame["price"]).dropna(subset="catboost")
 
 

@@ -6,7 +6,7 @@ import pandas as pd
 from analysis.findings.homes import dated, fold_of_each, value_homes
 from analysis.fitting.cache import Cache
 from analysis.fitting.jobs import running
-from analysis.fitting.study import Fits
+from analysis.fitting.valuation import ValuationFits
 from analysis.models.totals import valuation_columns
 from analysis.progress import silent
 from analysis.sales.load import load_sales
@@ -51,7 +51,7 @@ def next_quarter(source, everything, back):
         at_own_sale=True,
     )
     with running(Cache(), silent) as runner:
-        fits = Fits(source.name, sales, source.settings.forest)
+        fits = ValuationFits(source.name, sales)
         valuation = fits.valuation(runner, set(fold_of_each(homes, sales)))
     valued = value_homes(homes, sales, valuation, at_own_sale=True, compared=COMPARED)
     ours = pd.DataFrame(map(amounts, valued))

@@ -7,11 +7,10 @@ import pandas as pd
 
 from analysis.project.scaffold import skeleton, write_files
 from analysis.sales.reading.limits import MAX_COLUMNS, MAX_ROWS
-from tests.benchmarks.speed import COMMAND, cost
+from tests.benchmarks.speed import CAP_GIB, COMMAND, cost
 from tests.made_up import log_market, write_study
 
 USUAL = {"rows": 2000, "columns": 30, "levels": 20, "homes": 10}
-CAP_GIB = 12
 
 
 def market(rows, columns, levels):
@@ -43,6 +42,7 @@ def commands(folder, **shape):
     table, homes = study(folder, **shape), ("--homes", folder / "homes.csv")
     asked = {
         "check": [COMMAND, "check", table],
+        "geocode": [COMMAND, "geocode", table],  # every home has coordinates, so nothing is sent
         "new": [COMMAND, "new", folder / "project", table],
         "results": [COMMAND, "results", table],
         "load_study": [sys.executable, "-c", f"import analysis; analysis.load_study({str(table)!r})"],
@@ -56,7 +56,8 @@ def commands(folder, **shape):
 def project(folder, studies):
     tables = {f"data/town{n}/sales.csv": log_market(300, seed=n).to_csv(index=False) for n in range(studies)}
     write_files(folder, skeleton() | tables)
-    return cost(COMMAND, "build", cwd=folder).seconds
+    asked = {"build": "build", "build again": "build", "names": "names", "publishable": "publishable", "cache": "cache"}
+    return pd.Series({name: cost(COMMAND, command, cwd=folder).seconds for name, command in asked.items()})
 
 
 def measure(samples, scratch):
@@ -67,10 +68,13 @@ def measure(samples, scratch):
     print(table.round(1).to_string())
     for name, row in (table / table.loc["usual"]).drop("usual").iterrows():
         yield f"{name}: the command that slows most ({row.idxmax()})", row.max(), 0, 10
-    yield "10 x studies in a project", project(scratch / "ten", 10) / project(scratch / "one", 1), 0, 10
+    one, ten = project(scratch / "one", 1), project(scratch / "ten", 10)
+    print(pd.DataFrame({"one study": one, "ten": ten}).T.round(1).to_string())
+    yield f"10 x studies: the command that slows most ({(ten / one).idxmax()})", (ten / one).max(), 0, 10
 
 
 def at_the_limits(samples, scratch):
     for name, shape in (("columns", {"columns": MAX_COLUMNS}), ("rows", {"rows": MAX_ROWS, "columns": 14})):
         table = study(scratch / name, **USUAL | shape)
-        yield f"results at the limit of {name}, GiB", cost(COMMAND, "results", table).gib, 0, CAP_GIB
+        taken = cost(COMMAND, "render", table, "--out", scratch / name / "site")
+        yield f"render at the limit of {name}, GiB", taken.gib, 0, CAP_GIB

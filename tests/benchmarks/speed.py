@@ -22,6 +22,7 @@ from tests.benchmarks import peers
 from tests.made_up import ROOT, load
 
 COMMAND = Path(sysconfig.get_path("scripts"), "housing-report")
+CAP_GIB = 12  # a command that takes more is stopped, and so fails
 
 
 class Cost(NamedTuple):
@@ -38,6 +39,8 @@ def cost(*command, cwd=None):
     while process.poll() is None:
         with suppress(psutil.Error):
             peak = max(peak, sum(each.memory_info().rss for each in (process, *process.children(recursive=True))))
+        if peak > CAP_GIB * 2**30:
+            process.terminate()
         time.sleep(0.1)
     assert process.returncode == 0, command
     found = Cost(time.perf_counter() - start, peak / 2**30)
@@ -140,6 +143,10 @@ def questions(samples, scratch, forest):
     yield "the same, over the first", second / first, 0, 0.25
     value = ask("value", 2100, "--out", scratch / "value")
     yield "value of one home on a fitted study, in forests", value / forest, 0, 0.4
+    sales = load(bothell).frame
+    sales[sales["part"] == "training"][:1][["url", "living_area"]].to_csv(homes, index=False)
+    sold = cost(COMMAND, "estimate", bothell, "--homes", homes)
+    yield "the next, for a sold home whose fold is not yet fitted, over the first", sold.seconds / first, 0, 1
 
 
 def metro(samples, scratch, forest):

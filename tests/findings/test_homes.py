@@ -151,7 +151,7 @@ def test_a_description_makes_no_match(value):
 
 @pytest.mark.parametrize("known", [list(HOME), ["sqft"], ["sqft", "zip", "beds"]], ids=["all", "size", "some"])
 def test_intervals_hold_nine_new_prices_in_ten_whatever_is_given(value, known):
-    new = made_up.log_market(250, seed=5).assign(property_type="House")
+    new = made_up.log_market(600, seed=5).assign(property_type="House")
     found = value(new[[*known, "sale_date"]], at_own_sale=True)
     prices = list(zip(found, new["price"], strict=True))
     assert 0.85 < np.mean([home.low <= price <= home.high for home, price in prices]) < 0.96

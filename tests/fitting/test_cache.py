@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from analysis import load_study
-from analysis.fitting import cache, jobs, keys, workers
+from analysis.fitting import cache, keys, workers
 from analysis.fitting.cache import Cache
 from analysis.outputs.export import study_data
 from analysis.pipeline import run
@@ -82,7 +82,7 @@ def test_a_damaged_cache_is_rebuilt_and_two_renders_at_once_do_no_harm(project, 
     assert (project(), generated(project.root)) == ([], fresh)
     for number, entry in enumerate(folder.iterdir()):
         content = entry.read_bytes()
-        entry.write_bytes(content[:500] if number % 2 else content[:-9] + b"X" + content[-8:])
+        entry.write_bytes(content[: len(content) // 2] if number % 2 else content[:-9] + b"X" + content[-8:])
     assert (project(), generated(project.root)) == (["a", "b"], fresh)
     shutil.rmtree(folder)
     with ThreadPoolExecutor() as pool:
@@ -183,7 +183,12 @@ def test_no_pickle_is_loaded_from_a_project_or_from_a_folder_that_others_could_f
     assert not (tmp_path / "sprung").exists()
 
 
-def test_a_failed_job_fails_whatever_needs_it():
-    failing = jobs.Job("study", "first", None, lambda: 1 / 0)
-    with jobs.running(Cache(), lambda *news: None) as runner, pytest.raises(ZeroDivisionError):
-        runner.result(jobs.Job("study", "second", None, abs, (failing,)))
+def test_a_cached_estimate_loads_neither_scikit_learn_nor_matplotlib(study):
+    town = study(made_up.log_market(70))
+    homes = made_up.write_study(town.parent, "sqft\n1500\n", name="homes.csv") / "homes.csv"
+    (first,) = made_up.estimate(town, homes)
+    done = made_up.run("estimate", town, "--homes", homes, env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"})
+    assert f"\n2,{round(first.estimate)}," in done.stdout
+    loaded = {line.rpartition(" ")[2] for line in done.stderr.splitlines()}
+    assert "pandas" in loaded
+    assert not loaded & {"sklearn", "matplotlib", "scipy.stats"}

@@ -92,3 +92,24 @@ def test_valuing_every_sale_takes_no_more_fits_than_valuing_none(study, monkeypa
     results = made_up.results_of(folder, folder / "sales.csv")
     assert sum(home.estimate is not None for home in results.homes.given) == 90
     assert len(fits) == 1 + 5 + len(backtest.past_quarters(results.sales))
+
+
+def test_a_large_study_fits_a_further_fold_only_for_a_home_in_it_and_only_once(study, monkeypatch):
+    table = made_up.log_market(400)
+    folder, fits, fit = study(table.drop(columns="sale_date")), [], ValuationModel.fit
+    monkeypatch.setattr(folds, "ENOUGH_HELD_OUT", 50)
+    monkeypatch.setattr(ValuationModel, "fit", lambda *arguments: fits.append(1) or fit(*arguments))
+    frame = made_up.load(folder).frame
+    sold = table[table["parcel"].isin(frame["id"][fold_of(frame["draw"]) == 1])].drop(columns="sale_date")
+    unsold = made_up.log_market(500, seed=1).drop(columns="sale_date")
+
+    def ask(homes):
+        return made_up.estimate(folder, made_up.write_study(folder.parent, homes, name="homes.csv") / "homes.csv")
+
+    held = [home.low <= price <= home.high for home, price in zip(ask(unsold), unsold["price"], strict=True)]
+    assert (len(fits), np.mean(held)) == (2, pytest.approx(0.9, abs=0.07))
+    (alone,) = ask(sold[:1])
+    assert len(fits) == 3
+    assert (ask(sold)[0].estimate, len(fits)) == (pytest.approx(alone.estimate, rel=1e-9), 3)
+    assert made_up.results_of(folder, use_cache=True).calculator.coverage.count == (frame["part"] == "test").sum()
+    assert len(fits) == 3

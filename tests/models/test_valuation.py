@@ -9,12 +9,13 @@ from hypothesis import strategies as st
 from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import Matern
 
+from analysis.models.folds import inner_folds
 from analysis.models.valuation import ladder
 from analysis.models.valuation.additive import AdditiveModel
 from analysis.models.valuation.algebra import Evidence, learn_variances, matern
 from analysis.models.valuation.effort import HASTY, THOROUGH
 from analysis.models.valuation.index import Means, market_index
-from analysis.models.valuation.intervals import Reach
+from analysis.models.valuation.intervals import Intervals, Reach, bounds
 from analysis.models.valuation.model import ValuationModel
 from analysis.models.valuation.nearby import NearbySales
 from analysis.models.valuation.resales import Resales
@@ -170,6 +171,20 @@ def test_an_interval_leans_as_its_errors_do_and_holds_its_share():
     reach = Reach.holding(0.9, scores)
     assert reach.below > 1.5 * reach.above
     assert np.mean((-reach.below <= new) & (new <= reach.above)) == pytest.approx(0.9, abs=0.015)
+
+
+def test_a_rare_and_erratic_type_gets_wide_intervals_from_few_held_out_errors(sales_of):
+    table = made_up.log_market(4000)
+    is_mobile = table.index % 25 == 0
+    scatter = np.exp(np.random.default_rng(0).normal(0, 0.3, len(table)) * is_mobile)
+    kinds = np.where(is_mobile, "Mobile home", "House")
+    sales = sales_of(table.assign(price=(table["price"] * scatter).round(-2), property_type=kinds))
+    known, held_out, new = sales.frame[:1200], sales.frame[1200:1350], sales.frame[1350:]
+    model = ValuationModel(sales.predictors, 0, HASTY).fit(known, known["price"])
+    intervals = Intervals(held_out, model.estimate_quickly(held_out), inner_folds(held_out))
+    spreads = intervals.spreads(new, model.estimate_quickly(new))
+    found = bounds(spreads["log_estimate"], spreads["home"], intervals.reaches)
+    assert new["price"].between(found["low"], found["high"]).groupby(new["property_type"]).mean().min() > 0.8
 
 
 def test_resales_learn_how_much_of_a_premium_lasts_and_that_a_bargain_does_not():

@@ -146,3 +146,19 @@ def test_what_may_read_other_things_is_rendered_in_place_every_time(project, nam
     assert project.builds()
     assert project.builds()
     assert [run.folder for run in project.runs] == [Path(project.root)]
+
+
+def test_what_quarto_learnt_of_the_theme_is_there_for_the_next_build(project, monkeypatch):
+    found = []
+
+    def render(quarto, runs, *others):
+        learnt = runs[0].folder / workshop.QUARTOS_CACHE
+        found.append((learnt / "colours").exists())
+        write_files(learnt, {"colours": "blue"})
+        project.render(quarto, runs)
+
+    monkeypatch.setattr(workshop, "render", render)
+    for use_cache in (True, True, False):
+        project.append("index.qmd", "More.\n")
+        assert project.builds(use_cache=use_cache)
+    assert found == [False, True, False]

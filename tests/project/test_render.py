@@ -182,7 +182,7 @@ def test_ctrl_c_leaves_no_worker_and_no_half_site(study, tmp_path, rows, stage):
         time.sleep(0.1)
     assert started
     assert not any(map(is_running, started))
-    assert process.returncode == 130
+    assert process.returncode in (130, -signal.SIGINT)  # a shell shows both as 130; which it is depends on the moment
     assert not (tmp_path / "out").exists()
 
 

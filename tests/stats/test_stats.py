@@ -69,6 +69,12 @@ def test_intervals(random):
     assert mean.high - mean.low == pytest.approx(2 * 1.96 * stats.sem(values), rel=0.1)
 
 
+def test_a_large_samples_fewer_resamples_still_hold_the_truth(random, monkeypatch):
+    monkeypatch.setattr("analysis.stats.intervals.RESAMPLED_ROWS", 1)
+    found = [bootstrap(errors.rmse, random.normal(size=400), np.zeros(400), seed=seed) for seed in range(600)]
+    assert np.mean([each.low <= 1 <= each.high for each in found]) == pytest.approx(0.95, abs=0.025)
+
+
 def test_ratio_statistics_worked_on_paper():
     value, price = np.array([120.0, 200, 360]), np.array([100.0, 200, 400])
     slope = stats.linregress(np.log2([110, 200, 380]), [0.2, 0, -0.1]).slope

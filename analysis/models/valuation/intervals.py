@@ -5,9 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from analysis.models.roles import AREA, MIN_LOCATED, TIME, TYPE, level_keys
-from analysis.models.valuation.nearby import SOFTENING_KM, NearbySales
-from analysis.stats.geometry import centre, project_km
+from analysis.models.roles import AREA, TIME, TYPE, level_keys
+from analysis.models.valuation.nearby import SOFTENING_KM
 from analysis.stats.periods import years
 
 WIDE, NARROW = 0.9, 0.5  # the share of prices that each interval holds
@@ -27,14 +26,10 @@ class Signs:
         self.numbers = [key for key in ("year_built",) if key in sales and sales[key].dtype == float]
         self.dated = TIME in sales and sales[TIME].notna().any()
         self.types = list(level_keys(sales[TYPE]).value_counts().index[:MOST_TYPES]) if TYPE in sales else []
-        self.rough = None
-        if "latitude" in sales and "longitude" in sales and sales["latitude"].count() >= MIN_LOCATED:
-            self.origin = centre(sales["latitude"], sales["longitude"])
-            self.rough = NearbySales(self._place(sales), misses[:, None] / self.usual_miss, _home_numbers(sales))
         measures = self._measures(sales, estimates)
         self.means, self.spreads = measures.mean(), measures.std().fillna(0) + 1e-9
 
-    def __call__(self, homes: pd.DataFrame, estimates: pd.DataFrame, are_the_sales: bool = False) -> np.ndarray:
+    def __call__(self, homes: pd.DataFrame, estimates: pd.DataFrame) -> np.ndarray:
         standard = ((self._measures(homes, estimates) - self.means) / self.spreads).clip(-3, 3)
         signs = [
             standard.fillna(0) / 2,
@@ -45,23 +40,15 @@ class Signs:
             signs.append(homes[TIME].isna())
         if self.types:
             signs.append(level_keys(homes[TYPE]).to_numpy()[:, None] == np.array(self.types))
-        if self.rough:
-            _, around = self.rough.averages(self._place(homes), _home_numbers(homes) if are_the_sales else None)
-            signs.append(np.nan_to_num(np.log(around.values[:, 0] + ROUGHNESS_FLOOR)))
-            signs.append(np.nan_to_num(np.log(around.km + SOFTENING_KM)) / 2)
+        signs.append(np.log(estimates["type_misses"]))
+        around = estimates.reindex(columns=["nearby_misses", "nearby_km"])
+        signs.append(np.nan_to_num(np.log(around + np.array([ROUGHNESS_FLOOR, SOFTENING_KM])) / [1, 2]))
         return np.column_stack(signs).astype(float)
 
     def _measures(self, homes: pd.DataFrame, estimates: pd.DataFrame) -> pd.DataFrame:
         measures = homes[self.numbers].assign(size=np.log(homes[AREA].clip(lower=1)))
         measures["price level"] = estimates["log_estimate"] - estimates["market_level"]
         return measures.assign(date=years(homes[TIME])) if self.dated else measures
-
-    def _place(self, homes: pd.DataFrame) -> np.ndarray:
-        return project_km(homes["latitude"], homes["longitude"], self.origin)
-
-
-def _home_numbers(sales: pd.DataFrame) -> np.ndarray:
-    return sales["home"].factorize()[0]
 
 
 @dataclass(frozen=True)
@@ -113,14 +100,16 @@ class Intervals:
         """
         errors = (np.log(sales["price"]) - estimates["log_estimate"]).to_numpy()
         self.signs = Signs(sales, estimates, np.abs(errors))
-        signs = self.signs(sales, estimates, are_the_sales=True)
+        signs = self.signs(sales, estimates)
         self.sign_range = signs.min(axis=0), signs.max(axis=0)
-        sizes = np.abs(errors) / self.signs.usual_miss + MISS_FLOOR
+        usual = self._usual_for(estimates)
+        sizes = np.abs(errors) / usual + MISS_FLOOR
 
         others = {fold: (folds != fold) | (folds == fold).all() for fold in np.unique(folds)}
         spread = np.empty(len(sales))
         for fold, rows in others.items():
-            spread[folds == fold] = self._as_spread(Difficulty.of(signs[rows], sizes[rows])(signs[folds == fold]))
+            own = folds == fold
+            spread[own] = _as_spread(usual[own] * Difficulty.of(signs[rows], sizes[rows])(signs[own]))
         scores = errors / spread
         self.held_out = pd.concat(
             bounds(estimates["log_estimate"][folds == fold], spread[folds == fold], _reaches(scores[rows]))
@@ -130,13 +119,19 @@ class Intervals:
 
     def spreads(self, homes: pd.DataFrame, estimates: pd.DataFrame) -> pd.DataFrame:
         """Each log estimate, with the standard deviations of its `home` and of the `market` at its date."""
-        own = self._as_spread(self.difficulty(np.clip(self.signs(homes, estimates), *self.sign_range)))
+        signs = np.clip(self.signs(homes, estimates), *self.sign_range)
+        own = _as_spread(self._usual_for(estimates) * self.difficulty(signs))
         return pd.DataFrame(
             {"log_estimate": estimates["log_estimate"], "home": own, "market": estimates["market_error"]}
         )
 
-    def _as_spread(self, size: np.ndarray) -> np.ndarray:
-        return MISS_TO_SD * self.signs.usual_miss * size / (1 + MISS_FLOOR)
+    def _usual_for(self, estimates: pd.DataFrame) -> np.ndarray:
+        """The usual miss for each home's type. A rare type has too few held-out errors to show it."""
+        return self.signs.usual_miss * estimates["type_misses"].to_numpy()
+
+
+def _as_spread(miss: np.ndarray) -> np.ndarray:
+    return MISS_TO_SD * miss / (1 + MISS_FLOOR)
 
 
 def _reaches(scores: np.ndarray) -> tuple[Reach, Reach]:

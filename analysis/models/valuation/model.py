@@ -15,6 +15,7 @@ from analysis.models.valuation.blend import WEIGHTS, Blend
 from analysis.models.valuation.blinkers import Blinkers
 from analysis.models.valuation.effort import THOROUGH, Effort
 from analysis.models.valuation.features import Arrays
+from analysis.models.valuation.roughness import Roughness
 from analysis.models.valuation.similar import SimilarSales, Versions
 from analysis.models.valuation.trees import Inputs
 from analysis.models.valuation.typical import Profile, profiles
@@ -41,6 +42,7 @@ class ValuationModel:
         target = np.log(np.asarray(y, float))[learning] - self._hidden_worth(data, blinkered)
         inputs, homes = Inputs.of(additive, blinkered), X["home"].factorize()[0][learning]
         self.blend_ = Blend(additive, inputs, target, homes, learning, self.seed, self.effort)
+        self.roughness_ = Roughness(data, additive.features_.types_of(data), self.blend_.process.left_out_residuals)
         self.similar_ = SimilarSales(additive, data, blinkered, inputs.parts)
         profile_of = self.blinkers_.profile_of(data)
         self.rungs_ = np.array([
@@ -57,6 +59,7 @@ class ValuationModel:
 
         `disagreement` is the spread of the members, `blank_variance` that of the home's versions,
         `market_level` the date's part in the estimate, and `market_error` its standard error.
+        The other columns are those of `Roughness`.
         """
         unknown = self.similar_.unknown_in(X) & fill
         at_once = INCOMPLETE_HOMES_AT_ONCE if unknown.any() else HOMES_AT_ONCE
@@ -76,6 +79,7 @@ class ValuationModel:
         return pd.DataFrame(found, X.index, columns).assign(
             market_level=additive.market_level(data),
             market_error=additive.market_.error_at(data.time) if additive.market_ else 0.0,
+            **self.roughness_(data, additive.features_.types_of(data)),
         )
 
     def versions(self, data: Arrays, unknown: np.ndarray) -> Versions:

@@ -41,8 +41,8 @@ def _normal_scores(values: pd.Series) -> np.ndarray:
 
 
 def gives_price_away(frame: pd.DataFrame, key: str) -> bool:
-    rows = frame.filter([key, "price", "living_area", "beds", "baths", "lot_area"]).dropna(subset=key)
-    rows = rows.loc[:, ~rows.columns.duplicated()]
+    wanted = (key, "price", "living_area", "beds", "baths", "lot_area")
+    rows = pd.DataFrame({name: frame[name] for name in wanted if name in frame}).dropna(subset=key)
     values, price, area = rows[key], rows["price"], rows["living_area"]
     if values.dtype != float or values.nunique() < FEW_VALUES:
         return _are_bands(values, price) or _are_bands(values, price / area.where(area > 0))

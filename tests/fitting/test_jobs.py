@@ -1,0 +1,43 @@
+"""The runner, with a real worker."""
+
+import operator
+import os
+from functools import partial
+
+import pytest
+
+from analysis.fitting import workers
+from analysis.fitting.cache import Cache
+from analysis.fitting.jobs import Job, running
+from analysis.progress import silent
+
+
+@pytest.fixture(params=[0, 1], ids=["alone", "with a worker"])
+def runner(request, monkeypatch, tmp_path):
+    monkeypatch.setattr(workers, "worker_count", lambda: request.param)
+    with running(Cache(tmp_path), silent) as runner:
+        yield runner
+
+
+def test_work_is_shared_and_all_of_it_is_kept(runner):
+    first, second = (Job("study", name, name, os.getpid) for name in ("first", "second"))
+    is_shared = runner.result(Job("study", "both", None, operator.ne, (first, second), light=True))
+    assert (is_shared, runner.result(first)) == (runner.pool.size == 1, os.getpid())
+    assert list(runner.map("study", "each", abs, range(0, -9, -1))) == list(range(9))
+    runner.pool.end()
+    assert all(map(runner.cache.get, ("first", "second")))
+
+
+def test_a_failed_job_fails_whatever_needs_it_and_nothing_else(runner):
+    sound, failing = Job("study", "sound", None, int), Job("study", "failing", None, partial(divmod, 1, 0))
+    needing = Job("study", "second", None, max, (sound, failing))
+    with pytest.raises(ZeroDivisionError):
+        runner.result(Job("study", "third", None, abs, (needing,)))
+    assert runner.result(sound) == 0
+
+
+def test_a_worker_that_dies_is_an_error_and_not_a_wait(monkeypatch):
+    monkeypatch.setattr(workers, "worker_count", lambda: 1)
+    here, away = Job("study", "here", None, int), Job("study", "away", None, partial(os._exit, 1))
+    with running(Cache(), silent) as runner, pytest.raises(RuntimeError, match="terminated"):
+        runner.result(Job("study", "both", None, max, (here, away)))
