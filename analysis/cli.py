@@ -2,10 +2,13 @@
 
 import errno
 import io
+import logging
 import os
 import signal
 import sys
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -18,6 +21,7 @@ from analysis.garbage import collect_seldom
 from analysis.project.failures import explained
 
 if TYPE_CHECKING:
+    from analysis.progress import Progress
     from analysis.sources import Source
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
@@ -46,6 +50,16 @@ def _source(tables: Sequence[Path] | None, settings: Path | None, as_of: str | N
     if not source.settings_path and (beside := source.tables[0].with_name(SETTINGS_NAME)).is_file():
         say(f"Note: {beside} is not used. Give its folder as the table, or pass it with --settings.")
     return source.with_settings(as_of=_date(as_of)) if as_of else source
+
+
+@contextmanager
+def _working_on(source: "Source", no_cache: bool) -> Iterator["Progress"]:
+    """What is slow to load is imported within this."""
+    from analysis.pipeline.head_start import head_start
+    from analysis.progress import shown_progress
+
+    with head_start([source], use_cache=not no_cache), shown_progress() as progress:
+        yield progress
 
 
 def _project() -> Path:
@@ -91,14 +105,12 @@ def render(
     from analysis.project.quarto import find_quarto
 
     quarto = find_quarto()
-
-    from analysis.outputs.book import privacy_notice
-    from analysis.progress import shown_progress
-    from analysis.project.render import render_site
-
     source = _source(tables, settings, as_of)
     source = source.with_settings(show_addresses=True) if addresses else source
-    with shown_progress() as progress:
+    with _working_on(source, no_cache) as progress:
+        from analysis.outputs.book import privacy_notice
+        from analysis.project.render import render_site
+
         results = render_site(source, homes, out, quarto, progress, use_cache=not no_cache)
     for note in results.sales.notes:
         say(f"Note: {note}")
@@ -163,17 +175,16 @@ def estimate(
     no_cache: NoCache = False,
 ) -> None:
     """Print each home's estimate and 90% interval as CSV."""
-    from analysis.outputs.estimates import comparables_csv, estimates_csv
-    from analysis.pipeline import run
-    from analysis.progress import shown_progress
-
     at_own_sale = (as_of or "").lower() == "sold"
     source = _source(tables, settings, None if at_own_sale else as_of)
     if comparables and comparables.resolve() in {path.resolve() for path in (*source.inputs, homes) if path}:
         raise InputError(
             comparables, "this is one of the inputs, which --comparables would replace.", "Give another name."
         )
-    with shown_progress() as progress:
+    with _working_on(source, no_cache) as progress:
+        from analysis.outputs.estimates import comparables_csv, estimates_csv
+        from analysis.pipeline import run
+
         valued = run.estimate(
             source, homes, at_own_sale, progress, with_comparables=bool(comparables), use_cache=not no_cache
         )
@@ -196,25 +207,23 @@ def value(
     """Write a private valuation of each home, with its comparables. It shows addresses."""
     from analysis.project.quarto import find_quarto
 
-    quarto = find_quarto()
+    quarto, source = find_quarto(), _source(tables, settings, as_of)
+    with _working_on(source, no_cache) as progress:
+        from analysis.project.value import PAGE, PDF, write_valuation
 
-    from analysis.progress import shown_progress
-    from analysis.project.value import PAGE, PDF, write_valuation
-
-    with shown_progress() as progress:
-        write_valuation(_source(tables, settings, as_of), homes, out, quarto, progress, use_cache=not no_cache)
+        write_valuation(source, homes, out, quarto, progress, use_cache=not no_cache)
     say(f"PDF: {out / PDF}\nPage: {out / PAGE}\nThey show addresses, so keep them private.")
 
 
 @app.command(epilog="Example: housing-report results sales.csv > results.json")
 def results(tables: Tables, settings: SettingsFile = None, as_of: AsOf = None, no_cache: NoCache = False) -> None:
     """Print the study's entry of results.json. No figure is drawn, and Quarto is not needed."""
-    from analysis.outputs.export import study_data, to_json
-    from analysis.pipeline import run
-    from analysis.progress import shown_progress
+    source = _source(tables, settings, as_of)
+    with _working_on(source, no_cache) as progress:
+        from analysis.outputs.export import study_data, to_json
+        from analysis.pipeline import run
 
-    with shown_progress() as progress:
-        found = run.results_of(_source(tables, settings, as_of), progress, use_cache=not no_cache)
+        found = run.results_of(source, progress, use_cache=not no_cache)
     print(to_json(study_data(found)))
 
 
@@ -349,12 +358,29 @@ def main(arguments: list[str] | None = None) -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # tidy up as for Ctrl-C
     try:
         try:
-            app(arguments, prog_name="housing-report")
+            with _each_notice_once():
+                app(arguments, prog_name="housing-report")
         finally:
             _flush_output()
     except (InputError, OSError) as error:
         say(f"Error: {explained(error)}")
         sys.exit(2)
+
+
+@contextmanager
+def _each_notice_once() -> Iterator[None]:
+    """A build looks at its studies before and after its work."""
+    notices, said = logging.getLogger("analysis"), Counter[str]()
+
+    def is_new(record: logging.LogRecord) -> bool:
+        said[record.getMessage()] += 1
+        return said[record.getMessage()] == 1
+
+    notices.addFilter(is_new)
+    try:
+        yield
+    finally:
+        notices.removeFilter(is_new)
 
 
 def _flush_output() -> None:

@@ -137,3 +137,8 @@ def test_output_to_a_full_disk(study):
 def test_each_layer_imports_only_what_it_uses(modules, absent):
     loaded = subprocess.check_output([sys.executable, "-c", f"import sys, {modules}; print(*sys.modules)"], text=True)
     assert not absent & set(loaded.split())
+
+
+def test_a_project_says_each_note_once(tmp_path):
+    made_up.write_study(tmp_path / "data/town", "price,sqft\n200000,1000\n", 'homes_file = "private/homes.csv"')
+    assert made_up.run("prepare", cwd=tmp_path).stderr.count("its homes are not valued") == 1

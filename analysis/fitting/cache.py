@@ -54,6 +54,10 @@ class Cache:
     def if_wanted(cls, use_cache: bool) -> "Cache":
         return cls.of_user() if use_cache else cls()
 
+    def has(self, key: str) -> bool:
+        """Without looking for damage."""
+        return self.folder is not None and os.path.isfile(self.folder / (key + ENTRY))  # noqa: PTH113 (it never raises)
+
     def get(self, key: str) -> Any | None:
         """An entry starts with its own checksum, so damage is seen before it is loaded."""
         if self.folder is None:

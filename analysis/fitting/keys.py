@@ -32,6 +32,12 @@ def source_content(source: Source) -> list[object]:
     return [source.name, source.settings.model_dump_json(), files]
 
 
+def sales_key(source: Source, content: list[object]) -> str:
+    """`value` shows addresses, of the same sales."""
+    name, _, files = content
+    return key_of("sales", name, source.with_settings(show_addresses=False).settings.model_dump_json(), files)
+
+
 def file_content(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()

@@ -9,12 +9,13 @@ import warnings
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError, Executor, Future
 from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import cache
 from importlib import import_module
 from multiprocessing import resource_tracker
 from typing import Any, TypeVar
 
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from analysis.garbage import collect_seldom
 
@@ -60,10 +61,15 @@ def _ctrl_c_held_back() -> Iterator[None]:
 
 
 def on_one_thread(work: Callable[..., Made], *arguments: object) -> Made:
+    with _thread_pools().limit(limits=1):
+        return work(*arguments)
+
+
+@cache
+def _thread_pools() -> ThreadpoolController:
     import sklearn  # noqa: F401 (a limit reaches only the libraries that are already loaded)
 
-    with threadpool_limits(1):
-        return work(*arguments)
+    return ThreadpoolController()
 
 
 def _load(*modules: str) -> None:
@@ -123,10 +129,16 @@ class Workers:
             return self._pool
 
 
+_current: ContextVar[Workers | None] = ContextVar("workers", default=None)
+
+
 @contextmanager
 def workers() -> Iterator[Workers]:
-    pool = Workers()
+    """Within another, it takes that one's pool over."""
+    pool = _current.get() or Workers()
+    before = _current.set(pool)
     try:
         yield pool
     finally:
+        _current.reset(before)
         pool.end()

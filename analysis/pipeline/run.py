@@ -26,7 +26,7 @@ def analyse(
 ) -> list[Analysed]:
     with _runner(progress, use_cache) as runner:
         studies, drawing = [StudyRun(source, homes, runner) for source in sources], []
-        for study, results in zip(studies, _results(studies, runner), strict=True):
+        for study, results in zip(studies, _results(studies, runner, will_draw=True), strict=True):
             jobs = study.figure_jobs(results)
             runner.start(*jobs)
             drawing.append((results, jobs))
@@ -87,7 +87,7 @@ def _runner(progress: Progress, use_cache: bool) -> AbstractContextManager[Runne
     return running(Cache.if_wanted(use_cache), progress)
 
 
-def _results(studies: Sequence[StudyRun], runner: Runner) -> Iterator[Results]:
+def _results(studies: Sequence[StudyRun], runner: Runner, *, will_draw: bool = False) -> Iterator[Results]:
     stale = [study for study in studies if not study.stored_results]
     for study in stale:  # every study is read before any is modelled, so that a mistake shows at once
         _ = study.given_homes
@@ -98,5 +98,5 @@ def _results(studies: Sequence[StudyRun], runner: Runner) -> Iterator[Results]:
         if study.stored_results:
             runner.progress(study.source.name, "unchanged", 1, 1)
         with threadpool_limits(1):  # as in the workers, so that no result depends on the number of cores
-            results = study.stored_results or study.find_results()
+            results = study.stored_results or study.find_results(will_draw=will_draw)
         yield results

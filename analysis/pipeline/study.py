@@ -10,7 +10,7 @@ from threadpoolctl import threadpool_limits
 
 from analysis.errors import InputError
 from analysis.fitting.jobs import Job, Runner
-from analysis.fitting.keys import file_content, key_of, source_content
+from analysis.fitting.keys import file_content, key_of, sales_key, source_content
 from analysis.results import Results
 from analysis.results.homes import Home
 from analysis.sales.homes.read import listings_as_homes, read_homes
@@ -23,7 +23,6 @@ if TYPE_CHECKING:
     from analysis.fitting.valuation import Valuation
 
 FIGURE_SHARES = 2
-BYTES_TO_MODEL = 6000  # a smaller table seldom has the sales for a model
 MANY_TABLES = 8  # fewer are read before the workers have started
 
 
@@ -39,12 +38,8 @@ class StudyRun:
 
     @cached_property
     def sales(self) -> Sales:
-        name, _, files = self.content[0]
-        settings = self.source.with_settings(show_addresses=False).settings  # `value` shows them, of the same sales
-        key = key_of("sales", name, settings.model_dump_json(), files)
+        key = sales_key(self.source, self.content[0])
         if (sales := self.runner.cache.get(key)) is None:
-            if sum(table.stat().st_size for table in self.source.tables) >= BYTES_TO_MODEL:
-                self.runner.pool.warm_up("analysis.fitting.valuation", "sklearn.ensemble", "sklearn.cluster")
             each = (
                 partial(self.runner.map, self.source.name, "reading") if len(self.source.tables) >= MANY_TABLES else map
             )
@@ -67,7 +62,7 @@ class StudyRun:
         homes_file_is_missing = self.homes_file and not self.content[1]
         return None if homes_file_is_missing else self.runner.cache.get(self.results_key)
 
-    def find_results(self) -> Results:
+    def find_results(self, *, will_draw: bool = False) -> Results:
         from analysis.findings import homes as valuing
         from analysis.findings.study import find
 
@@ -75,6 +70,8 @@ class StudyRun:
         groups = [rows for rows in (self.given_homes, listings_as_homes(sales)) if len(rows)]
         homes = valuing.dated(pd.concat(groups), sales) if groups else pd.DataFrame()
         fitted = self.fits.fitted(self.runner, set(valuing.fold_of_each(homes, sales))) if sales.can_model else None
+        if will_draw and self.runner.pool.is_running:
+            self.runner.pool.warm_up("analysis.present.figures")
         self.runner.announce(self.source.name, "asking the models")
         results = find(self.source, sales, fitted, homes, len(self.given_homes), self.homes_file is not None)
         self.runner.forget(self.source.name)

@@ -9,6 +9,7 @@ from pathlib import Path
 from analysis.assets import GENERATED, SITE, bundled, files_under
 from analysis.fitting.cache import Cache
 from analysis.fitting.keys import source_content
+from analysis.pipeline.head_start import head_start
 from analysis.progress import Progress, silent
 from analysis.project import upgrade
 from analysis.project.finish import replace_site
@@ -30,10 +31,10 @@ def prepare(root: Path, progress: Progress = silent, *, use_cache: bool = True) 
         if stamp.holds():
             progress("Chapters", "unchanged", 1, 1)
         else:
-            from analysis.project.studies import project_studies, write_book  # slow to load
-
             upgrade.use_installed_files(root)
-            with stamp.renewed():
+            with head_start(project_sources(root), use_cache=use_cache), stamp.renewed():
+                from analysis.project.studies import project_studies, write_book  # slow to load
+
                 write_book(root, project_studies(root, progress, use_cache=use_cache))
     _check_room(root)
 

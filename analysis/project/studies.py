@@ -10,6 +10,7 @@ from analysis import NO_CACHE
 from analysis.assets import GENERATED
 from analysis.errors import InputError, suggestion
 from analysis.outputs.book import book_files
+from analysis.pipeline.head_start import head_start
 from analysis.pipeline.run import analyse, results_of
 from analysis.present.page import Study
 from analysis.progress import Progress, also_logged, shown_progress, silent
@@ -39,6 +40,7 @@ def load_results(study: str | Path) -> Results:
         cure = suggestion(str(study), sources, f"The studies are: {', '.join(sources)}.")
         raise InputError(study, "there is no such study or file.", cure)
     source = sources[str(study)] if study in sources else source_from([Path(study)])
-    is_in_a_cell = sys.stderr is not sys.__stderr__  # what a cell prints is published
-    with nullcontext(silent) if is_in_a_cell else shown_progress(if_slow=True) as shown:
-        return results_of(source, also_logged(shown), use_cache=not os.environ.get(NO_CACHE))
+    use_cache, is_in_a_cell = not os.environ.get(NO_CACHE), sys.stderr is not sys.__stderr__
+    showing = nullcontext(silent) if is_in_a_cell else shown_progress(if_slow=True)  # what a cell prints is published
+    with head_start([source], use_cache=use_cache), showing as shown:
+        return results_of(source, also_logged(shown), use_cache=use_cache)

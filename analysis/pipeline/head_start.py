@@ -1,0 +1,22 @@
+"""Start the workers before this process loads its own libraries, since both take about two seconds."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from analysis.fitting.cache import Cache
+from analysis.fitting.keys import sales_key, source_content
+from analysis.fitting.workers import workers
+from analysis.sources import Source
+
+BYTES_TO_MODEL = 6000  # a smaller table seldom has the sales for a model
+
+
+@contextmanager
+def head_start(sources: Sequence[Source], *, use_cache: bool) -> Iterator[None]:
+    """Only where some sales are new, so that an answer from the cache starts no process."""
+    cache = Cache.if_wanted(use_cache)
+    large = [each for each in sources if sum(table.stat().st_size for table in each.tables) >= BYTES_TO_MODEL]
+    with workers() as pool:
+        if not all(cache.has(sales_key(source, source_content(source))) for source in large):
+            pool.warm_up("analysis.fitting.study", "sklearn.ensemble", "sklearn.cluster")
+        yield
