@@ -89,8 +89,7 @@ def _valued(homes: pd.DataFrame, sales: Sales, valuation: Valuation, at_own_sale
     ).reindex(homes.index)
     earlier, looks_forward = {}, np.zeros(len(homes), bool)
     if calibration.resales:
-        unseen = pd.concat([pd.Series(dtype=float), *(f.estimates["log_estimate"] for f in valuation.folds.values())])
-        sold = sales.frame.loc[unseen.index.sort_values()].assign(premium=lambda sold: np.log(sold["price"]) - unseen)
+        sold = _with_premiums(sales, valuation)
         own = earlier_sales(homes["own_home"], homes[TIME], sold, same_day=not at_own_sale)
         estimates = calibration.resales.adjust(estimates, own)
         earlier = dict(_earlier_sales(own, homes, estimates, valuation))
@@ -115,6 +114,14 @@ def _valued(homes: pd.DataFrame, sales: Sales, valuation: Valuation, at_own_sale
                 earlier_sale=earlier.get(index),
             ),
         )
+
+
+def _with_premiums(sales: Sales, valuation: Valuation) -> pd.DataFrame:
+    """The sales of the folds at hand, each with what it fetched over the model that never saw it."""
+    estimates = [fold.estimates["log_estimate"] for fold in valuation.folds.values()]
+    unseen = pd.concat(estimates).sort_index() if estimates else sales.frame["price"][:0]
+    sold = sales.frame.loc[unseen.index]
+    return sold.assign(premium=np.log(sold["price"]) - unseen)
 
 
 def _earlier_sales(

@@ -20,7 +20,7 @@ from threadpoolctl import ThreadpoolController
 from analysis.garbage import collect_seldom
 
 Made = TypeVar("Made")
-MOST_CORES = 4  # each holds its own copy of a study
+MOST_CORES = 4  # the process of each holds its own copy of a study
 ONE_THREAD = dict.fromkeys(
     ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"
 )

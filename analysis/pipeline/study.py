@@ -40,9 +40,8 @@ class StudyRun:
     def sales(self) -> Sales:
         key = sales_key(self.source, self.content[0])
         if (sales := self.runner.cache.get(key)) is None:
-            each = (
-                partial(self.runner.map, self.source.name, "reading") if len(self.source.tables) >= MANY_TABLES else map
-            )
+            shared_out = partial(self.runner.map, self.source.name, "reading")
+            each = shared_out if len(self.source.tables) >= MANY_TABLES else map
             sales = load_sales(self.source, each, self.runner.progress)
             self._keep(key, sales)
         return sales

@@ -110,3 +110,10 @@ def test_the_full_grid_tries_every_combination(problem, monkeypatch):
     best, trials, _ = forest.search_forest(problem[0].astype(np.float32), problem[1], Forest(search="full"), 0)
     assert len({trial.setting for trial in trials}) == 2 * 3 * 4
     assert next(trial.rmse for trial in trials if trial.setting == best) <= 1.005 * min(trial.rmse for trial in trials)
+
+
+def test_a_large_studys_forest_has_a_fixed_number_of_trees(problem, monkeypatch):
+    monkeypatch.setattr(forest, "LARGE_ROWS", 50)
+    best, trials, grown = forest.search_forest(problem[0], problem[1], Forest(), 0)
+    assert (best.trees, {trial.stage for trial in trials}) == (forest.LARGE_TREES, {"depth", "features"})
+    assert np.corrcoef(grown.predictions[best.trees], problem[1])[0, 1] > 0.9

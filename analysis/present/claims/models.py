@@ -122,6 +122,10 @@ def relied_on(forest: ForestResult) -> tuple[Importance, Importance]:
     return forest.impurity[0], forest.permutation[0]
 
 
+def searched_trees(forest: ForestResult) -> bool:
+    return len({trial.setting.trees for trial in forest.trials}) > 1
+
+
 def searched_a_sample(results: Results) -> bool:
     return bool(results.forest and results.forest.searched_rows < len(results.sales.learning))
 
