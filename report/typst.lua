@@ -1,14 +1,32 @@
--- Last repairs to the PDF's source, so that whatever users write compiles, as typed and as PDF/UA.
+-- Runs after Quarto's own filters. It puts back the rows that filters.lua set aside, and makes the last repairs
+-- to the PDF's source, so that whatever users write compiles, as typed and as PDF/UA.
+
+local rows_set_aside = {}
+package.loaded.rows_set_aside = rows_set_aside -- filters have no globals in common
+
+local whole_tables = {
+  Table = function(shell)
+    local body = shell.bodies[1]
+    local name = body and #body.body == 1 and pandoc.utils.stringify(body.body[1].cells[1].contents)
+    if rows_set_aside[name] then
+      for number, row in ipairs(rows_set_aside[name]) do
+        row.classes:insert(number % 2 == 1 and "odd" or "even") -- by which Quarto knows a table to style
+        body.body[number] = row
+      end
+      return shell
+    end
+  end,
+}
 
 if not quarto.doc.is_format("typst") then
-  return {}
+  return { whole_tables }
 end
 
 local function quoted(text)
   return '"' .. text:gsub('[\\"]', "\\%0"):gsub("\n", " ") .. '"'
 end
 
-return {
+local repairs = {
   -- Quarto's book filter passes a part's title to Typst as markup.
   RawBlock = function(block)
     local title = block.format == "typst" and block.text:match("^#part%[(.*)%]$")
@@ -25,3 +43,5 @@ return {
     end
   end,
 }
+
+return { whole_tables, repairs }

@@ -15,6 +15,10 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import sync_playwright
 
+from analysis.outputs.valuation import FILTERS
+from analysis.present.markup import markdown
+from analysis.present.markup.table import Col, Table
+from analysis.project.folders import write_files
 from analysis.project.quarto import find_quarto
 from tests import made_up
 from tests.project.reading import assert_finished, pdf_text, site_text, squeezed, tool
@@ -215,3 +219,15 @@ def test_preview_refreshes_the_browser(tmp_path):
             assert banner.count() == 0
         finally:
             process.terminate()
+
+
+@pytest.mark.parametrize("own_filter", [None, "filters.lua", "typst.lua"])
+def test_a_table_keeps_its_rows_whichever_filter_an_author_replaces(tmp_path, quarto, own_filter):
+    table = markdown.table(Table("Towns", [Col("Town", ["Ash", "Elm", "Oak"])]), "tbl-towns", None)
+    files = {f"report/{name}": made_up.ROOT / "report" / name for name in ("filters.lua", "typst.lua")}
+    files |= {f"report/{own_filter}": "return {}\n"} if own_filter else {}
+    header = json.dumps({"filters": FILTERS, "minimal": True})
+    write_files(tmp_path, files | {"page.qmd": f"---\n{header}\n---\n\n{table}"})
+    assert quarto(tmp_path, "render", "page.qmd").returncode == 0
+    rows = re.findall(r'<tr class="(\w+)">\s*<td[^>]*>([^<]*)', (tmp_path / "page.html").read_text())
+    assert rows == [("odd", "Ash"), ("even", "Elm"), ("odd", "Oak")]
