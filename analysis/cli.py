@@ -318,9 +318,11 @@ def names(no_cache: NoCache = False) -> None:
 @app.command(epilog="Example: housing-report publishable")
 def publishable() -> None:
     """Fail if the site of the project in this folder shows addresses, unless publish_addresses allows it."""
+    from analysis.progress import shown_progress
     from analysis.project.exposure import check_publishable
 
-    check_publishable(_project())
+    with shown_progress(if_slow=True) as progress:
+        check_publishable(_project(), progress)
     say("The site shows no address that the settings do not allow.")
 
 

@@ -9,6 +9,7 @@ from itertools import count
 from threading import Event, Lock, Thread
 
 Progress = Callable[[str, str, int, int], None]  # study, what is being done, stages done, stages in all (0 if unknown)
+Count = Callable[[str, int, int], None]  # a Progress for one study
 MOST_LINES = 50  # of one stage, in a log
 SLOW_SECONDS = 1.0  # with the start-up before it, a wait of two
 REMINDER_SECONDS = 10
@@ -16,6 +17,10 @@ REMINDER_SECONDS = 10
 
 def silent(study: str, stage: str, done: int, total: int) -> None:
     """For a caller that shows no progress."""
+
+
+def uncounted(stage: str, done: int, total: int) -> None:
+    """As `silent`, for one study."""
 
 
 def also_logged(progress: Progress) -> Progress:
@@ -65,14 +70,16 @@ def _line(study: str, stage: str, done: int, total: int) -> str:
 
 @contextmanager
 def _lines() -> Iterator[Progress]:
-    """A line for each change, and the same again with the time while nothing changes."""
+    """A line for each stage, for its count once a second, and the same again with the time while nothing changes."""
     began = printed_at = time.monotonic()
-    printed = None
+    printed: tuple[str, str, int] | None = None
 
     def show(study: str, stage: str, done: int, total: int) -> None:
         nonlocal printed, printed_at
-        state, now = (study, stage, done == total or done * MOST_LINES // max(total, 1)), time.monotonic()
-        if state != printed or now - printed_at >= REMINDER_SECONDS:
+        state, now = (study, stage, done * MOST_LINES // max(total, 1)), time.monotonic()
+        is_only_a_count = printed and printed[:2] == state[:2] and done != total
+        pause = REMINDER_SECONDS if state == printed else SLOW_SECONDS if is_only_a_count else 0
+        if now - printed_at >= pause:
             so_far = f", {now - began:.0f} s so far" if state == printed else ""
             sys.stderr.write(f"{_line(study, stage, done, total)}{so_far}\n")
             printed, printed_at = state, now

@@ -1,6 +1,6 @@
 """The sales most like a home. None is chosen because its price agrees with the estimate."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -38,11 +38,10 @@ class Comparer:
 
     def for_homes(
         self, homes: pd.DataFrame, estimates: Mapping[int, float], at_own_sale: bool = False
-    ) -> dict[int, tuple[Comparable, ...]]:
+    ) -> Iterator[tuple[int, tuple[Comparable, ...]]]:
         """By the homes' index. Only the facts that were given are compared."""
         data, unknown = self.features.transform(homes), self.model.similar_.unknown_in(homes)
         space, parts = likeness_space(self.additive, data), self.additive.explain(data)
-        found = {}
         for place, (index, home) in enumerate(homes.iterrows()):
             lacking = set(self.model.similar_.keys[unknown[place]])
             given = [part for part in parts if part not in lacking]
@@ -58,8 +57,7 @@ class Comparer:
             prices_today = self.sales.frame["price"].iloc[rows] * np.exp(changes.get(TIME, 0))
             chosen = self._choose(home, named, near, prices_today - estimates[index])
             changes = self._by_own_index(changes.loc[chosen], data[place : place + 1])
-            found[index] = self.grid.comparables(home, changes, named)
-        return found
+            yield index, self.grid.comparables(home, changes, named)
 
     def _changes(self, home: Arrays, own_parts: pd.Series, rows: list[int]) -> pd.DataFrame:
         """What each given part of the home is worth over each sale's.

@@ -14,12 +14,14 @@ from analysis.models.roles import TIME
 from analysis.models.valuation.forward import Stretch
 from analysis.models.valuation.intervals import bounds
 from analysis.models.valuation.resales import earlier_sales
+from analysis.progress import Count, uncounted
 from analysis.results.homes import OWN_SALE_NOTE, EarlierSale, Home, Homes
 from analysis.sales.columns.predictors import LANDMARK
 from analysis.sales.table import Sales
 
 NEVER_SOLD = -1  # in place of a fold
 WITH_COMPARABLES = 300  # in a report, where each has a grid
+HOMES_A_COUNT = 1000
 EDGE = pd.DateOffset(months=1)  # an estimate this near the last sale, or after it, looks forward
 
 
@@ -50,19 +52,22 @@ def value_homes(
     at_own_sale: bool = False,
     compared: int = 0,
     listings_from: int | None = None,
+    count: Count = uncounted,
 ) -> tuple[Home, ...]:
     """No row is dropped: one that cannot be valued carries the reason.
 
     The first `compared` get comparables. The rows from `listings_from` on count in the order of their ranking.
     """
     usable = homes[homes["problem"].isna()]
-    valued = dict(_valued(usable, sales, valuation, at_own_sale)) if valuation and len(usable) else {}
+    valued = dict(_valued(usable, sales, valuation, at_own_sale, count)) if valuation and len(usable) else {}
     listings = [index for index in valued if listings_from is not None and index >= listings_from]
     in_order = [*usable.index.drop(listings), *sorted(listings, key=lambda index: _rank(valued[index]))]
     if valuation and len(shown := usable.loc[in_order[:compared]]):
         explainer = Explainer(valuation.model, sales, shown)
         estimates = {index: valued[index].estimate or 0.0 for index in shown.index}
-        for index, comparables in Comparer(valuation.model, sales).for_homes(shown, estimates, at_own_sale).items():
+        chosen = Comparer(valuation.model, sales).for_homes(shown, estimates, at_own_sale)
+        for done, (index, comparables) in enumerate(chosen):
+            count("choosing comparables", done, len(shown))
             valued[index] = explainer.explained(index, valued[index], comparables)
     return tuple(
         valued.get(index) or Home(homes.loc[index], notes=(f"not valued: {problem}",))
@@ -81,12 +86,23 @@ def _rank(home: Home) -> float:
     return np.inf if home.asking_position is None else home.asking_position
 
 
-def _valued(homes: pd.DataFrame, sales: Sales, valuation: Valuation, at_own_sale: bool) -> Iterator[tuple[int, Home]]:
+def _estimates_by_fold(homes: pd.DataFrame, sales: Sales, valuation: Valuation, count: Count) -> Iterator[pd.DataFrame]:
+    before = 0
+
+    def begun(done: int) -> None:
+        count("valuing", before + done, len(homes))
+
+    for fold, rows in homes.groupby(fold_of_each(homes, sales)):
+        model = valuation.model if fold == NEVER_SOLD else valuation.folds[fold].model
+        yield model.estimate(rows, fill=True, begun=begun)
+        before += len(rows)
+
+
+def _valued(
+    homes: pd.DataFrame, sales: Sales, valuation: Valuation, at_own_sale: bool, count: Count
+) -> Iterator[tuple[int, Home]]:
     calibration, columns = valuation.calibration, tuple(valuation.model.columns)
-    estimates = pd.concat(
-        (valuation.model if fold == NEVER_SOLD else valuation.folds[fold].model).estimate(rows, fill=True)
-        for fold, rows in homes.groupby(fold_of_each(homes, sales))
-    ).reindex(homes.index)
+    estimates = pd.concat(_estimates_by_fold(homes, sales, valuation, count)).reindex(homes.index)
     earlier, looks_forward = {}, np.zeros(len(homes), bool)
     if calibration.resales:
         sold = _with_premiums(sales, valuation)
@@ -102,6 +118,8 @@ def _valued(homes: pd.DataFrame, sales: Sales, valuation: Valuation, at_own_sale
     asked = [column for column in columns if column.kind != "date" and not column.key.startswith(LANDMARK)]
     blank = homes[[column.key for column in asked]].isna().to_numpy()
     for place, (index, facts) in enumerate(homes.iterrows()):
+        if place and not place % HOMES_A_COUNT:
+            count("writing the estimates", place, len(homes))
         yield (
             index,
             Home(

@@ -1,6 +1,7 @@
 """All that is found for one study."""
 
 from dataclasses import replace
+from functools import partial
 
 import pandas as pd
 
@@ -16,6 +17,7 @@ from analysis.findings.market import read_market
 from analysis.findings.worth import typical_homes
 from analysis.fitting.fitted import Fitted
 from analysis.fitting.valuation import Valuation
+from analysis.progress import Progress, silent, stepper
 from analysis.results import Results
 from analysis.results.homes import Home
 from analysis.sales.table import Sales
@@ -24,28 +26,46 @@ from analysis.sources import Source
 
 
 def find(
-    source: Source, sales: Sales, fitted: Fitted | None, homes: pd.DataFrame, given: int, from_file: bool
+    source: Source,
+    sales: Sales,
+    fitted: Fitted | None,
+    homes: pd.DataFrame,
+    given: int,
+    from_file: bool,
+    progress: Progress = silent,
 ) -> Results:
     """The first `given` of the homes come from a homes file or the settings, and the rest are listings."""
     valuation = fitted.valuation if fitted else None
-    areas = find_areas(sales, valuation.model.additive_ if valuation else None)
-    results = Results(source.name, title_of(source, sales), source.settings, sales, describe(sales), areas=areas)
+    gathered = None
     if len(homes):
-        valued = value_homes(homes, sales, valuation, compared=WITH_COMPARABLES, listings_from=given)
-        results = replace(results, homes=gather(valued, given, from_file, sales, valuation))
+        count = partial(progress, source.name)
+        valued = value_homes(homes, sales, valuation, compared=WITH_COMPARABLES, listings_from=given, count=count)
+        gathered = gather(valued, given, from_file, sales, valuation)
+    steps = stepper(progress, source.name, total=5 if fitted else 2)
+    steps("comparing the places")
+    areas = find_areas(sales, valuation.model.additive_ if valuation else None)
+    steps("describing the sales")
+    title = title_of(source, sales)
+    results = Results(source.name, title, source.settings, sales, describe(sales), areas=areas, homes=gathered)
     if not fitted:
         return results
+    steps("pricing the features")
     typical = typical_homes(sales, fitted.valuation.model)
-    return replace(
+    results = replace(
         results,
         first_model=first_model(sales, fitted.first_model),
         effects=find_effects(sales, fitted, source.settings.published),
+        calculator=at_todays_prices(fitted.calculator, sales, typical),
+    )
+    steps("reading the market")
+    results = replace(results, market=read_market(sales, typical))
+    steps("scoring the models")
+    return replace(
+        results,
         forest=fitted.forest,
         comparison=compare({name: each.predictions for name, each in fitted.compared.items()}, sales),
         accuracy=assess(sales, fitted.valuation.calibration),
         newest=back_test(sales, fitted.valuation.calibration),
-        market=read_market(sales, typical),
-        calculator=at_todays_prices(fitted.calculator, sales, typical),
     )
 
 

@@ -57,18 +57,17 @@ class Runner:
         yield from map(self.result, jobs)
         self.forget(study)
 
-    def announce(self, study: str, doing: str) -> None:
-        """With how many of the study's jobs are done. One more is counted for what follows them."""
-        with self._lock:
-            own = [made.done() for job, made in self._outcomes.items() if job.study == study]
-            self.progress(study, doing, sum(own), len(own) + 1)
-
     def forget(self, study: str) -> None:
         """Frees the memory of a study's finished jobs."""
         with self._lock:
             self._outcomes = {
                 job: made for job, made in self._outcomes.items() if job.study != study or not made.done()
             }
+
+    def _announce(self, begun: Job[Any]) -> None:
+        """With how many of its study's jobs are done."""
+        own = [made.done() for job, made in self._outcomes.items() if job.study == begun.study]
+        self.progress(begun.study, begun.stage, sum(own), len(own))
 
     def _plan(self, job: Job[Any]) -> None:
         if job in self._outcomes:
@@ -88,10 +87,10 @@ class Runner:
                 job = self._take(light=True) or self._take(light=False)
                 self._send_away()
                 if job:
-                    self.announce(job.study, job.stage)
+                    self._announce(job)
                     return job
                 if self._away:
-                    self.announce(self._away[0].study, self._away[0].stage)
+                    self._announce(self._away[0])
                     self._lock.wait()
             self._send_away()
         return None
@@ -121,7 +120,7 @@ class Runner:
     def _send_away(self) -> None:
         while self._waiting and len(self._away) < self.pool.size and (job := self._take(light=False)):
             self._away.append(job)
-            self.announce(job.study, job.stage)
+            self._announce(job)
             self.pool.submit(job.work, *self._needs_of(job)).add_done_callback(partial(self._arrived, job))
 
     def _arrived(self, job: Job[Any], sent: Future[Any]) -> None:

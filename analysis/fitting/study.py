@@ -33,12 +33,6 @@ class Fits(ValuationFits):
         recipes = tuple(self.compared[name] for name in coefficients.RECIPES)
         self.coefficients = self.job("coefficients", coefficients.refit, needs=recipes, light=True)
 
-    def start(self, runner: Runner, folds_wanted: Collection[int]) -> None:
-        """The longest first, so that the last to end is short."""
-        runner.start(self.compared["random_forest"])
-        super().start(runner, folds_wanted)
-        runner.start(self.calculator, self.coefficients, *self.compared.values())
-
     def fitted(self, runner: Runner, folds_wanted: Collection[int]) -> Fitted:
         self.start(runner, folds_wanted)
         compared = {name: runner.result(job) for name, job in self.compared.items()}
@@ -51,6 +45,11 @@ class Fits(ValuationFits):
             valuation=self.valuation(runner, folds_wanted),
             calculator=runner.result(self.calculator),
         )
+
+    def _in_order(self, folds_wanted: Collection[int]) -> list[Job[Any]]:
+        """The longest first, and the longest chain, so that the last to end is short."""
+        longest: list[Job[Any]] = [self.compared["random_forest"], self.whole, *self.calibrating.values()]
+        return [*longest, self.coefficients, *super()._in_order(folds_wanted), self.calculator, *self.compared.values()]
 
     def _model(self, name: str) -> Job[Any]:
         if name not in self._named:

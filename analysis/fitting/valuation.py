@@ -50,7 +50,7 @@ class ValuationFits:
         self.calibration = self.job("intervals", calibrate, needs=needs, light=True)
 
     def start(self, runner: Runner, folds_wanted: Collection[int]) -> None:
-        runner.start(self.whole, *self._wanted(folds_wanted).values(), self.calibration)
+        runner.start(*self._in_order(folds_wanted))
 
     def valuation(self, runner: Runner, folds_wanted: Collection[int]) -> Valuation:
         self.start(runner, folds_wanted)
@@ -71,6 +71,9 @@ class ValuationFits:
         """`work` is called with the sales, then with what is given, and then with what its needs made."""
         key = key_of("fitting", self.content, stage, given, [need.key for need in needs])
         return Job(self.name, stage, key, partial(on_one_thread, work, self.sales, *given), needs, light)
+
+    def _in_order(self, folds_wanted: Collection[int]) -> list[Job[Any]]:
+        return [self.whole, *self._wanted(folds_wanted).values(), self.calibration]
 
     def _wanted(self, numbers: Collection[int]) -> dict[int, Job[folds.Fold]]:
         return {number: job for number, job in self.folds.items() if number in numbers}

@@ -71,8 +71,8 @@ class StudyRun:
         fitted = self.fits.fitted(self.runner, set(valuing.fold_of_each(homes, sales))) if sales.can_model else None
         if will_draw and self.runner.pool.is_running:
             self.runner.pool.warm_up("analysis.present.figures")
-        self.runner.announce(self.source.name, "asking the models")
-        results = find(self.source, sales, fitted, homes, len(self.given_homes), self.homes_file is not None)
+        given, from_file = len(self.given_homes), self.homes_file is not None
+        results = find(self.source, sales, fitted, homes, given, from_file, self.runner.progress)
         self.runner.forget(self.source.name)
         self._keep(self.results_key, results)
         return results
@@ -102,10 +102,10 @@ class StudyRun:
         homes = dated(homes, self.sales, at_own_sale)
         fits = ValuationFits(self.source.name, self.sales)
         valuation = fits.valuation(self.runner, set(fold_of_each(homes, self.sales)))
-        self.runner.announce(self.source.name, "valuing")
+        compared, count = len(homes) if with_comparables else 0, partial(self.runner.progress, self.source.name)
         with threadpool_limits(1):
-            compared = len(homes) if with_comparables else 0
-            return value_homes(homes, self.sales, valuation, at_own_sale=at_own_sale, compared=compared), valuation
+            valued = value_homes(homes, self.sales, valuation, at_own_sale=at_own_sale, compared=compared, count=count)
+        return valued, valuation
 
     def figure_jobs(self, results: Results) -> list[Job[dict[str, bytes]]]:
         is_current = results is self.stored_results or self._is_unchanged()

@@ -18,8 +18,15 @@ from tests import made_up
 
 TABLE = made_up.log_market(12).drop(columns=["latitude", "longitude", "lot_size", "beds", "baths"])
 
-NO_WORK = ("unchanged", "valuing")
+NO_WORK = ("unchanged", "valuing", "choosing comparables")
 READING = {"reading", "finding repeats", "checking the rows", "checking the columns"}
+FINDING = {
+    "comparing the places",
+    "describing the sales",
+    "pricing the features",
+    "reading the market",
+    "scoring the models",
+}
 
 
 @pytest.fixture(autouse=True)
@@ -111,7 +118,7 @@ def test_a_new_homes_file_title_or_figure_code_refits_nothing_and_cached_equals_
     monkeypatch.setattr(keys, "_software", lambda layer: [*software(layer), *["edited"] * (layer == "present")])
     stages = stages_of(lambda progress: run.analyse([source_from([town])], progress, homes))
     stages |= stages_of(lambda progress: run.estimate(source_from([town]), homes, False, progress))
-    assert {stage for _, stage in stages} == {*READING, "asking the models", "figures"}
+    assert {stage for _, stage in stages} == {*READING, *FINDING, "figures"}
     assert study_data(run.results_of(source_from([town]))) == fresh | {"title": "Renamed"}
     (town / "study.toml").write_text("seed = 1")
     assert (town.name, "valuation") in stages_of(lambda progress: run.results_of(source_from([town]), progress))

@@ -24,6 +24,7 @@ from analysis.sales.table import Column
 MOST_ROWS = 200_000  # that the process and the trees learn from
 HOMES_AT_ONCE, INCOMPLETE_HOMES_AT_ONCE = 1000, 100  # each is priced at several sizes, and maybe in many versions
 Pricing = Callable[[Arrays, np.ndarray], Sequence[np.ndarray]]
+Begun = Callable[[int], None]
 
 
 class ValuationModel:
@@ -54,26 +55,29 @@ class ValuationModel:
     def predict(self, X: pd.DataFrame) -> np.ndarray:
         return np.exp(self.estimate(X)["log_estimate"].to_numpy())
 
-    def estimate(self, X: pd.DataFrame, fill: bool = False) -> pd.DataFrame:
+    def estimate(self, X: pd.DataFrame, fill: bool = False, begun: Begun = lambda done: None) -> pd.DataFrame:
         """The log estimate, and what makes it doubtful. With `fill`, a blank is unknown, and taken from similar sales.
 
         `disagreement` is the spread of the members, `blank_variance` that of the home's versions,
         `market_level` the date's part in the estimate, and `market_error` its standard error.
-        The other columns are those of `Roughness`.
+        The other columns are those of `Roughness`. Before each batch, `begun` is told how many homes are done.
         """
         unknown = self.similar_.unknown_in(X) & fill
         at_once = INCOMPLETE_HOMES_AT_ONCE if unknown.any() else HOMES_AT_ONCE
-        return self._in_batches(self._up_the_ladder, X, unknown, at_once)
+        return self._in_batches(self._up_the_ladder, X, unknown, at_once, begun)
 
     def estimate_quickly(self, X: pd.DataFrame) -> pd.DataFrame:
         """As `estimate`, but straight at each home's own size. It errs as much, which is all that calibration asks."""
         return self._in_batches(self.priced, X, self.similar_.unknown_in(X) & False, CHUNK_ROWS)
 
-    def _in_batches(self, price: Pricing, X: pd.DataFrame, unknown: np.ndarray, at_once: int) -> pd.DataFrame:
+    def _in_batches(
+        self, price: Pricing, X: pd.DataFrame, unknown: np.ndarray, at_once: int, begun: Begun = lambda done: None
+    ) -> pd.DataFrame:
         additive = self.additive_
         data = additive.features_.transform(X)
         found, by_tile = np.empty((len(data), 3)), np.argsort(self.blend_.process.tiles_for(data), kind="stable")
         for batch in chunks(len(data), at_once):  # neighbours together, since each tile has a cost of its own
+            begun(batch.start)
             found[by_tile[batch]] = np.column_stack(price(data[by_tile[batch]], unknown[by_tile[batch]]))
         columns = ["log_estimate", "disagreement", "blank_variance"]
         return pd.DataFrame(found, X.index, columns).assign(
