@@ -187,6 +187,16 @@ def test_a_rare_and_erratic_type_gets_wide_intervals_from_few_held_out_errors(sa
     assert new["price"].between(found["low"], found["high"]).groupby(new["property_type"]).mean().min() > 0.8
 
 
+def test_a_model_of_more_sales_gets_no_narrower_intervals_for_finding_nearer_ones(sales, model):
+    known, held_out, new = sales.frame[:1500], sales.frame[1500:1750], sales.frame[1750:]
+    fuller = ValuationModel(sales.predictors, 0, HASTY).fit(known, known["price"])
+    signs = Intervals(held_out, model.estimate_quickly(held_out), inner_folds(held_out)).signs
+    few, many = (each.estimate_quickly(new) for each in (model, fuller))
+    assert many["nearby_km"].mean() < 0.7 * few["nearby_km"].mean()
+    distance = -1
+    assert signs(new, many)[:, distance].mean() == pytest.approx(signs(new, few)[:, distance].mean(), abs=0.03)
+
+
 def test_resales_learn_how_much_of_a_premium_lasts_and_that_a_bargain_does_not():
     random = np.random.default_rng(0)
     first = random.normal(0, 0.1, 3000)

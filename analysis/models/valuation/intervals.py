@@ -26,6 +26,7 @@ class Signs:
         self.numbers = [key for key in ("year_built",) if key in sales and sales[key].dtype == float]
         self.dated = TIME in sales and sales[TIME].notna().any()
         self.types = list(level_keys(sales[TYPE]).value_counts().index[:MOST_TYPES]) if TYPE in sales else []
+        self.located_sales = estimates["located_sales"].mean() if "located_sales" in estimates else 0
         measures = self._measures(sales, estimates)
         self.means, self.spreads = measures.mean(), measures.std().fillna(0) + 1e-9
 
@@ -41,8 +42,11 @@ class Signs:
         if self.types:
             signs.append(level_keys(homes[TYPE]).to_numpy()[:, None] == np.array(self.types))
         signs.append(np.log(estimates["type_misses"]))
-        around = estimates.reindex(columns=["nearby_misses", "nearby_km"])
-        signs.append(np.nan_to_num(np.log(around + np.array([ROUGHNESS_FLOOR, SOFTENING_KM])) / [1, 2]))
+        if self.located_sales:
+            # A model of more sales finds nearer ones, but errs hardly less for it.
+            km = estimates["nearby_km"] * np.sqrt(estimates["located_sales"] / self.located_sales)
+            signs.append(np.log(estimates["nearby_misses"] + ROUGHNESS_FLOOR).fillna(0))
+            signs.append(np.log(km + SOFTENING_KM).fillna(0) / 2)
         return np.column_stack(signs).astype(float)
 
     def _measures(self, homes: pd.DataFrame, estimates: pd.DataFrame) -> pd.DataFrame:

@@ -18,9 +18,10 @@ class Roughness:
         self.of_types = (sums + PRIOR_SALES) / (counts + PRIOR_SALES)  # the first is for a type that no sale has
 
     def __call__(self, data: Arrays, types: np.ndarray) -> dict[str, np.ndarray]:
-        """Misses as a multiple of the usual one, and how far away the sales around are. Those need coordinates."""
+        """Misses as a multiple of the usual one, and with coordinates how far away the sales around are."""
         of_type = {"type_misses": self.of_types[np.where(types + 1 < len(self.of_types), types + 1, 0)]}
         if not self.nearby:
             return of_type
         _, around = self.nearby.averages(data.place)
-        return of_type | {"nearby_misses": around.values[:, 0], "nearby_km": around.km}
+        among = np.full(len(data), self.nearby.tree.n)
+        return of_type | {"nearby_misses": around.values[:, 0], "nearby_km": around.km, "located_sales": among}
