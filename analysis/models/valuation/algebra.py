@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg import cholesky, get_lapack_funcs
+from scipy.linalg import cho_solve, cholesky, get_lapack_funcs
 
 CHUNK_ROWS = 5_000  # keeps a design's working copies small
 HUBER_LIMIT = 2.0  # residuals beyond this many robust standard deviations count for less
@@ -24,9 +24,27 @@ def inverse_root(matrix: np.ndarray) -> np.ndarray:
 
     The matrix is overwritten.
     """
+    return _lower_inverse(_upper_root(matrix))
+
+
+def solve_leaving_out(matrix: np.ndarray, target: np.ndarray, last: int) -> tuple[np.ndarray, np.ndarray]:
+    """A covariance's inverse times the target, and how far each of the last rows is from what the others predict.
+
+    The matrix is treated as in `inverse_root`. The last rows need only the last corner of its root inverted.
+    """
+    upper = _upper_root(matrix)
+    solution = cho_solve((upper, False), target.astype(matrix.dtype), check_finite=False).astype(float)
+    corner = _lower_inverse(upper[-last:, -last:])
+    return solution, solution[-last:] / np.einsum("ij,ij->j", corner, corner)
+
+
+def _upper_root(matrix: np.ndarray) -> np.ndarray:
     if matrix.dtype == np.float32:
         matrix[np.diag_indices_from(matrix)] *= 1 + ROUNDING_MARGIN
-    upper = cholesky(matrix.T, overwrite_a=True, check_finite=False)  # the transpose is in LAPACK's order
+    return cholesky(matrix.T, overwrite_a=True, check_finite=False)  # the transpose is in LAPACK's order
+
+
+def _lower_inverse(upper: np.ndarray) -> np.ndarray:
     return get_lapack_funcs("trtri", [upper])(upper, overwrite_c=True)[0].T
 
 

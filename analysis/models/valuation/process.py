@@ -7,7 +7,7 @@ from scipy.spatial import KDTree
 
 from analysis.models.roles import PLACE, TYPE
 from analysis.models.valuation.additive import AdditiveModel
-from analysis.models.valuation.algebra import Evidence, chunks, inverse_root, learn_variances, patches
+from analysis.models.valuation.algebra import Evidence, chunks, learn_variances, patches, solve_leaving_out
 from analysis.models.valuation.effort import Effort
 from analysis.models.valuation.features import Arrays
 from analysis.models.valuation.kernels import Pairs, Points, covariance, kernels_for
@@ -63,12 +63,10 @@ class SalesProcess:
             rows = self._with_border(core, position)
             linear = self._linear(data[rows])
             matrix = self._lower_covariance(self.points[rows])
-            matrix += np.float32(self.linear_variance) * (linear @ linear.T)
+            matrix += _products(linear, self.linear_variance)
             matrix[np.diag_indices_from(matrix)] += self.noise * relative_noise[rows] + JITTER
-            root = inverse_root(matrix)
-            solution = (root @ left[rows].astype(np.float32) @ root).astype(float)
+            solution, self.left_out_residuals[core] = solve_leaving_out(matrix, left[rows], len(core))
             self.tile_of[core] = len(self.tiles)
-            self.left_out_residuals[core] = (solution / np.einsum("ij,ij->j", root, root))[: len(core)]
             self.tiles.append(Tile(rows, solution, self.linear_variance * (linear.T @ solution)))
 
     def predict(self, data: Arrays, additive_estimate: np.ndarray) -> np.ndarray:
@@ -111,12 +109,13 @@ class SalesProcess:
         return np.column_stack([*areas[:1], self.traits(data)])
 
     def _with_border(self, core: np.ndarray, position: np.ndarray) -> np.ndarray:
+        """The border first, and the core last."""
         if not self.tiled:
             return core
         distance, near = self.nearest.query(position[core[::4]], k=BORDER_NEIGHBOURS)
         nearest_first = near.ravel()[np.argsort(distance.ravel(), kind="stable")]
         once_each = nearest_first[np.sort(np.unique(nearest_first, return_index=True)[1])]
-        return np.concatenate([core, once_each[~np.isin(once_each, core)][: self.effort.border_rows]])
+        return np.concatenate([once_each[~np.isin(once_each, core)][: self.effort.border_rows], core])
 
     def _learn_variances(
         self, data: Arrays, left: np.ndarray, relative_noise: np.ndarray, position: np.ndarray
@@ -126,7 +125,7 @@ class SalesProcess:
         for rows in every_patch[:: -(-len(every_patch) // self.effort.patches)]:
             pairs, linear = Pairs(self.points[rows], self.points[rows], self.region_km), self._linear(data[rows])
             stacked = np.empty((2 + len(self.kernels), len(rows), len(rows)), np.float32)
-            stacked[0], stacked[1] = linear @ linear.T, np.diag(relative_noise[rows])
+            stacked[0], stacked[1] = _products(linear), np.diag(relative_noise[rows])
             for place, kernel in enumerate(self.kernels, 2):
                 stacked[place] = kernel(pairs)
             evidence.append(Evidence(left[rows] - left[rows].mean(), stacked, np.full(len(rows), JITTER)))
@@ -146,3 +145,9 @@ class SalesProcess:
         for rows in chunks(len(points), STRIP_CELLS // len(points) + 1):
             total[rows, : rows.stop] = self._covariance(points[rows], points[: rows.stop])
         return total
+
+
+def _products(linear: np.ndarray, variance: float = 1.0) -> np.ndarray:
+    """Of each pair of rows. Most columns are those of other places and types, and are zero in one tile."""
+    used = linear[:, linear.any(axis=0)] * np.float32(variance**0.5)
+    return used @ used.T
