@@ -11,6 +11,7 @@ import stat
 import sys
 from contextlib import suppress
 from dataclasses import dataclass
+from io import BufferedRandom, BufferedReader
 from pathlib import Path
 from tempfile import mkstemp
 from typing import Any
@@ -63,30 +64,26 @@ class Cache:
         if self.folder is None:
             return None
         path = self.folder / (key + ENTRY)
-        try:
-            stored = memoryview(path.read_bytes())
-        except OSError:
-            return None
-        if stored[:SEAL_BYTES] != _seal(key, stored[SEAL_BYTES:]):
-            return None
-        with suppress(OSError):
-            os.utime(path)  # an entry's age counts from its last use
-        return pickle.loads(stored[SEAL_BYTES:])
+        with suppress(OSError), path.open("rb") as file:
+            if file.read(SEAL_BYTES) == _seal(file, key):
+                with suppress(OSError):
+                    os.utime(path)  # an entry's age counts from its last use
+                file.seek(SEAL_BYTES)
+                return pickle.load(file)
+        return None
 
     def put(self, key: str, value: object) -> None:
         """The entry appears whole or not at all, so a second command or a kill does no harm."""
         if self.folder is None:
             return
-        content = pickle.dumps(value, pickle.HIGHEST_PROTOCOL)
-        if (size := SEAL_BYTES + len(content)) > LIMIT_BYTES:
-            return
         with suppress(OSError):
-            self._shrink_to(LIMIT_BYTES - size)
             handle, draft = mkstemp(DRAFT, dir=self.folder)
             try:
-                with os.fdopen(handle, "wb") as file:
-                    file.writelines([_seal(key, content), content])
-                Path(draft).replace(self.folder / (key + ENTRY))
+                with os.fdopen(handle, "w+b") as file:
+                    size = _write(file, key, value)
+                if size <= LIMIT_BYTES:
+                    Path(draft).replace(self.folder / (key + ENTRY))
+                    self._shrink_to(LIMIT_BYTES)
             finally:
                 Path(draft).unlink(missing_ok=True)
 
@@ -115,7 +112,18 @@ class Cache:
         return files
 
 
-def _seal(key: str, content: bytes | memoryview) -> bytes:
-    digest = hashlib.sha256(key.encode())
-    digest.update(content)
-    return digest.digest()
+def _write(file: BufferedRandom, key: str, value: object) -> int:
+    """Straight to the file, since a large model would take its size again in memory. Returns that size."""
+    file.seek(SEAL_BYTES)
+    pickle.dump(value, file, pickle.HIGHEST_PROTOCOL)
+    size = file.tell()
+    seal = _seal(file, key)
+    file.seek(0)
+    file.write(seal)
+    return size
+
+
+def _seal(file: BufferedReader | BufferedRandom, key: str) -> bytes:
+    """Of the key, and of all that follows the seal's own place."""
+    file.seek(SEAL_BYTES)
+    return hashlib.file_digest(file, lambda: hashlib.sha256(key.encode())).digest()

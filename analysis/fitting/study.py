@@ -49,12 +49,15 @@ class Fits(ValuationFits):
     def _in_order(self, folds_wanted: Collection[int]) -> list[Job[Any]]:
         """The longest first, and the longest chain, so that the last to end is short."""
         longest: list[Job[Any]] = [self.compared["random_forest"], self.whole, *self.calibrating.values()]
-        return [*longest, self.coefficients, *super()._in_order(folds_wanted), self.calculator, *self.compared.values()]
+        bulky = self.compared["normal_equation"]  # brief, and best over before large models are held
+        rest = [*super()._in_order(folds_wanted), self.calculator, *self.compared.values()]
+        return [bulky, *longest, self.coefficients, *rest]
 
     def _model(self, name: str) -> Job[Any]:
         if name not in self._named:
             model = MODELS[name]
-            self._named[name] = self.job(model.phrase, model.train, needs=tuple(map(self._model, model.needs)))
+            needs, only_predicts = tuple(map(self._model, model.needs)), TEST_FOLD_MODEL in model.needs
+            self._named[name] = self.job(model.phrase, model.train, needs=needs, light=only_predicts)
         return self._named[name]
 
 

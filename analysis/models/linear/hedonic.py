@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import combinations
 
 import numpy as np
@@ -32,8 +33,13 @@ class HedonicModel:
         }
         design = sparse_design(terms, frame).tocsc()
         self.groups = self._group_levels(design)
-        self.design = _merge(design, self.groups)
-        self.fit = LeastSquares(self.design.tocsr(), frame["price"].to_numpy())
+        design = _merge(design, self.groups)
+        self.fit = LeastSquares(design.tocsr(), frame["price"].to_numpy())
+
+    @cached_property
+    def design(self) -> sparse.csc_array:
+        """By columns. A large study's takes tens of megabytes, so it is made only if it is asked for."""
+        return self.fit.design.tocsc()
 
     def _group_levels(self, design: sparse.csc_array) -> list[list[Level]]:
         """Levels of different columns that mark nearly the same rows belong together."""
@@ -62,7 +68,7 @@ class HedonicModel:
 
     def change_in(self, key: str, change: np.ndarray | float) -> np.ndarray:
         """A change in one term's columns, as weights on all the coefficients."""
-        weights = np.zeros(self.design.shape[1])
+        weights = np.zeros(len(self.fit.coef))
         weights[self.places[key]] = change
         return weights
 
