@@ -29,6 +29,7 @@ MANY_TABLES = 8  # fewer are read before the workers have started
 class StudyRun:
     def __init__(self, source: Source, homes_file: Path | None, runner: Runner) -> None:
         self.source, self.homes_file, self.runner = source, homes_file, runner
+        runner.progress(source.name, "opening", 0, 1)  # a large study takes seconds, even from the cache
         self.content = self._content()
         self.results_key = key_of("findings", self.content)
 

@@ -18,7 +18,7 @@ from tests import made_up
 
 TABLE = made_up.log_market(12).drop(columns=["latitude", "longitude", "lot_size", "beds", "baths"])
 
-NO_WORK = ("unchanged", "valuing", "choosing comparables")
+NO_WORK = ("opening", "unchanged", "valuing", "choosing comparables")
 READING = {"reading", "finding repeats", "checking the rows", "checking the columns"}
 FINDING = {
     "comparing the places",
