@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.fitting.trained import Trained
+from analysis.fitting.workers import worker_count
 from analysis.models import forest
 from analysis.models.folds import shuffled
 from analysis.models.linear.filling import Filler
@@ -25,7 +26,7 @@ def train(sales: Sales, options: Forest) -> Trained[ForestResult]:
     columns = _columns(sales, learning)
     X, owners = _design(columns, learning, sales.test)
     price = learning["price"].to_numpy()
-    setting, trials, grown = forest.search_forest(X, price, options, sales.seed)
+    setting, trials, grown = forest.search_forest(X, price, options, sales.seed, worker_count() + 1)
     labels = {column.key: column.label for column in columns}
 
     def ranked(values: Iterable[tuple[str, float]]) -> tuple[Importance, ...]:

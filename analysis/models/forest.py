@@ -5,7 +5,9 @@ The training rows come shuffled, so the first few are a random sample.
 """
 
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import product
 
 import numpy as np
@@ -27,6 +29,8 @@ ROWS_PER_TREE = 30_000
 LARGE_ROWS, LARGE_TREES = 15_000, 150  # in the same time, a large study gains more from rows than from trees
 CLOSE_ENOUGH = 1.005  # fewer trees win when their error is within this factor of the best
 PERMUTED_ROWS = 2000
+THREADED_ROWS = 600  # a smaller tree is mostly Python's work, which threads cannot share
+TREES_AT_ONCE = 25  # that are held in memory
 
 
 @dataclass(frozen=True)
@@ -40,31 +44,39 @@ class Grown:
     first_trees: list[tuple[DecisionTreeRegressor, np.ndarray]]  # each with its out-of-bag rows
 
 
-def _trees(
-    X: np.ndarray, y: np.ndarray, setting: ForestSetting, seed: int
-) -> Iterator[tuple[DecisionTreeRegressor, np.ndarray]]:
-    """Each with the rows that it drew. RandomForestRegressor's checks of a tree take longer than a small one does."""
-    random = np.random.RandomState(seed)
-    for _ in range(setting.trees):
-        rows, times = np.unique(random.randint(len(y), size=min(len(y), ROWS_PER_TREE)), return_counts=True)
-        tree = DecisionTreeRegressor(
-            criterion=setting.criterion,
-            max_depth=setting.depth,
-            max_features=FEATURES[setting.features],
-            random_state=random,
-        )
-        yield tree.fit(X[rows], y[rows], times.astype(float), check_input=False), rows
-
-
 @config_context(skip_parameter_validation=True)
-def grow(X: np.ndarray, y: np.ndarray, setting: ForestSetting, seed: int) -> Grown:
+def _tree(X: np.ndarray, y: np.ndarray, setting: ForestSetting, seed: int) -> tuple[DecisionTreeRegressor, np.ndarray]:
+    """With the rows that it drew. RandomForestRegressor's checks of a tree take longer than a small one does."""
+    random = np.random.RandomState(np.random.PCG64(seed))  # which is quicker to seed than the default
+    rows, times = np.unique(random.randint(len(y), size=min(len(y), ROWS_PER_TREE)), return_counts=True)
+    tree = DecisionTreeRegressor(
+        criterion=setting.criterion,
+        max_depth=setting.depth,
+        max_features=FEATURES[setting.features],
+        random_state=random,
+    )
+    return tree.fit(X[rows], y[rows], times.astype(float), check_input=False), rows
+
+
+def _trees(
+    X: np.ndarray, y: np.ndarray, setting: ForestSetting, seed: int, threads: int
+) -> Iterator[tuple[DecisionTreeRegressor, np.ndarray]]:
+    """The same on any number of threads. A forest often outlasts every other fit, and would leave a core idle."""
+    seeds = np.random.default_rng(seed).integers(2**62, size=setting.trees).tolist()
+    with ThreadPoolExecutor(threads) as pool:
+        each = pool.map if threads > 1 and len(y) >= THREADED_ROWS else map
+        for start in range(0, len(seeds), TREES_AT_ONCE):
+            yield from each(partial(_tree, X, y, setting), seeds[start : start + TREES_AT_ONCE])
+
+
+def grow(X: np.ndarray, y: np.ndarray, setting: ForestSetting, seed: int, threads: int = 1) -> Grown:
     """Learn from the first len(y) rows of X, and predict those and the rest."""
     X, known, scored = X.astype(np.float32, copy=False), len(y), min(len(y), TRAINING_ERROR_ROWS)
     predicted = np.vstack([X[:scored], X[known:]])
     grown = Grown(scored, {}, {}, {}, [])
     total, impurity = np.zeros(len(predicted)), np.zeros(X.shape[1])
     out_total, out_count = np.zeros(scored), np.zeros(scored)
-    for count, (tree, drawn) in enumerate(_trees(X, y, setting, seed), 1):
+    for count, (tree, drawn) in enumerate(_trees(X, y, setting, seed, threads), 1):
         prediction, out = tree.tree_.predict(predicted)[:, 0], np.bincount(drawn, minlength=known) == 0
         impurity += tree.tree_.compute_feature_importances()
         total += prediction
@@ -80,7 +92,7 @@ def grow(X: np.ndarray, y: np.ndarray, setting: ForestSetting, seed: int) -> Gro
 
 
 def search_forest(
-    X: np.ndarray, y: np.ndarray, options: Forest, seed: int
+    X: np.ndarray, y: np.ndarray, options: Forest, seed: int, threads: int = 1
 ) -> tuple[ForestSetting, list[ForestTrial], Grown]:
     """The best setting, every trial, and that setting's forest on all the training rows."""
     sampled = len(y) > SEARCH_ROWS
@@ -91,10 +103,10 @@ def search_forest(
     if options.search == "full":
         for depth, features, criterion in product(DEPTHS, FEATURES, options.criteria):
             setting = ForestSetting(max(TREES), depth, features, criterion)
-            errors = grow(sample, prices, setting, seed).out_of_bag_rmse
+            errors = grow(sample, prices, setting, seed, threads).out_of_bag_rmse
             trials += [ForestTrial("grid", replace(setting, trees=count), errors[count]) for count in TREES]
         best = _fewest_trees(trials)
-        return best, trials, grow(X, y, best, seed)
+        return best, trials, grow(X, y, best, seed, threads)
 
     scores: dict[ForestSetting, float] = {}
     stages: dict[str, Sequence] = {"depth": DEPTHS, "features": list(FEATURES), "criterion": options.criteria}
@@ -103,16 +115,16 @@ def search_forest(
             settings = [replace(best, **{stage: value}) for value in values]
             for setting in settings:
                 if setting not in scores:
-                    scores[setting] = grow(sample, prices, setting, seed).out_of_bag_rmse[RANKING_TREES]
+                    scores[setting] = grow(sample, prices, setting, seed, threads).out_of_bag_rmse[RANKING_TREES]
                 trials.append(ForestTrial(stage, setting, scores[setting]))
             best = min(settings, key=scores.__getitem__)
     if len(y) > LARGE_ROWS:
         best = replace(best, trees=LARGE_TREES)
-        return best, trials, grow(X, y, best, seed)
-    largest = grow(sample if sampled else X, prices, replace(best, trees=max(TREES)), seed)
+        return best, trials, grow(X, y, best, seed, threads)
+    largest = grow(sample if sampled else X, prices, replace(best, trees=max(TREES)), seed, threads)
     by_size = [ForestTrial("trees", replace(best, trees=count), largest.out_of_bag_rmse[count]) for count in TREES]
     best = _fewest_trees(by_size)
-    return best, trials + by_size, grow(X, y, best, seed) if sampled else largest
+    return best, trials + by_size, grow(X, y, best, seed, threads) if sampled else largest
 
 
 def _fewest_trees(trials: list[ForestTrial]) -> ForestSetting:

@@ -117,3 +117,10 @@ def test_a_large_studys_forest_has_a_fixed_number_of_trees(problem, monkeypatch)
     best, trials, grown = forest.search_forest(problem[0], problem[1], Forest(), 0)
     assert (best.trees, {trial.stage for trial in trials}) == (forest.LARGE_TREES, {"depth", "features"})
     assert np.corrcoef(grown.predictions[best.trees], problem[1])[0, 1] > 0.9
+
+
+def test_the_forest_is_the_same_on_any_number_of_threads(problem, monkeypatch):
+    monkeypatch.setattr(forest, "THREADED_ROWS", 0)
+    alone, shared = (forest.grow(*problem[:2], forest.FIRST_SETTING, 0, threads) for threads in (1, 3))
+    assert alone.out_of_bag_rmse == shared.out_of_bag_rmse
+    assert np.array_equal(alone.predictions[forest.RANKING_TREES], shared.predictions[forest.RANKING_TREES])
