@@ -1,7 +1,9 @@
-"""Python's search for cycles, which takes a tenth of a short command."""
+"""When memory is freed. Python's search for cycles would take a tenth of a short command."""
 
 import atexit
+import ctypes
 import gc
+import sys
 
 OBJECTS_BETWEEN_SEARCHES = 30_000
 
@@ -10,3 +12,9 @@ def collect_seldom() -> None:
     """For a process of our own. Nearly all that it makes belongs to libraries, and lasts until it ends."""
     gc.set_threshold(OBJECTS_BETWEEN_SEARCHES)
     atexit.register(gc.freeze)
+
+
+def give_back_memory() -> None:
+    """GNU's C library otherwise keeps what was freed between lasting objects: half a gigabyte of a large study."""
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)

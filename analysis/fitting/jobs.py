@@ -13,6 +13,7 @@ from typing import Any, Generic
 
 from analysis.fitting.cache import Cache
 from analysis.fitting.workers import Made, Workers, workers
+from analysis.garbage import give_back_memory
 from analysis.progress import Progress
 
 
@@ -49,6 +50,7 @@ class Runner:
             self._plan(job)
         while next_job := self._next_until_done(job):
             self._do(next_job)
+            give_back_memory()
         return self._outcomes[job].result()
 
     def map(self, study: str, stage: str, work: Callable[[Any], Made], items: Iterable[Any]) -> Iterator[Made]:
@@ -63,6 +65,7 @@ class Runner:
             self._outcomes = {
                 job: made for job, made in self._outcomes.items() if job.study != study or not made.done()
             }
+        give_back_memory()
 
     def _announce(self, begun: Job[Any]) -> None:
         """With how many of its study's jobs are done."""
