@@ -12,7 +12,7 @@ from sklearn.gaussian_process.kernels import Matern
 from analysis.models.folds import inner_folds
 from analysis.models.valuation import ladder
 from analysis.models.valuation.additive import AdditiveModel
-from analysis.models.valuation.algebra import Evidence, learn_variances, matern
+from analysis.models.valuation.algebra import Evidence, learn_variances, matern, solve_leaving_out
 from analysis.models.valuation.effort import HASTY, THOROUGH
 from analysis.models.valuation.index import Means, market_index
 from analysis.models.valuation.intervals import Intervals, Reach, bounds
@@ -195,6 +195,18 @@ def test_a_model_of_more_sales_gets_no_narrower_intervals_for_finding_nearer_one
     assert many["nearby_km"].mean() < 0.7 * few["nearby_km"].mean()
     distance = -1
     assert signs(new, many)[:, distance].mean() == pytest.approx(signs(new, few)[:, distance].mean(), abs=0.03)
+
+
+def test_the_last_rows_left_out_residuals_equal_those_of_leaving_each_out():
+    random = np.random.default_rng(0)
+    points, target = random.uniform(size=12), random.normal(size=12)
+    matrix = matern(abs(points[:, None] - points)) + 0.1 * np.eye(12)
+    solution, residuals = solve_leaving_out(matrix.copy(), target, last=5)
+    assert matrix @ solution == pytest.approx(target)
+    for row, residual in zip(range(7, 12), residuals, strict=True):
+        others = np.arange(12) != row
+        predicted = matrix[row, others] @ np.linalg.solve(matrix[others][:, others], target[others])
+        assert residual == pytest.approx(target[row] - predicted)
 
 
 def test_resales_learn_how_much_of_a_premium_lasts_and_that_a_bargain_does_not():
