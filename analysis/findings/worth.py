@@ -24,6 +24,7 @@ from analysis.stats.intervals import Z_95, Estimate, holm
 
 MOST_CURVES, MIN_CURVE_SALES, CURVE_POINTS = 6, 30, 50
 PLACES_TRIED, WEIGHED_SALES = 201, 3000
+MIDDLING_SHARE = 0.1  # This share of the places, nearest the median price, count as middling.
 COORDINATE_PLACES = 3  # This is about 100 m, so that the typical home is no real one.
 NO_RISE = 1e-5  # A rate that its constraint holds at zero is smaller than this.
 Z_90 = 1.645
@@ -62,9 +63,10 @@ class Typical:
         return parts.std(ddof=0).to_dict()
 
     def _middling_place(self) -> dict[str, Value]:
-        """Of the places where such homes have lately sold, the one at which this home's price is the median.
+        """Of the places where such homes have lately sold, one at which this home's price is about the median.
 
-        The median coordinates will not do: they are the city's centre, or a lake.
+        The median coordinates will not do: they are the city's centre, or a lake. Among the middling places it is
+        the most central, since the rates are averages over the whole market and hold least at its edges.
         """
         frame, keys = self.sales.frame, [key for key in (*PLACE_ROLES, *COORDINATES) if key in self.columns]
         if not keys:
@@ -74,7 +76,12 @@ class Typical:
         rows = rows.round(COORDINATE_PLACES).fillna({key: BLANK for key in PLACE_ROLES if key in keys})
         places = rows.to_dict("records")
         prices = self.model.estimate_quickly(self.homes(places))["log_estimate"].to_numpy()
-        return places[np.argsort(prices, kind="stable")[len(places) // 2]]
+        middle, around = len(places) // 2, int(MIDDLING_SHARE * len(places) / 2)
+        middling = np.argsort(prices, kind="stable")[middle - around : middle + around + 1]
+        points = self.rates.features_.transform(self.homes(places)).place[middling]
+        if np.isnan(points).any():
+            return places[middling[around]]
+        return places[middling[np.abs(points - np.median(points, axis=0)).sum(axis=1).argmin()]]
 
     def home(self) -> TypicalHome:
         name, column = self.profile.property_type, self.sales.column(TYPE) or Column(TYPE)

@@ -1,7 +1,7 @@
 """Log price as a sum of one part per feature, and the market's level at the date."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -22,6 +22,16 @@ from analysis.results.homes import LOCATION, MARKET, OTHER_FEATURES
 from analysis.sales.table import Column
 
 IMPORTANCE_ROWS = 5000
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """Homes, with what the additive model makes of each. The process and the trees start from these."""
+
+    data: Arrays
+    parts: np.ndarray  # These are the model's `contributions`.
+    market: np.ndarray  # This is the part for the sale's date.
+    additive: np.ndarray  # This is the whole log estimate.
 
 
 class AdditiveModel:
@@ -162,13 +172,17 @@ class AdditiveModel:
     def market_level(self, data: Arrays) -> np.ndarray:
         return self.market_.at(data) if self.market_ else np.zeros(len(data))
 
+    def inputs(self, data: Arrays) -> Inputs:
+        parts, market = self.contributions(data), self.market_level(data)
+        return Inputs(data, parts, market, self.intercept_ + parts.sum(axis=1) + market)
+
     def explain(self, data: Arrays) -> pd.DataFrame:
         """Each feature's part in each log estimate, and the date's."""
         parts = pd.DataFrame(self.contributions(data), columns=self.parts_)
         return parts.assign(**{TIME: self.market_level(data)}) if self.market_ else parts
 
     def predict(self, X: pd.DataFrame) -> np.ndarray:
-        return np.exp(self.intercept_ + self.explain(self.features_.transform(X)).sum(axis=1).to_numpy())
+        return np.exp(self.inputs(self.features_.transform(X)).additive)
 
     def contrast(self, changes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """What each change of the design adds to log price, and the standard error of that."""

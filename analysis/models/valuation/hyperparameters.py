@@ -18,18 +18,17 @@ class Hyperparameters:
     variance_rounds: int
     forest_trees: int
     learning_rate: float
-    boosting_rounds: float  # This and the next are multiplied by the square root of the number of sales.
-    correction_rounds: float
+    boosting_rounds: float  # This is multiplied by the square root of the number of sales.
 
 
 FULL = Hyperparameters(
     coefficient_rows=60_000,
     exact_rows=2600, tile_rows=600, border_rows=400, patch_rows=400, patches=6, variance_rounds=5,
-    forest_trees=30, learning_rate=0.1, boosting_rounds=3, correction_rounds=2,
+    forest_trees=45, learning_rate=0.1, boosting_rounds=3,
 )  # fmt: skip
 # The back-test fits once at each of its dates, so it uses these.
 FAST = Hyperparameters(
     coefficient_rows=12_000,
     exact_rows=1500, tile_rows=400, border_rows=250, patch_rows=300, patches=4, variance_rounds=3,
-    forest_trees=10, learning_rate=0.2, boosting_rounds=1.2, correction_rounds=0.5,
+    forest_trees=10, learning_rate=0.2, boosting_rounds=1.2,
 )  # fmt: skip

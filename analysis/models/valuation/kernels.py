@@ -25,7 +25,7 @@ class Points:
     """Each has a row per home. A blank place or time is NaN, and an unknown code is negative."""
 
     features: np.ndarray  # Each is scaled by how much it matters.
-    amplitude: np.ndarray  # A type whose prices scatter more, as mobile homes' do, has larger patterns too.
+    amplitude: np.ndarray  # A home whose price scatters more, as a mobile home's does, has larger patterns too.
     place: np.ndarray  # It is in km.
     time: np.ndarray  # It is in years.
     kind: np.ndarray  # This is the property type.
@@ -40,8 +40,8 @@ class Points:
         return Points(*(getattr(self, part.name)[rows] for part in fields(self)))
 
     def starts_a_setting(self) -> np.ndarray:
-        """Whether each row differs from the one before in more than its features."""
-        setting = np.column_stack([getattr(self, part.name) for part in fields(self) if part.name != "features"])
+        """Whether each row differs from the one before in its place, time or type."""
+        setting = np.column_stack([self.place, self.time, self.kind, self.zip, self.neighborhood, self.city])
         differs = (setting[1:] != setting[:-1]) & ~(np.isnan(setting[1:]) & np.isnan(setting[:-1]))
         return np.append(True, differs.any(axis=1))
 

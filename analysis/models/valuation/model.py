@@ -11,7 +11,7 @@ from analysis.models.folds import inner_folds
 from analysis.models.roles import AREA, BATHS, LOT, MOST_TYPES
 from analysis.models.valuation import monotone
 from analysis.models.valuation.additive import AdditiveModel
-from analysis.models.valuation.algebra import CHUNK_ROWS, chunks, evenly
+from analysis.models.valuation.algebra import CHUNK_ROWS, chunks, evenly, robust_spread
 from analysis.models.valuation.features import Arrays
 from analysis.models.valuation.hyperparameters import FAST, FULL, Hyperparameters
 from analysis.models.valuation.imputation import Imputer
@@ -19,7 +19,7 @@ from analysis.models.valuation.intervals import LocalErrors
 from analysis.models.valuation.meanings import is_grade
 from analysis.models.valuation.process import SalesProcess
 from analysis.models.valuation.text import TextScore
-from analysis.models.valuation.trees import Inputs, Trees
+from analysis.models.valuation.trees import Trees
 from analysis.models.valuation.typical import MIN_TYPE_SALES, profiles
 from analysis.sales.table import FEW_VALUES, Column
 
@@ -29,16 +29,16 @@ HOMES_AT_ONCE, INCOMPLETE_HOMES_AT_ONCE = 1000, 100  # Each is priced at several
 # `make bench ONLY=tuning` derives the best weights on development splits, and checks that these err within 0.2% of
 # them. The optimum is flat, so these lean a little towards an even blend. Learning them study by study did no better.
 MEMBERS = {
-    "the additive model": 0.02,
-    "a Gaussian process": 0.02,
+    "the additive model": 0.04,
+    "a Gaussian process": 0.08,
     "that process corrected by trees": 0.64,
-    "the additive model corrected by trees": 0.10,
-    "gradient boosting": 0.22,
+    "gradient boosting": 0.24,
 }
 WEIGHTS = np.array(list(MEMBERS.values()))
 # The process and the trees see these numbers only up to this quantile of the sales, and the rates price the rest.
 # Given baths, they made one more lower many estimates and were no more accurate. Acreage has too few sales for them.
 SEEN_UP_TO = {BATHS: 0.0, LOT: 0.95}
+FARTHEST_MISS = 4  # The trees see a price at most this many of its robust standard deviations from the process's.
 Pricing = Callable[[Arrays, np.ndarray], Sequence[np.ndarray]]
 Begun = Callable[[int], None]
 
@@ -66,13 +66,15 @@ class ValuationModel:
         self.limits_ = _limits(additive, whole)
         data = self._within_limits(whole)
         target = np.log(np.asarray(y, float))[learning] - self._beyond_limits(whole, data)
-        inputs, homes = Inputs.of(additive, data), X["home"].factorize()[0][learning]
-        self.process_ = SalesProcess(additive, data, target, learning, self.hyperparameters)
-        by_process = target - self.process_.left_out_residuals
-        self.left_out_residuals_ = pd.Series(self.process_.left_out_residuals, X.index[learning])
-        self.trees_ = Trees(additive, inputs, by_process, target, homes, self.seed, self.hyperparameters)
+        sales, homes = additive.inputs(data), X["home"].factorize()[0][learning]
+        self.process_ = process = SalesProcess(additive, sales, target, self.hyperparameters)
+        self.left_out_residuals_ = pd.Series(misses := process.left_out_residuals, X.index[learning])
+        by_process, scatter = target - misses, process.scatter(sales)
+        farthest = FARTHEST_MISS * scatter * robust_spread(misses / scatter)
+        tamed = by_process + np.clip(misses, -farthest, farthest)
+        self.trees_ = Trees(additive, sales, by_process, tamed, homes, self.seed, self.hyperparameters)
         types = additive.features_.types_of(data)
-        self.local_errors_ = LocalErrors(data, types, self.process_.left_out_residuals)
+        self.local_errors_ = LocalErrors(data, types, misses)
         self.imputer_ = Imputer(additive, whole)
         of_types = [data.area[types == code] for code in range(MOST_TYPES)]
         # The last row of knots serves the rare and unknown types.
@@ -115,8 +117,8 @@ class ValuationModel:
 
     def members(self, data: Arrays) -> np.ndarray:
         """A column of log estimates for each of MEMBERS."""
-        inputs = Inputs.of(self.additive_, seen := self._within_limits(data))
-        by_process = self.process_.predict(seen, inputs.additive)
+        inputs = self.additive_.inputs(seen := self._within_limits(data))
+        by_process = self.process_.predict(inputs)
         members = np.column_stack([inputs.additive, by_process, self.trees_.predict(inputs, by_process)])
         return members + self._beyond_limits(data, seen)[:, None]
 

@@ -4,10 +4,18 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.spatial import KDTree
+from sklearn.linear_model import GammaRegressor
 
 from analysis.models.roles import AREA, PLACE, TYPE, is_location
-from analysis.models.valuation.additive import AdditiveModel
-from analysis.models.valuation.algebra import Evidence, chunks, learn_variances, patches, solve_leaving_out
+from analysis.models.valuation.additive import AdditiveModel, Inputs
+from analysis.models.valuation.algebra import (
+    Evidence,
+    chunks,
+    huber_weights,
+    learn_variances,
+    patches,
+    solve_leaving_out,
+)
 from analysis.models.valuation.features import Arrays, standardised
 from analysis.models.valuation.hyperparameters import Hyperparameters
 from analysis.models.valuation.kernels import Pairs, Points, covariance, kernels_for
@@ -27,6 +35,10 @@ MOST_LEVELS = 8
 LEVEL_SCALE = 1.5  # This puts two levels about as far apart as two draws of a number.
 SUM_SCALE, LEAST_SUM = 0.5, 0.02  # On development splits, scales of 0.5 and 0.7 did equally well.
 LEAST_SCALE = 0.01  # A category that matters less would only add columns.
+# A home's kernels grow with this power of its scatter, and its noise with twice the power. At 1, a pattern would be
+# as much larger as the scatter is. On development splits, 0.75 did better than 0.5 or 1.
+SCATTER_POWER = 0.75
+SCATTER_NUMBERS, SCATTER_PRIOR_SALES = 6, 30  # These are round figures, which were not tuned.
 GRID = 2**-8  # On this grid, single-precision sums of products are exact, so no result depends on its batch.
 
 
@@ -63,6 +75,34 @@ class Embedding:
         return ((np.hstack(columns) / GRID).round() * GRID).astype(np.float32)
 
 
+class Scatter:
+    """How many times more than usual a home's price scatters, by its type, its price level and its weightiest numbers.
+
+    Old homes and cheap ones scatter most, and without this the process would take their noise for patterns.
+    """
+
+    def __init__(self, additive: AdditiveModel, sales: Inputs, residuals: np.ndarray) -> None:
+        self.features, self.level_spread = additive.features_, sales.parts.sum(axis=1).std() + 1e-9
+        importance = np.array([additive.importance_.get(key, 0) for key in self.features.numbers_])
+        self.numbers = np.argsort(-importance, kind="stable")[:SCATTER_NUMBERS]
+        self.by_type = scatter_by_kind(self.features.types_of(sales.data), residuals)
+        misses = np.abs(residuals) / self._of_type(sales.data) + 1e-9
+        misses = np.clip(misses / misses.mean(), 0, 5) + 0.1  # Neither one outlier nor a zero may sway the fit.
+        self.regression = GammaRegressor(alpha=SCATTER_PRIOR_SALES / len(misses))
+        self.regression.fit(self._design(sales), misses / misses.mean())
+
+    def __call__(self, homes: Inputs) -> np.ndarray:
+        return self._of_type(homes.data) * self.regression.predict(self._design(homes))
+
+    def _of_type(self, data: Arrays) -> np.ndarray:
+        return self.by_type[np.minimum(self.features.types_of(data), len(self.by_type) - 1)]
+
+    def _design(self, homes: Inputs) -> np.ndarray:
+        level = homes.parts.sum(axis=1) / self.level_spread
+        measures = np.clip(np.column_stack([standardised(homes.data)[:, self.numbers], level]), -3, 3) / 2
+        return np.column_stack([measures, measures**2, np.isnan(homes.data.time)])
+
+
 class SalesProcess:
     """The process of `eq-process` in the Methods appendix.
 
@@ -71,25 +111,19 @@ class SalesProcess:
     what the additive model, which saw all the sales, leaves over.
     """
 
-    def __init__(
-        self, additive: AdditiveModel, data: Arrays, target: np.ndarray, which: np.ndarray, sizes: Hyperparameters
-    ) -> None:
-        """`which` says which of the additive model's sales these are."""
-        residuals, weights = additive.residuals_[which], additive.weights_[which]
+    def __init__(self, additive: AdditiveModel, sales: Inputs, target: np.ndarray, sizes: Hyperparameters) -> None:
+        data, residuals = sales.data, target - sales.additive
         self.additive, self.sizes, self.tiled = additive, sizes, len(data) > sizes.exact_rows
-        self.embed, self.scatter = (
-            Embedding(additive, data),
-            scatter_by_kind(additive.features_.types_of(data), residuals),
-        )
+        self.embed, self.scatter = Embedding(additive, data), Scatter(additive, sales, residuals)
         self.linear_parts = [part for part in additive.parts_ if part != PLACE]  # Place has kernels of its own.
-        self.points = self._points(data)
+        self.points = self._points(sales)
         self.kernels = kernels_for(self.points)
         located = data.place[data.located]
         self.region_km = max(float(np.median(np.hypot(*located.T))), MIN_REGION_KM) if len(located) else 1.0
-        self.level = float(np.mean(target - additive.market_level(data)))
-        left = residuals if self.tiled else target - additive.market_level(data) - self.level
+        self.level = float(np.mean(target - sales.market))
+        left, scatter = residuals if self.tiled else target - sales.market - self.level, self.scatter(sales)
         # What the additive model took for an outlier may be a pattern here, so it is discounted less.
-        relative_noise = weights**-0.5
+        relative_noise = scatter ** (2 * SCATTER_POWER) / np.sqrt(huber_weights(residuals / scatter))
 
         position = self._position(data)
         self.nearest = KDTree(position)
@@ -106,9 +140,9 @@ class SalesProcess:
             self.tile_of[core] = len(self.tiles)
             self.tiles.append(Tile(rows, solution, self.linear_variance * (linear.T @ solution)))
 
-    def predict(self, data: Arrays, additive_estimate: np.ndarray) -> np.ndarray:
-        estimate = additive_estimate.copy() if self.tiled else self.level + self.additive.market_level(data)
-        points, linear = self._points(data), self._linear(data)
+    def predict(self, homes: Inputs) -> np.ndarray:
+        data, estimate = homes.data, homes.additive.copy() if self.tiled else self.level + homes.market
+        points, linear = self._points(homes), self._linear(data)
         tile_of = self.tiles_for(data)
         for number in np.unique(tile_of):
             tile, rows = self.tiles[number], np.flatnonzero(tile_of == number)
@@ -127,13 +161,11 @@ class SalesProcess:
         sizes = np.sqrt(self.additive.variances_[self.additive.columns_of(self.linear_parts)])
         return self.additive.design(data, self.linear_parts) * sizes.astype(np.float32)
 
-    def _points(self, data: Arrays) -> Points:
-        features = self.additive.features_
+    def _points(self, homes: Inputs) -> Points:
+        features, data = self.additive.features_, homes.data
         return Points(
             features=self.embed(data),
-            amplitude=np.sqrt(self.scatter[np.minimum(features.types_of(data), len(self.scatter) - 1)]).astype(
-                np.float32
-            ),
+            amplitude=(self.scatter(homes) ** SCATTER_POWER).astype(np.float32),
             place=data.place.astype(np.float32),
             time=(data.time - 2000).astype(np.float32),
             kind=features.codes_of(data, TYPE),

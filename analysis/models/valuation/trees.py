@@ -6,10 +6,8 @@ import numpy as np
 from scipy.spatial import KDTree
 from sklearn.ensemble import ExtraTreesRegressor, HistGradientBoostingRegressor
 
-from analysis.models.roles import AREA, DUES, LOT, YEAR_BUILT
-from analysis.models.valuation.additive import AdditiveModel
-from analysis.models.valuation.algebra import robust_spread
-from analysis.models.valuation.features import Arrays
+from analysis.models.roles import AREA, DUES, LOT, YEAR_BUILT, is_location
+from analysis.models.valuation.additive import AdditiveModel, Inputs
 from analysis.models.valuation.hyperparameters import Hyperparameters
 from analysis.models.valuation.meanings import is_grade
 from analysis.sales.columns.predictors import PLACE_ROLES
@@ -21,8 +19,7 @@ BEARINGS = np.arange(4) * np.pi / 4  # Trees cut along axes, so they get the map
 ROWS_PER_TREE = 20_000  # This keeps a large study's forest to tens of megabytes.
 NEW_YEARS = 3  # A home sold this soon after it was built may be a show home, a shell or a lot.
 FEATURE_SHARE = 0.3  # This share of the columns is tried at each split, as is usual for regression.
-LEAF_ROWS = 5  # A correction is small beside the noise, so it is averaged over several sales.
-FARTHEST_MISS = 4  # A residual is clipped at this many robust standard deviations.
+LEAF_ROWS = 4  # A correction is small beside the noise, so it is averaged over several sales.
 FINE_ROWS = 5000  # From this many sales, boosting cuts a number in more places.
 DECIMALS = 6  # An effect is rounded, so that it falls on the same side of a split in any batch.
 
@@ -55,91 +52,69 @@ class NearbySales:
         return over(NEXT_DOOR), over(AROUND)
 
 
-@dataclass(frozen=True)
-class Inputs:
-    """What the additive model makes of each home."""
-
-    data: Arrays
-    parts: np.ndarray
-    market: np.ndarray  # This is the part for the sale's date.
-    base: np.ndarray  # This adds the parts for size and grades, which trees would follow only in steps.
-    additive: np.ndarray  # This is the additive model's log estimate.
-
-    @classmethod
-    def of(cls, model: AdditiveModel, data: Arrays) -> "Inputs":
-        parts, market = model.contributions(data), model.market_level(data)
-        smooth = [AREA, *(key for key, column in model.features_.by_key_.items() if is_grade(column))]
-        base = parts[:, np.isin(model.parts_, smooth)].sum(axis=1) + market
-        return cls(data, parts, market, base, model.intercept_ + parts.sum(axis=1) + market)
-
-
 class Trees:
-    """A forest corrects the process, boosting corrects the additive model, and more boosting learns price afresh.
-
-    The additive model's correction does not see the neighbours' prices, which makes its errors less like the others'.
-    """
+    """A forest corrects the process, and boosting learns price afresh."""
 
     def __init__(
         self,
         additive: AdditiveModel,
-        inputs: Inputs,
+        sales: Inputs,
         by_process: np.ndarray,
         target: np.ndarray,
         homes: np.ndarray,
         seed: int,
-        hyperparameters: Hyperparameters,
+        sizes: Hyperparameters,
     ) -> None:
         """`by_process` is the process's log estimate of each sale from the others."""
         # With coordinates the trees find places themselves, and an area's effect would only echo its own prices.
-        features, sizes = additive.features_, hyperparameters
+        features, data = additive.features_, sales.data
         categories = [key for key in features.categories_ if not (features.has_place_ and key in PLACE_ROLES)]
-        self.category_parts = np.isin(additive.parts_, categories)
+        grades = [key for key, column in features.by_key_.items() if is_grade(column)]
+        self.category_parts, self.smooth_parts = (
+            np.isin(additive.parts_, each) for each in (categories, [AREA, *grades])
+        )
+        self.place_parts = np.array(list(map(is_location, additive.parts_)))
         # A tree would split homes with no dues from those with any, and so put a jump at the first dollar.
         self.seen_numbers = np.array([key != DUES for key in features.numbers_])
-        data, above_base = inputs.data, target - inputs.base
-        self.nearby, self.year_built = None, np.isin(features.numbers_, YEAR_BUILT)
+        self.nearby, self.year_built, base = None, np.isin(features.numbers_, YEAR_BUILT), self._base(sales)
         if data.located.sum() > 1:
-            self.nearby = NearbySales(data.place, np.column_stack([above_base, data.scaled_area]), homes)
-        self.usable = np.isfinite(self._facts(inputs)).any(axis=0)
-        for_process, for_additive, for_price = self._tables(inputs, by_process, homes)
-        farthest = FARTHEST_MISS * robust_spread(target - by_process)
-        self.forest = _forest(len(data), sizes.forest_trees, seed)
-        self.forest.fit(for_process, np.clip(target - by_process, -farthest, farthest))
-        self.correction = _boosting(len(data), sizes.correction_rounds, sizes.learning_rate, seed)
-        self.correction.fit(for_additive, target - inputs.additive)
+            self.nearby = NearbySales(data.place, np.column_stack([target - base, data.scaled_area]), homes)
+        self.usable = np.isfinite(self._facts(sales)).any(axis=0)
+        for_forest, for_boosting = self._tables(sales, by_process, homes)
+        self.forest = _forest(len(data), sizes.forest_trees, seed).fit(for_forest, target - by_process)
+        numbers = np.array(features.numbers_)[self.seen_numbers]
+        rising = np.pad([True, True, *(numbers == LOT)], (0, len(self.usable)))[np.flatnonzero(self.usable)]
         self.boosting = _boosting(len(data), sizes.boosting_rounds, sizes.learning_rate, seed)
-        numbers = np.array(features.numbers_)[self.seen_numbers][self.usable[: self.seen_numbers.sum()]]
-        rises_with = np.pad(numbers == LOT, (0, for_price.shape[1] - len(numbers)))
-        self.boosting.set_params(monotonic_cst=rises_with.astype(int))
-        self.boosting.fit(for_price, above_base)
+        self.boosting.set_params(monotonic_cst=np.pad(rising, (0, for_boosting.shape[1] - len(rising))).astype(int))
+        self.boosting.fit(for_boosting, target - base)
 
-    def predict(self, inputs: Inputs, by_process: np.ndarray) -> np.ndarray:
-        """A column of log estimates for each of: the corrected process, the corrected additive model, and boosting."""
-        for_process, for_additive, for_price = self._tables(inputs, by_process)
-        return np.column_stack([
-            by_process + self.forest.predict(for_process),
-            inputs.additive + self.correction.predict(for_additive),
-            inputs.base + self.boosting.predict(for_price),
-        ])  # fmt: skip
+    def predict(self, homes: Inputs, by_process: np.ndarray) -> np.ndarray:
+        """A column of log estimates for the corrected process, and one for boosting."""
+        for_forest, for_boosting = self._tables(homes, by_process)
+        return np.column_stack(
+            [by_process + self.forest.predict(for_forest), self._base(homes) + self.boosting.predict(for_boosting)]
+        )
+
+    def _base(self, homes: Inputs) -> np.ndarray:
+        """The parts for date, size and grades, which trees would follow only in steps."""
+        return homes.market + homes.parts[:, self.smooth_parts].sum(axis=1)
 
     def _tables(self, inputs: Inputs, by_process: np.ndarray, homes: np.ndarray | None = None) -> list[np.ndarray]:
-        data, facts, around = inputs.data, self._facts(inputs)[:, self.usable], []
+        data, columns = inputs.data, [self._facts(inputs)[:, self.usable]]
         for neighbours in self.nearby.averages(data.place, homes) if self.nearby else ():
             their_price, their_size = neighbours.values.T
-            around += [their_price, their_size - data.scaled_area, neighbours.km]
-        tables = (
-            [facts, *around, by_process - inputs.market, by_process - inputs.base],
-            [facts, (inputs.additive - inputs.market).round(DECIMALS)],
-            [facts, *around],
-        )
-        return [np.column_stack(columns) for columns in tables]
+            columns += [their_price, their_size - data.scaled_area, neighbours.km]
+        of_process = [by_process - inputs.market, by_process - self._base(inputs)]
+        return [np.column_stack([*columns, *of_process]), np.column_stack(columns)]
 
     def _facts(self, inputs: Inputs) -> np.ndarray:
+        """First come what the rates make of the place and of the rest, and then the numbers."""
         data = inputs.data
+        sums = (inputs.parts @ np.column_stack([self.place_parts, ~self.place_parts])).round(DECIMALS)
         age = np.minimum(data.time[:, None] - data.raw[:, self.year_built], NEW_YEARS)
         rotations = data.place @ np.array([np.cos(BEARINGS), np.sin(BEARINGS)])
         effects = inputs.parts[:, self.category_parts].round(DECIMALS)
-        return np.column_stack([data.raw[:, self.seen_numbers], data.time, effects, age, rotations])
+        return np.column_stack([sums, data.raw[:, self.seen_numbers], data.time, effects, age, rotations])
 
 
 def _boosting(rows: int, rounds: float, learning_rate: float, seed: int) -> HistGradientBoostingRegressor:
