@@ -1,6 +1,6 @@
 -- Runs before Quarto reads the document: inserts the Summary, and keeps what belongs to this format.
 
-local in_print = quarto.doc.is_format("typst")
+local in_print = FORMAT == "typst"
 
 local summary = {
   Div = function(div)
@@ -65,6 +65,20 @@ local printed = {
   end,
 }
 
+-- Quarto would pass each cell through dozens of filters, which takes a sixth of its time on a site.
+local function as_html(whole)
+  whole.classes, whole.attributes["quarto-disable-processing"] = { "table" }, "true"
+  return pandoc.RawBlock("html", pandoc.write(pandoc.Pandoc({ whole }), "html", { wrap_text = "none" }))
+end
+
+local on_site = {
+  ["table-block"] = function(div)
+    return div:walk({ Table = as_html })
+  end,
+}
+
+local layouts = ({ typst = printed, html = on_site })[FORMAT] or {}
+
 local function for_one_format(element)
   if element.classes:includes(in_print and "site-only" or "print-only") then
     return {}
@@ -79,7 +93,7 @@ local by_format = {
     return in_print and heading.classes:includes("site-only") and {} or nil
   end,
   Div = function(div)
-    local layout = in_print and printed[div.classes[1]]
+    local layout = layouts[div.classes[1]]
     return for_one_format(div) or layout and layout(div) or nil
   end,
 }

@@ -96,16 +96,6 @@ $if(firm-logo)$
 $endif$
 
 $if(handout)$
-// A valuation has no cover, contents or numbered headings.
-#set heading(numbering: none)
-#set figure(numbering: none)
-#set page(numbering: "1", number-align: right, margin: (y: 0.7in))
-#show heading.where(level: 1): set text(size: 20pt)
-#show table: set text(size: 8.2pt)
-#set table(inset: (x: 4pt, y: 2.8pt))
-$if(firm-logo)$
-#set page(header: align(right, firm-logo(0.3in)))
-$endif$
 $else$
 #page[
 $if(firm-logo)$

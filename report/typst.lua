@@ -1,7 +1,7 @@
 -- Runs after Quarto's own filters. It makes the last repairs to the PDF's source, so that whatever users write
 -- compiles, as typed and as PDF/UA.
 
-if not quarto.doc.is_format("typst") then
+if FORMAT ~= "typst" then
   return {}
 end
 

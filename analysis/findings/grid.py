@@ -115,10 +115,11 @@ class Grid:
         rates, homes = self.rates, own.repeated(len(theirs))
         # Types have curves of their own, so both homes are read off the sale's. The change of type is then one line.
         retyped = self.features.with_codes(homes, TYPE, self.features.types_of(theirs))
-        as_given, as_retyped = (
-            rates.explain(each).drop(columns=list(lacking), errors="ignore") for each in (homes, retyped)
+        parts = rates.explain(Arrays.stacked(homes, retyped, theirs)).drop(columns=list(lacking), errors="ignore")
+        as_given, as_retyped, as_sold = (
+            pd.DataFrame(each, columns=parts.columns) for each in np.split(parts.to_numpy(), 3)
         )
-        changes = as_retyped - rates.explain(theirs)[as_retyped.columns]
+        changes = as_retyped - as_sold
         if TYPE in changes:
             changes[TYPE] += (as_given - as_retyped).sum(axis=1)
         for key in changes.columns.intersection(list(self.features.by_key_)).difference([TIME, *self.in_family]):

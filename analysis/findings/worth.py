@@ -13,7 +13,7 @@ from analysis.models.roles import COORDINATES, LOT, TIME, TYPE, is_location
 from analysis.models.valuation.features import Arrays
 from analysis.models.valuation.meanings import is_age, known_direction
 from analysis.models.valuation.model import ValuationModel
-from analysis.models.valuation.typical import Profile, Step, Value, latest_of
+from analysis.models.valuation.typical import Profile, Step, Value, latest_of, profiles
 from analysis.results.calculator import TYPICAL_PLACE, Calculator, Lookup, TypeTables
 from analysis.results.market import ALL_TYPES, MIN_SALES_TO_QUOTE, Curve, TypicalHome, Worth
 from analysis.sales.columns.predictors import LANDMARK, PLACE_ROLES
@@ -208,7 +208,7 @@ class Typical:
 
 
 def typical_homes(sales: Sales, model: ValuationModel) -> list[Typical]:
-    return [Typical(sales, model, profile) for profile in model.profiles_]
+    return [Typical(sales, model, profile) for profile in profiles(sales.frame, model.additive_)]
 
 
 def calculator_today(calculator: Calculator, typical_homes: Sequence[Typical]) -> Calculator | None:

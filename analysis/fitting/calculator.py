@@ -20,7 +20,7 @@ from analysis.models.valuation.hyperparameters import FULL
 from analysis.models.valuation.intervals import WIDE, conformal_margins
 from analysis.models.valuation.meanings import grade_ranks, is_grade
 from analysis.models.valuation.model import ValuationModel
-from analysis.models.valuation.typical import Profile, Value
+from analysis.models.valuation.typical import Profile, Value, profiles
 from analysis.results.calculator import Calculator, Fact, Lookup, TypeTables
 from analysis.results.valuation import Coverage
 from analysis.sales.reading.text import level_key
@@ -51,10 +51,12 @@ def fit_calculator(
     """Its level leaves the market out, which a finding then adds for the valuation date."""
     without = dict(others) | {n: fold.model.additive_ for n, fold in zip(calibrating_folds(sales), folds, strict=True)}
     place, types, tested = _place_to_ask(sales.frame, whole.columns), [], []
-    for profile in whole.profiles_:
+    for profile in (typical := profiles(sales.frame, whole.additive_)):
         every = _of_type(sales, whole, profile)
         rows, values = seeded_sample(every, MOST_SALES), _values_in(every, whole)
-        points = {column: _points(column, values[column.key], profile) for column in _facts_to_ask(whole, profile)}
+        points = {
+            column: _points(column, values[column.key], profile) for column in _facts_to_ask(whole, profile, typical)
+        }
         maker, errors = TableMaker(profile, points, place), []
         for number in fold_numbers(sales):
             unseen = folds_of(rows["draw"], sales) == number
@@ -119,14 +121,14 @@ class TableMaker:
         return sales[self.place.key] if self.place else pd.Series(BLANK, sales.index)
 
 
-def _facts_to_ask(model: ValuationModel, profile: Profile) -> list[Column]:
+def _facts_to_ask(model: ValuationModel, profile: Profile, every: Sequence[Profile]) -> list[Column]:
     """The same for every type, but for those that do not vary within it. A family is asked as one amount."""
     rates, columns = model.additive_, model.additive_.features_.by_key_
     codes = [
         key for key, scale in zip(rates.features_.numbers_, rates.features_.scales_, strict=True) if scale.zero_is_code
     ]
     dependants = [key for family in rates.families_ for key in family.dependants]
-    stepped = {step.key for each in model.profiles_ for step in each.steps if columns[step.key].shown}
+    stepped = {step.key for each in every for step in each.steps if columns[step.key].shown}
     others = sorted(stepped - {TYPE, *USUAL_FACTS, *codes, *dependants}, key=lambda key: (-rates.weight_of(key), key))
     own = {AREA, *(step.key for step in profile.steps)}
     return [columns[key] for key in (*USUAL_FACTS, *others[:FURTHER_FACTS]) if key in own]

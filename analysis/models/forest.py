@@ -60,8 +60,13 @@ def _trees(
         yield from zip(forest.estimators_, forest.estimators_samples_, strict=True)
 
 
-def grow(X: np.ndarray, y: np.ndarray, setting: ForestSetting, seed: int, threads: int = 1) -> Grown:
-    """Learn from the first len(y) rows of X, and predict those and the rest."""
+def grow(
+    X: np.ndarray, y: np.ndarray, setting: ForestSetting, seed: int, threads: int = 1, *, may_stop: bool = False
+) -> Grown:
+    """Learn from the first len(y) rows of X, and predict those and the rest.
+
+    With `may_stop`, it ends at one of the sizes in TREES if the full forest could not be clearly better.
+    """
     X, known, scored = X.astype(np.float32, copy=False), len(y), min(len(y), TRAINING_ERROR_ROWS)
     predicted = np.vstack([X[:scored], X[known:]])
     grown = Grown(scored, {}, {}, {}, [])
@@ -79,7 +84,18 @@ def grow(X: np.ndarray, y: np.ndarray, setting: ForestSetting, seed: int, thread
             seen = out_count > 0
             grown.out_of_bag_rmse[count] = float(rmse(out_total[seen] / out_count[seen], y[:scored][seen]))
             grown.predictions[count], grown.impurity[count] = total / count, impurity / count
+            if may_stop and _has_converged(grown.out_of_bag_rmse, setting.trees):
+                break
     return grown
+
+
+def _has_converged(errors: dict[int, float], most: int) -> bool:
+    """A forest of n trees has a squared error of a + b/n, so two sizes foretell that of a third."""
+    if len(errors) < 2:
+        return False
+    (fewer, before), (trees, now) = list(errors.items())[-2:]
+    still_to_gain = (before**2 - now**2) * (1 / trees - 1 / most) / (1 / fewer - 1 / trees)
+    return now**2 <= CLOSE_ENOUGH**2 * (now**2 - still_to_gain)
 
 
 def search_forest(
@@ -112,8 +128,8 @@ def search_forest(
     if len(y) > LARGE_ROWS:
         best = replace(best, trees=LARGE_TREES)
         return best, trials, grow(X, y, best, seed, threads)
-    largest = grow(sample if sampled else X, prices, replace(best, trees=max(TREES)), seed, threads)
-    by_size = [ForestTrial("trees", replace(best, trees=count), largest.out_of_bag_rmse[count]) for count in TREES]
+    largest = grow(sample if sampled else X, prices, replace(best, trees=max(TREES)), seed, threads, may_stop=True)
+    by_size = [ForestTrial("trees", replace(best, trees=n), error) for n, error in largest.out_of_bag_rmse.items()]
     best = _fewest_trees(by_size)
     return best, trials + by_size, grow(X, y, best, seed, threads) if sampled else largest
 

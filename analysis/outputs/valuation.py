@@ -1,4 +1,4 @@
-"""The files of a private valuation, ready for Quarto."""
+"""The files of a private valuation, ready for Quarto's Pandoc."""
 
 import json
 from dataclasses import dataclass
@@ -14,20 +14,6 @@ from analysis.results import Results
 from analysis.results.homes import Home
 
 SLUG = "figures"
-FILTERS = [{"at": "pre-ast", "path": "report/filters.lua"}, {"at": "post-render", "path": "report/typst.lua"}]
-FORMATS = {
-    "html": {
-        "minimal": True,
-        "css": ["report/fonts.css", "report/valuation.css"],
-        "include-after-body": "report/scripts.html",
-        "embed-resources": True,  # The page is then one file, which can be sent.
-    },
-    "typst": {
-        "pdf-standard": "ua-1",
-        "font-paths": ["report/fonts", "_fonts"],
-        "template-partials": ["report/page.typ", "report/typst-show.typ"],
-    },
-}
 
 
 @dataclass(frozen=True)
@@ -49,8 +35,6 @@ def valuation_files(results: Results, figures: dict[str, bytes], root: Path, loo
         "title": escape.metadata(f"Valuation: {subject}"),
         "lang": "en",
         "handout": True,
-        "filters": FILTERS,
-        "format": FORMATS,
         **logo_options(look, "report"),
     }
     text = f"---\n{json.dumps(settings, indent=1)}\n---\n\n{Narrative(root).write('valuation', context)}"

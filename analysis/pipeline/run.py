@@ -25,7 +25,8 @@ from analysis.sources import Source
 
 Analysed = tuple[Results, dict[str, bytes]]  # The results come with their figures, by name.
 HOMES_A_SHARE = 5  # Drawing this many homes takes as long as starting a worker.
-MOST_VALUATIONS = 200  # Each takes up to three pages, and about a second.
+MOST_SHARES = 10  # Each share takes a copy of the results to its worker.
+MOST_VALUATIONS = 200  # Each takes two or three pages, and Typst holds them all in memory.
 
 
 def analyse(
@@ -104,13 +105,16 @@ def valuation_of(
             raise InputError(homes_file or source.where, cause, "Give fewer in --homes FILE, or use `estimate`.")
         if adjustments:
             homes = with_own_lines(homes, adjustments, source, study.sales)
+        if len(homes) > HOMES_A_SHARE:
+            runner.pool.warm_up("analysis.present.figures")
         valued, valuer = study.value(homes, with_comparables=True)
         _note_unused(valued)
         from analysis.findings.study import find_for_homes
 
         results = find_for_homes(source, study.sales, valuer, valued)
         runner.forget(source.name)
-        shares = [range(len(valued))[start : start + HOMES_A_SHARE] for start in range(0, len(valued), HOMES_A_SHARE)]
+        count = min(-(-len(valued) // HOMES_A_SHARE), MOST_SHARES)
+        shares = [range(first, len(valued), count) for first in range(count)]
         drawn = runner.map(source.name, "drawing", partial(_draw_homes, results, look), shares)
         return results, {name: file for figures in drawn for name, file in figures.items()}
 

@@ -82,7 +82,7 @@ def _typeset(briefs: dict[str, Brief], writer: BriefWriter, scratch: Path, quart
     typst, finished, look = scratch / "typst", scratch / "finished", writer.look
     names = {folder: str(number) for number, folder in enumerate(briefs)}
     write_files(typst, writer.typst_files({names[folder]: briefs[folder] for folder in briefs}) | fallback_fonts())
-    options = ["--pdf-standard", "ua-1", "--font-path", "fonts", "--font-path", "_fonts"]
+    options = ["--font-path", "fonts"]
     # Searching the system's fonts is slow, and only a firm's font or another script needs them.
     words = "".join(brief.title + brief.dateline + brief.headline + brief.source for brief in briefs.values())
     if OTHER_SCRIPT.search(words) is None and look.font == look.heading_font == PLAIN.font:

@@ -32,6 +32,7 @@ PAGE_BEGUN = re.compile(r"\[ *(\d+)/(\d+)\] ")
 PUBLISHED_RAW = re.compile(r"Unable to resolve crossref \S+|Shortcode '[^']*' not found")
 WARNING = re.compile(r"^(?:\x1b\[\d+m)*(?:WARN(?:ING)?\b:?(?: \(.*?\))?|\[WARNING\]) *([^\x1b\n]+)", re.MULTILINE)
 NO_NEWS = "verapdf is not installed"  # Our own tests check the PDF against its standard.
+TYPST_OPTIONS = ("--pdf-standard", "ua-1", "--font-path", "_fonts")
 POLL_SECONDS = 0.05
 MOST_AT_ONCE = 4
 Series = tuple[int, int]
@@ -122,17 +123,18 @@ def render(quarto: str, runs: Sequence[Run], progress: Progress, is_outdated: Ca
             notice(f"Quarto warns: {warning}")
 
 
+def run_tool(quarto: str, folder: Path, *arguments: str) -> None:
+    """Run `pandoc` or `typst`, which come with Quarto. A document that needs no more is done several times sooner."""
+    ended = subprocess.run([quarto, *arguments], cwd=folder, stdin=subprocess.DEVNULL, capture_output=True, check=False)
+    _check_ending(ended.returncode, ended.stderr.decode(errors="replace"), folder)
+
+
 def compile_typst(quarto: str, folder: Path, jobs: Sequence[Sequence[str]], progress: Progress) -> None:
-    """Run the Typst that comes with Quarto once for each list of arguments, a few at a time."""
-
-    def run(arguments: Sequence[str]) -> None:
-        command = [quarto, "typst", "compile", *arguments]
-        ended = subprocess.run(command, cwd=folder, stdin=subprocess.DEVNULL, capture_output=True, check=False)
-        _check_ending(ended.returncode, ended.stderr.decode(errors="replace"), folder)
-
+    """Once for each list of arguments, a few at a time."""
     with ThreadPoolExecutor(min(os.cpu_count() or 1, MOST_AT_ONCE)) as pool:
-        for done, _ in enumerate(pool.map(run, jobs), 1):
-            progress("Typst", "writing the PDFs", done, len(jobs))
+        compiled = pool.map(lambda job: run_tool(quarto, folder, "typst", "compile", *job, *TYPST_OPTIONS), jobs)
+        for done, _ in enumerate(compiled, 1):
+            progress("Typst", "writing the PDF", done, len(jobs))
 
 
 @contextmanager

@@ -1,24 +1,39 @@
 """The `value` command: a private valuation as a PDF, a page, a workbook and two CSV files."""
 
+import gc
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from analysis import notice
+from analysis.garbage import give_back_memory
 from analysis.outputs.estimates import comparables_csv, estimates_csv
 from analysis.outputs.valuation import valuation_files
 from analysis.outputs.workbook import valuation_workbook
 from analysis.pipeline.run import valuation_of
 from analysis.present import phrases
 from analysis.present.brand import look_for
-from analysis.progress import Progress
+from analysis.progress import Progress, silent
 from analysis.project import site
 from analysis.project.folders import write_files
-from analysis.project.quarto import Run, render
+from analysis.project.quarto import compile_typst, run_tool
 from analysis.results import Results
 from analysis.sources import Source
 
 PDF, PAGE, ESTIMATES, COMPARABLES = "valuation.pdf", "index.html", "estimates.csv", "comparables.csv"
 WORKBOOK = "valuation.xlsx"
+PANDOC = (
+    "pandoc",
+    "index.qmd",
+    "--from=markdown",
+    "--lua-filter=report/valuation.lua",
+    "--lua-filter=report/filters.lua",
+)
+TO_TYPST = ("--output=index.typ", "--template=report/valuation.typ", "--lua-filter=report/typst.lua", "--wrap=none")
+TO_PAGE = (
+    *("--to=html", f"--output={PAGE}", "--css=report/fonts.css", "--css=report/valuation.css"),
+    *("--include-after-body=report/scripts.html", "--standalone", "--embed-resources"),  # One file can be sent.
+)
 
 
 def write_valuation(
@@ -39,17 +54,22 @@ def write_valuation(
     if raw := phrases.raw_labels(results.sales):
         notice(raw)
     with TemporaryDirectory(prefix="housing-report-", ignore_cleanup_errors=True) as scratch:
-        page, pdf, finished = (Path(scratch, name).resolve() for name in ("html", "typst", "finished"))
-        files = valuation_files(results, figures, Path(scratch), look)
-        for folder in (page, pdf):  # Quarto uses one core, and two runs cannot share a folder.
-            write_files(folder, files)
-        render(quarto, [Run(folder, ("index.qmd", "--to", folder.name)) for folder in (page, pdf)], progress)
+        folder, finished = Path(scratch, "document").resolve(), Path(scratch, "finished").resolve()
+        write_files(folder, valuation_files(results, figures, Path(scratch), look))
+        gc.collect()  # Pandoc and Typst need the memory that the models and the figures held.
+        give_back_memory()
+        progress(source.name, "writing the valuation", 0, 1)
+        with ThreadPoolExecutor(1) as pool:
+            typeset = pool.submit(_typeset, quarto, folder)
+            run_tool(quarto, folder, *PANDOC, *TO_PAGE)
+            workbook = valuation_workbook(results)
+            typeset.result()
         write_files(
             finished,
             {
-                PAGE: page / PAGE,
-                PDF: pdf / "index.pdf",
-                WORKBOOK: valuation_workbook(results),
+                PAGE: folder / PAGE,
+                PDF: folder / PDF,
+                WORKBOOK: workbook,
                 # With a byte-order mark, without which Excel misreads an accented address.
                 ESTIMATES: estimates_csv(results.homes.all).encode("utf-8-sig"),
                 COMPARABLES: comparables_csv(results.homes.all).encode("utf-8-sig"),
@@ -58,3 +78,8 @@ def write_valuation(
         site.check_outside_any_site(out)  # A site may have been written there meanwhile.
         site.install(finished, out)
     return results
+
+
+def _typeset(quarto: str, folder: Path) -> None:
+    run_tool(quarto, folder, *PANDOC, *TO_TYPST)
+    compile_typst(quarto, folder, [["index.typ", PDF, "--font-path", "report/fonts"]], silent)

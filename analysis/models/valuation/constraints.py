@@ -74,7 +74,7 @@ class Constraints:
             common = [corner for block in blocks if not isinstance(block.shape, ForType) for corner in block.corners]
             signs = self._turning_once(key, points, np.isin(corners, common), curves[0], signs)
         floors = LEAST_ELASTICITY * np.diff(np.log(points)) if key == AREA else np.full(len(signs), LEAST_RISE)
-        for changes in np.unique(curves, axis=0):
+        for changes in {curve.tobytes(): curve for curve in curves}.values():  # Types may share a curve.
             yield changes * signs[:, None], floors
         for code, changes in zip((*types, UNSEEN), curves, strict=True) if key == DUES else ():
             yield changes, -MOST_MONTHS_OF_DUES * np.diff(points) / self._recent_price(code)

@@ -90,6 +90,10 @@ class Arrays:
     def __getitem__(self, rows: np.ndarray | slice) -> "Arrays":
         return Arrays(*(getattr(self, part.name)[rows] for part in fields(self)))
 
+    @staticmethod
+    def stacked(*groups: "Arrays") -> "Arrays":
+        return Arrays(*(np.concatenate([getattr(group, part.name) for group in groups]) for part in fields(Arrays)))
+
     @property
     def area(self) -> np.ndarray:
         return self.raw[:, 0]

@@ -20,7 +20,7 @@ from analysis.models.valuation.meanings import is_grade
 from analysis.models.valuation.process import SalesProcess
 from analysis.models.valuation.text import TextScore
 from analysis.models.valuation.trees import Trees
-from analysis.models.valuation.typical import MIN_TYPE_SALES, profiles
+from analysis.models.valuation.typical import MIN_TYPE_SALES
 from analysis.sales.table import FEW_VALUES, Column
 
 MOST_ROWS = 200_000  # The process and the trees learn from at most this many sales.
@@ -60,7 +60,6 @@ class ValuationModel:
 
     def fit(self, X: pd.DataFrame, y: ArrayLike) -> Self:
         self.additive_ = additive = AdditiveModel(self.columns, self.hyperparameters).fit(X, y, self._scores(X, y))
-        self.profiles_ = profiles(X, self.columns, additive.families_)
         learning = evenly(len(X), MOST_ROWS)
         whole = additive.features_.transform(X)[learning]
         self.limits_ = _limits(additive, whole)

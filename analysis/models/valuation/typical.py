@@ -1,12 +1,13 @@
 """Each property type's typical home, and for each of its features a step that a person would name."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from analysis.models.roles import AREA, MOST_TYPES, TYPE, counted, is_location
+from analysis.models.valuation.additive import AdditiveModel
 from analysis.models.valuation.families import Family
 from analysis.models.valuation.features import MANY_VALUES
 from analysis.models.valuation.meanings import means_none
@@ -39,8 +40,9 @@ class Profile:
     steps: tuple[Step, ...]
 
 
-def profiles(frame: pd.DataFrame, columns: Sequence[Column], families: Collection[Family]) -> tuple[Profile, ...]:
+def profiles(frame: pd.DataFrame, rates: AdditiveModel) -> tuple[Profile, ...]:
     """The commonest type first. No price is looked at."""
+    columns, families = rates.columns, rates.families_
     features = [column for column in columns if column.kind != "date" and not is_location(column.key)]
     family_of = {key: family for family in families for key in family.members}
 

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable
+from contextlib import nullcontext
 from functools import partial
 
 from analysis.present.brand import PLAIN, Look
@@ -71,7 +72,7 @@ def _files(name: str, figure: Callable[[], Drawing | None], with_narrow: bool, l
             return {}
         files = {f"{name}.svg": to_svg(wide.figure)}
     readings = [{"text": each.text, "wide": place} for each, place in zip(wide.readings, wide.places(), strict=True)]
-    with styled(narrow=True, look=look):
+    with styled(narrow=True, look=look) if with_narrow else nullcontext():
         if with_narrow and (narrow := figure()):
             files[f"{name}-narrow.svg"] = to_svg(narrow.figure)
             readings = [each | {"narrow": place} for each, place in zip(readings, narrow.places(), strict=True)]

@@ -13,7 +13,7 @@ from analysis.present.formats import Voice
 from analysis.results import Results
 from analysis.results.homes import Home
 
-MAP_HEIGHT, LINE_HEIGHT = 3.3, 1.6  # At these heights in inches, a valuation fits on two pages.
+MAP_HEIGHT, LINE_HEIGHT = 3.0, 1.7  # At these heights in inches, a valuation fits on two pages.
 LEAST_REACH = 0.15  # A map reaches at least this many miles or km.
 NEAR_SHARE = 0.045  # Marks nearer than this share of a figure's width would hide each other, so they share a label.
 
@@ -35,18 +35,14 @@ def comparables_map(results: Results, voice: Voice, home: Home) -> Drawing | Non
     shown = np.vstack([points, [0, 0]])
     reach = max(np.ptp(shown, axis=0).max(), LEAST_REACH)
     figure, axes = base_map.frame(shown, reach, MAP_HEIGHT, margin=0.16)
-    others = flat(results.sales.frame)
-    others = others[(np.abs(others) < 4 * reach).all(axis=1)]
-    # Added as an artist, so that the other sales do not widen the map.
-    dots = {"marker": "o", "linestyle": "", "markersize": 2.2, "markeredgewidth": 0, "rasterized": True}
-    axes.add_artist(Line2D(*others.T, color=style.GREY, **dots))  # type: ignore[arg-type]
     _number(axes, points, list(located), points / (2.6 * reach))
     if is_placed:
         axes.plot(0, 0, "*", color=style.ORANGE, markersize=17, markeredgecolor="white", zorder=4)
     base_map.furnish(axes, reach, voice.units.distances)
     streets.credit(axes, results.sales.map_layers)
-    style.lay_out(figure)
-    taken = [artist.get_window_extent() for artist in (*axes.texts, *axes.artists, *axes.lines[1:])]
+    style.fix_margins(figure, 0.04, 0.04 + streets.credit_height(axes))
+    taken = [artist.get_window_extent() for artist in (*axes.texts, *axes.artists, *axes.lines)]
+    _other_sales(axes, flat(results.sales.frame))
     streets.draw_layers(axes, results.sales.map_layers, project, taken)
     where = (
         "The home (star) and its numbered comparables"
@@ -56,6 +52,14 @@ def comparables_map(results: Results, voice: Voice, home: Home) -> Drawing | Non
     return Drawing(
         figure, f"{where}. Grey dots are other {voice.sales}", "Map of the home and its numbered comparables."
     )
+
+
+def _other_sales(axes: Axes, points: np.ndarray) -> None:
+    """They are added as an artist, so that they do not widen the map."""
+    low, high = axes.viewLim.get_points()
+    points = points[((low < points) & (points < high)).all(axis=1)]
+    look = {"marker": "o", "linestyle": "", "markersize": 2.2, "markeredgewidth": 0, "color": style.GREY}
+    axes.add_artist(Line2D(*points.T, rasterized=len(points) > style.DENSE, **look))  # type: ignore[arg-type]
 
 
 def market_change(results: Results, voice: Voice, home: Home) -> Drawing | None:
@@ -75,9 +79,10 @@ def market_change(results: Results, voice: Voice, home: Home) -> Drawing | None:
     low, high = min(home.index.min(), -0.03), max(home.index.max(), 0.03)
     days = np.ptp(dates.date2num(home.index.index))
     _number(axes, points, list(dated), points / [max(days, 1), 4 * (high - low)])
-    axes.set_ylim(low - 0.15 * (high - low), high + 0.15 * (high - low))
+    axes.set_ylim(low - 0.15 * (high - low), high + 0.3 * (high - low))  # The numbers stand above their marks.
     style.label_ticks(axes.yaxis, style.signed_percent, 5)
     market.time_axis(axes, round(days / 30))
+    style.fix_margins(figure, left=0.5, below=0.25, right=0.3)
     today = formats.day(home.valued_at, results.description.dates_are_months) if home.valued_at else ""
     return Drawing(
         figure,

@@ -64,6 +64,11 @@ def credit(axes: Axes, layers: MapLayers) -> None:
         axes.set_xlabel(words, loc="right", fontsize=7, color=style.MUTED, labelpad=2)
 
 
+def credit_height(axes: Axes) -> float:
+    """In inches."""
+    return 0.13 * len(axes.get_xlabel().splitlines())
+
+
 def _fill_water(axes: Axes, shapes: list[np.ndarray]) -> None:
     if not shapes:
         return

@@ -98,6 +98,14 @@ def lay_out(figure: Figure) -> None:
             axes.apply_aspect()
 
 
+def fix_margins(figure: Figure, left: float, below: float, right: float = 0.04, above: float = 0.04) -> None:
+    """In inches, for one panel whose labels are known. It halves the time of a figure that is drawn for every home."""
+    width, height = figure.get_size_inches()
+    figure.set_layout_engine(None)
+    figure.subplots_adjust(left / width, below / height, 1 - right / width, 1 - above / height)
+    figure.axes[0].apply_aspect()
+
+
 def signed_percent(share: float) -> str:
     return "+" * int(round(share, 9) > 0) + formats.number(round(100 * share, 7)) + "%"
 

@@ -22,20 +22,24 @@ def table(whole: Table, label: str, download: str | None) -> Markup:
     if len(printed) < len(on_site):
         attributes += f' data-rows="{len(printed)}"'
     attributes += "".join(f' data-answer="{place}"' for place, col in enumerate(whole.columns) if col.is_answer)
-    caption = f': {escape.caption(whole.caption)} {{#{label} tbl-colwidths="{widths.percentages(printed)}"}}'
-    blocks = [f"::: {{{attributes}}}", _grid(written), caption, *_further_rows(on_site, len(written)), ":::"]
+    numbered = [f"::: {{#{label}}}", _grid(written, widths.percentages(printed)), escape.caption(whole.caption), ":::"]
+    blocks = [f"::: {{{attributes}}}", *numbered, *_further_rows(on_site, len(written)), ":::"]
     if note := _note(whole, len(printed), len(on_site), download):
         blocks += ["::: table-note", note, ":::"]
     return Markup("\n\n".join(blocks) + "\n")
 
 
-def _grid(shown: Table) -> str:
+def _grid(shown: Table, shares: Sequence[int]) -> str:
+    """Pandoc takes the columns' widths from the numbers of dashes."""
     cells = [[escape.markdown(col.header), *map(_cell, col.values, col.texts)] for col in shown.columns]
     for column in cells:
         for row in shown.bold_rows:
             column[row + 1] = column[row + 1] and f"**{column[row + 1]}**"
     header, *rows = ("| " + " | ".join(row) + " |" for row in zip(*cells, strict=True))
-    rule = "|" + "|".join("--:" if col.show else ":--" for col in shown.columns) + "|"
+    dashes = ("-" * max(share - 1, 1) for share in shares)
+    rule = (
+        "".join(f"|{each}:" if col.show else f"|:{each}" for col, each in zip(shown.columns, dashes, strict=True)) + "|"
+    )
     return "\n".join([header, rule, *rows])
 
 

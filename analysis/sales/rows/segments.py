@@ -37,14 +37,23 @@ def in_a_segment(extreme: pd.Series, gap: pd.Series, limit: float, records: Reco
     features = [key for key, (header, *_) in records.headers.items() if key.startswith(OTHER) and _describes(header)]
     facts = pd.DataFrame({"gap": gap, "price": rows["price"], "size": np.log(rows["living_area"])})
     facts["size"] -= facts["size"].median()
+    is_far = (gap.abs() >= limit / 2).to_numpy()
     for levels in chain(_places(rows), *(_parts(rows[key], extreme) for key in features)):
-        shared = levels.isin(levels[extreme].dropna().unique())
+        if not (shared := _could_be_segments(levels, extreme.to_numpy(), is_far)).any():
+            continue
         groups = facts[shared].groupby(levels[shared])
         usual, size = groups["gap"].transform("median"), groups["size"].transform("median")
         is_segment = usual.abs().between(limit / 2, FURTHEST) & (groups["price"].transform("nunique") >= MIN_SALES)
         is_segment &= size.abs() < np.log(SIZE_FACTOR)
         found[usual.index] |= is_segment & ((gap[shared] - usual).abs() < limit)
     return found & extreme
+
+
+def _could_be_segments(levels: pd.Series, is_extreme: np.ndarray, is_far: np.ndarray) -> np.ndarray:
+    """The rows of the groups that hold an extreme price, and of which at least half are far from the expected."""
+    codes = levels.factorize()[0] + 1  # A blank gets the code 0.
+    sizes, extremes, far = (np.bincount(codes, weights) for weights in (None, is_extreme, is_far))
+    return (codes > 0) & ((extremes > 0) & (sizes >= MIN_SALES) & (2 * far >= sizes))[codes]
 
 
 def _describes(header: str) -> bool:
