@@ -7,24 +7,12 @@ import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from tests.benchmarks import (
-    accuracy,
-    assessments,
-    believability,
-    forward,
-    grids,
-    honesty,
-    listings,
-    scale,
-    speed,
-    tuning,
-)
+from tests.benchmarks import accuracy, assessments, believability, forward, honesty, listings, scale, speed, tuning
 from tests.made_up import ROOT
 
 PARTS = {
     "accuracy": accuracy.measure,
     "forward": forward.measure,
-    "grids": grids.measure,
     "listings": listings.measure,
     "listings_speed": listings.timed,
     "believability": believability.measure,
@@ -37,19 +25,28 @@ PARTS = {
     "scale": scale.measure,
     "limits": scale.at_the_limits,
 }
+TIMED = ("listings_speed", "roll", "speed", "every_sale", "scale", "limits")
+# A figure is clearly worse if it has moved by this share. Times vary by about a tenth between runs, and a share of
+# 100 made-up markets by a few points whenever the model changes.
+TIME_SLACK, ERROR_SLACK, SHARE_SLACK = 0.25, 0.01, 0.08
 
 
-def unmet_goals():
-    """Each measure that the manual lists as short of its goal, with the value beyond which it has become worse."""
-    section = (ROOT / "docs/benchmarks.md").read_text(encoding="utf-8").partition("\n## Unmet goals\n")[2]
-    rows = re.findall(r"^\| (.+?) \|.*\| ([\d.]+) \|$", section.partition("\n## ")[0], re.MULTILINE)
-    return {what: float(limit) for what, limit in rows}
+def recorded_figures():
+    """From the manual's tables: a row's first cell names a measure, and the second starts with its figure."""
+    manual = (ROOT / "docs/benchmarks.md").read_text(encoding="utf-8")
+    rows = re.findall(r"^\| ([^|]+) \| (\d+\.?\d*)(%?)", manual, re.MULTILINE)
+    return {what: float(figure) / (100 if percent else 1) for what, figure, percent in rows}
 
 
-def verdict(value, low, high, limit):
-    if low <= value <= high:
-        return "ok"
-    return "unmet" if limit is not None and min(low, limit) <= value <= max(high, limit) else "WORSE"
+def verdict(value, low, high, recorded=None, is_timed=False):
+    """A measure with no floor is an error or a cost. One that the manual does not record has only its goal."""
+    is_met = low <= value <= high
+    if recorded is None:
+        return "ok" if is_met else "WORSE"
+    slack = TIME_SLACK if is_timed else ERROR_SLACK
+    if value < recorded * (1 - SHARE_SLACK) if low else value > recorded * (1 + slack):
+        return "WORSE"
+    return "ok" if is_met else "unmet"
 
 
 def main(names):
@@ -59,12 +56,12 @@ def main(names):
     if hasattr(os, "sched_setaffinity"):  # The goals are for two cores.
         os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:2])
     print(f"{platform.system()} {platform.machine()}, Python {platform.python_version()}")
-    limits, lines = unmet_goals(), {"ok": [], "unmet": [], "WORSE": []}
+    recorded, lines = recorded_figures(), {"ok": [], "unmet": [], "WORSE": []}
     for name in names or PARTS:
         with TemporaryDirectory() as scratch:
             os.environ["XDG_CACHE_HOME"] = str(Path(scratch, "cache"))  # A first run must find nothing cached.
             for what, value, low, high in PARTS[name](samples, Path(scratch)):
-                found = verdict(value, low, high, limits.get(what))
+                found = verdict(value, low, high, recorded.get(what), name in TIMED)
                 reach = f"{low:g} to {high:g}" if low else f"at most {high:g}"
                 lines[found].append(f"{found:6} {what}: {value:.3f} ({reach})")
                 print(lines[found][-1], flush=True)

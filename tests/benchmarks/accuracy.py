@@ -53,13 +53,9 @@ def measure(samples, scratch):
 
     table = found.groupby(level=0, sort=False).apply(score)
     print(table.round(4).to_string())
-    for peer, reach in (("forest", 0.85), ("catboost", 0.93)):
-        yield (
-            f"RMSE of log price over {peer}'s, geometric mean",
-            np.exp(np.log(table["estimate"] / table[peer]).mean()),
-            0,
-            reach,
-        )
-    yield "RMSE of log price over catboost's, worst data set", (table["estimate"] / table["catboost"]).max(), 0, 1.02
+    over_forest, over_catboost = (table["estimate"] / table[peer] for peer in ("forest", "catboost"))
+    yield "Our error over CatBoost's, on random splits", np.exp(np.log(over_catboost).mean()), 0, 0.93
+    yield "Our error over CatBoost's, in the worst data set", over_catboost.max(), 0, 1.02
+    yield "Our error over the forest's", np.exp(np.log(over_forest).mean()), 0, 0.85
     for name, coverage in table["coverage"].items():
         yield f"coverage on {name}", coverage, 0.87, 0.94

@@ -24,6 +24,9 @@ FIRST_SIX = (
 )
 MARKETS = (*FIRST_SIX, "mls/arlington_woburn_2005_2015.csv", "mls/stafford_2020_2024.csv")
 QUARTERS_BACK = (3, 2, 1)
+LEVELS = ["cheapest third", "middle third", "dearest third"]
+MIN_SEGMENT = 100
+AMPLE_SALES = 400  # With this many in three quarters, a market has recent comparables for nearly every home.
 COMPARED = 300  # This many of a quarter's sales, which are in a random order, get comparables.
 
 
@@ -44,12 +47,12 @@ def standing_at(source, everything, back):
 
 def amounts(home):
     adjusted = [sale.adjusted_price for sale in home.comparables]
-    grid = (
-        {"comparables": home.comparables_value, "within": float(min(adjusted) <= home.estimate <= max(adjusted))}
-        if adjusted
-        else {}
-    )
-    return {"estimate": home.estimate, "low": home.low, "high": home.high, **grid}
+    found = {"estimate": home.estimate, "low": home.low, "high": home.high, "type": home.facts.get("property_type")}
+    if adjusted:
+        found["comparables"] = home.comparables_value
+        found["within"] = float(min(adjusted) <= home.estimate <= max(adjusted))
+        found["recent"] = np.mean([sale.age_months <= 12 for sale in home.comparables])
+    return found
 
 
 def next_quarter(source, everything, back):
@@ -59,7 +62,9 @@ def next_quarter(source, everything, back):
     homes = coming.assign(price=np.nan, problem=None, not_a_home=False, listing=False, **empty)
     ours = pd.DataFrame(map(amounts, value_homes(homes, fitted(source, sales, homes), compared=COMPARED)))
     theirs = peers.catboost(sales.frame, coming, valuation_columns(sales))
-    return ours.assign(price=coming["price"], catboost=theirs, back=back)
+    # A price level goes by the estimates, since a price would select its own error.
+    levels = pd.qcut(ours["estimate"].rank(method="first"), 3, LEVELS)
+    return ours.assign(price=coming["price"], catboost=theirs, back=back, level=levels)
 
 
 def _about_each_quarters_level(rows):
@@ -82,6 +87,7 @@ def score(rows):
     by_grid, by_model = (median_error(compared[name], compared["price"]) for name in ("comparables", "estimate"))
     return {
         "within": compared["within"].mean(), "grid over model": by_grid / by_model,
+        "recent": compared["recent"].mean(),
         "rows": len(rows), "ours": ours, "catboost": theirs, "ratio": ours / theirs, "coverage": held.mean(),
         "ratio at the true level": _about_each_quarters_level(rows) / theirs,
         "shared": _shared_with_the_peer(rows),
@@ -89,23 +95,31 @@ def score(rows):
     }  # fmt: skip
 
 
+def by_segment(rows):
+    """A range's width is its high over its low. The width needed would just have held 90% of the prices."""
+    rows = rows.assign(held=rows["price"].between(rows["low"], rows["high"]), width=rows["high"] / rows["low"])
+    rows = rows.assign(error=rows["price"] / rows["estimate"])
+    summary = {"sales": ("held", "size"), "held": ("held", "mean"), "width": ("width", "median")}
+    summary["needed"] = ("error", lambda errors: errors.quantile(0.95) / errors.quantile(0.05))
+    return pd.concat(rows.groupby(key, observed=True).agg(**summary) for key in ("level", "type"))
+
+
 def measure(samples, scratch):
     scores = {}
     for name in MARKETS:
         source = source_from(list(samples.glob(name)))
         everything = load_sales(source)
-        scores[name] = score(pd.concat(next_quarter(source, everything, back) for back in QUARTERS_BACK))
-        print(name, {key: round(float(value), 4) for key, value in scores[name].items()}, flush=True)
+        rows = pd.concat((next_quarter(source, everything, back) for back in QUARTERS_BACK), ignore_index=True)
+        scores[name], segments = score(rows), by_segment(rows)
+        print(name, {key: round(float(value), 4) for key, value in scores[name].items()}, segments.round(3), sep="\n")
+        yield f"coverage, {name}", scores[name]["coverage"], 0.87, 0.95
+        for segment, held in segments["held"][segments["sales"] >= MIN_SEGMENT].items():
+            yield f"coverage, {name}, {segment}", held, 0.83, 0.97
+        if len(rows) >= AMPLE_SALES:
+            yield f"comparables of the last twelve months, {name}", scores[name]["recent"], 0.9, 1
     table = pd.DataFrame(scores).T
     ratios = np.log(table["ratio"])
-    yield (
-        "next quarter: RMSE of log price over CatBoost's, six markets",
-        np.exp(ratios[list(FIRST_SIX)].mean()),
-        0,
-        0.94,
-    )
-    yield "next quarter: the same, all eight", np.exp(ratios.mean()), 0, 0.94
-    yield "next quarter: the same, worst market", table["ratio"].max(), 0, 0.99
-    for name, coverage in table["coverage"].items():
-        yield f"next quarter: coverage on {name}", coverage, 0.87, 0.95
-    yield "the comparables' median error over the model's, mean", table["grid over model"].mean(), 0, 1.15
+    yield "Our error over CatBoost's, in the first six markets", np.exp(ratios[list(FIRST_SIX)].mean()), 0, 0.94
+    yield "Our error over CatBoost's, in all eight", np.exp(ratios.mean()), 0, 0.94
+    yield "Our error over CatBoost's, in the worst market", table["ratio"].max(), 0, 0.99
+    yield "The comparables' median error over ours", table["grid over model"].mean(), 0, 1.12

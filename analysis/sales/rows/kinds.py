@@ -12,6 +12,7 @@ from analysis.settings import Settings
 
 BLOCK_UNITS = 5
 HOME_PRICE_FACTOR = 1.6
+MOST_TOWNHOUSE_LOT = 12  # A lot of more times the living area is the whole complex's, and the home's own is unknown.
 # With less area than this for each unit, the row is one flat and the count is its building's.
 SMALLEST_UNIT = {"sqft": 400, "sqm": 37}
 
@@ -27,6 +28,8 @@ def apply_type_rules(records: Records, settings: Settings) -> pd.Series:
     frame["living_area"] = frame["living_area"].mask(frame["bare_land"], 0.0)
     if "lot_area" in frame:
         frame["lot_area"] = frame["lot_area"].mask(values_are("shared_lot", types), 0.0)
+        is_of_complex = values_are("townhouse", types) & (frame["lot_area"] > MOST_TOWNHOUSE_LOT * frame["living_area"])
+        frame["lot_area"] = frame["lot_area"].mask(is_of_complex)
     return not_a_home & ~kept
 
 
