@@ -68,8 +68,9 @@ def test_commands(tmp_path, monkeypatch, capsys):
         for _, name, *_ in jobs:
             made_up.write_study(folder, "a page", name=name)
 
-    monkeypatch.setattr(brief, "compile_typst", no_typst)
-    monkeypatch.setattr(value, "render", no_quarto)
+    for command in (brief, value):
+        monkeypatch.setattr(command, "compile_typst", no_typst)
+    monkeypatch.setattr(value, "run_tool", lambda _, folder, *arguments: (folder / "index.html").touch())
     monkeypatch.setattr(workers, "worker_count", lambda: 0)
     monkeypatch.chdir(
         made_up.write_study(tmp_path, made_up.log_market(62)[["price", "sqft", "latitude", "longitude", "sale_date"]])

@@ -28,13 +28,17 @@ CAUTION = 2  # This many standard errors are added to the result, so that few sa
 
 @dataclass(frozen=True)
 class Inflation:
-    """By how much the two standard deviations must grow when an estimate looks forward."""
+    """How much less certain an estimate is when it looks forward."""
 
-    home: float = EXPECTED_HOME_INFLATION
+    home: float = EXPECTED_HOME_INFLATION  # This and the next multiply a standard deviation.
     market: float = 1.0
+    # A restless market unsettles a townhouse's price about as much as a mobile home's, so this variance is added.
+    # As a factor, it left the first too narrow a range on development quarters, and gave the second too wide a one.
+    unrest: float = 0.0
 
     def spread(self, estimates: pd.DataFrame) -> pd.Series:
-        return np.hypot(self.home * estimates["home_error"], self.market * estimates["market_error"])
+        home, market = self.home * estimates["home_error"], self.market * estimates["market_error"]
+        return np.sqrt(home**2 + market**2 + self.unrest)
 
     @classmethod
     def shown_by(cls, forecasts: Sequence[Forecast]) -> "Inflation":
@@ -52,13 +56,14 @@ class Inflation:
             squared_misses.append(float((beyond_chance / allowed.clip(lower=1e-9)).mean()) if allowed.any() else 1.0)
             # A month of few sales says little of the market, and keeps most of its miss as the homes' own.
             shared = np.maximum(beyond_chance, allowed)
-            left = (errors - miss * shared / (shared + variance_of_median)) / sales["home_error"]
+            left = errors - miss * shared / (shared + variance_of_median)
             needed.append(np.maximum(left / above, -left / below))
-        scores = pd.concat(needed)
-        trust = len(scores) / (len(scores) + PRIOR_SALES)
+        needs, given = np.concatenate(needed), np.concatenate([each.coming["home_error"] for each in forecasts])
+        trust = len(needs) / (len(needs) + PRIOR_SALES)
         market = (np.minimum(squared_misses, WORST_QUARTER).sum() + PRIOR_QUARTERS) / (len(forecasts) + PRIOR_QUARTERS)
-        home = trust * scores.quantile(WIDE) + (1 - trust) * EXPECTED_HOME_INFLATION
-        return cls(float(home), max(float(market), 1.0) ** 0.5)
+        home = EXPECTED_HOME_INFLATION - trust * max(EXPECTED_HOME_INFLATION - np.quantile(needs / given, WIDE), 0)
+        unrest = trust * max(np.quantile(needs**2 - (home * given) ** 2, WIDE), 0)
+        return cls(float(home), max(float(market), 1.0) ** 0.5, float(unrest))
 
 
 @dataclass(frozen=True)

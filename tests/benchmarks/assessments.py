@@ -108,5 +108,5 @@ def roll(samples, scratch):
     yield from later_sales(samples, scratch)
     study, parcels = county(scratch)
     taken = cost(COMMAND, "estimate", study, "--homes", parcels, "--roll")
-    yield f"a roll of {PARCELS:,} parcels, in forests", taken.seconds / unit_of_time(samples), 0, 10
-    yield f"a roll of {PARCELS:,} parcels, GiB", taken.gib, 0, 4
+    yield f"A roll of {PARCELS:,} parcels", taken.seconds / unit_of_time(samples), 0, 10
+    yield "The roll's memory, in GiB", taken.gib, 0, 4

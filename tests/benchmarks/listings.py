@@ -48,8 +48,8 @@ def remarks_measures(source):
     read, unread = valued(source, past), valued(source, past, lambda rows: rows["remarks"].where(rows["price"] < 0))
     bare = valued(source, [(replace(sales, texts=()), coming) for sales, coming in past])
     print(f"RMSE of log price on {len(read)} sales:", [round(float(error(each)), 4) for each in (bare, unread, read)])
-    yield "with remarks, over the facts and their lists of features", error(read) / error(unread), 0, 0.83
-    yield "with remarks and lists, over neither", error(read) / error(bare), 0, 0.83
+    yield "Error with remarks, over that with lists of features", error(read) / error(unread), 0, 0.83
+    yield "Error with both, over that with no text", error(read) / error(bare), 0, 0.83
     yield "coverage with remarks", held(read), 0.87, 0.93
     yield "coverage without them", held(unread), 0.87, 0.93
     idle = {
@@ -75,7 +75,12 @@ def measure(samples, scratch):
         print(f"{name}: {len(rows)} sales, RMSE of the likely price {error(rows, 'likely_price'):.4f}")
         yield f"{name}: likely price over the list price times the recent ratio", ratios[-1], 0, 1
         yield f"{name}: coverage of its range", held(rows, "likely_"), 0.87, 0.93
-    yield "likely price over that ratio, geometric mean", np.exp(np.log(ratios).mean()), 0, 0.95
+    yield (
+        "The likely price's error, over that of the list price times the recent ratio",
+        np.exp(np.log(ratios).mean()),
+        0,
+        0.95,
+    )
     themes = pd.concat(listings.theme_claims(seed, scratch / str(seed)) for seed in range(THEME_RUNS))
     yield "a theme's interval holds the truth, in made-up markets", themes["held"].mean(), 0.88, 1
     yield "runs that call an idle theme clear", themes.query("truth == 0").groupby("run")["clear"].any().mean(), 0, 0.1
@@ -98,6 +103,11 @@ def timed(samples, scratch):
 
     without, once = seconds("no remarks", None), seconds("remarks", table["REMARKS"])
     tenfold = np.sum([table["REMARKS"].sample(frac=1, random_state=seed).to_numpy() + " " for seed in range(9)], axis=0)
-    yield "a first estimate with remarks, over one without", once / without, 0, 1.5
-    yield "the same where one home has none", seconds("mixed", table["REMARKS"], blank_homes=1) / without, 0, 1.5
+    yield "A first `estimate` with remarks, over one without", once / without, 0, 1.5
+    yield (
+        "The same, where one of the homes has none",
+        seconds("mixed", table["REMARKS"], blank_homes=1) / without,
+        0,
+        1.5,
+    )
     yield "ten times the text, over once", seconds("tenfold", tenfold + table["REMARKS"]) / once, 0, 10

@@ -1,5 +1,6 @@
 """Times as ratios within one run, memory and size. Each measure is (what, value, lowest, highest)."""
 
+import json
 import os
 import statistics
 import subprocess
@@ -8,10 +9,12 @@ import sysconfig
 import time
 from contextlib import suppress
 from functools import partial
+from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 from urllib.request import urlopen
 
+import numpy as np
 import pandas as pd
 import psutil
 
@@ -72,8 +75,8 @@ def start_up(samples):
 
     rounds = [{name: once(command) for name, command in commands.items()} for _ in range(9)]
     pandas, check, usage = (statistics.median(each[name] for each in rounds) for name in commands)
-    yield f"check on 350 rows over importing pandas ({pandas:.2f} s)", check / pandas, 0, 3
-    yield "--help over importing pandas", usage / pandas, 0, 1
+    yield "`check` on 350 rows, over importing pandas", check / pandas, 0, 3
+    yield "`--help`, over importing pandas", usage / pandas, 0, 1
 
 
 def unit_of_time(samples):
@@ -90,12 +93,12 @@ def shipped_project(project, forest):
     every[(every["Yr.Sold"] < "2010") | (every["Mo.Sold"].astype(int) < 6)].to_csv(table, index=False)
     (notes := project / "data/sacramento/notes.md").write_text("The first note.\n")
     first = cost(COMMAND, "build", cwd=project)
-    yield "first make report, in forests", first.seconds / forest, 0, 2.5
-    yield "first make report, GiB", first.gib, 0, 2
+    yield "First `make report`, without Ames's last month", first.seconds / forest, 0, 2.5
+    yield "Its memory, in GiB", first.gib, 0, 2
     every.to_csv(table, index=False)
-    yield "make report after a further month, in forests", cost(COMMAND, "build", cwd=project).seconds / forest, 0, 2
-    yield "make report with nothing changed, in forests", cost(COMMAND, "build", cwd=project).seconds / forest, 0, 0.05
-    yield "preview, from saving a note to seeing it, in forests", note_seconds(project, notes) / forest, 0, 0.25
+    yield "`make report` again, with that month", cost(COMMAND, "build", cwd=project).seconds / forest, 0, 2
+    yield "`make report` with nothing changed", cost(COMMAND, "build", cwd=project).seconds / forest, 0, 0.05
+    yield "`preview`, from saving a note to seeing it", note_seconds(project, notes) / forest, 0, 0.25
     configuration = (project / "_quarto.yml").read_text()
     without_us = "".join(line for line in configuration.splitlines(True) if "_render.py" not in line)
 
@@ -106,7 +109,7 @@ def shipped_project(project, forest):
     cost(COMMAND, "prepare", cwd=project)
     alone, unchanged = zip(*((render_with(without_us), render_with(configuration)) for _ in range(3)), strict=True)
     ratio = statistics.median(unchanged) / statistics.median(alone)
-    yield "unchanged quarto render over Quarto alone, medians of 3", ratio, 0, 1.05
+    yield "`quarto render` with nothing changed, over Quarto alone", ratio, 0, 1.05
 
 
 def note_seconds(project, notes):
@@ -130,9 +133,9 @@ def note_seconds(project, notes):
 def small_study(samples, scratch, forest):
     tacoma = samples / "redfin/tacoma_2024_sold.csv"
     results = cost(COMMAND, "results", tacoma, "--no-cache")
-    yield "first results of Tacoma, in forests", results.seconds / forest, 0, 0.25
+    yield "First `results` of Tacoma, 350 sales", results.seconds / forest, 0, 0.25
     render = cost(COMMAND, "render", tacoma, "--out", scratch / "tacoma")
-    yield "first render of Tacoma, in forests", render.seconds / forest, 0, 0.8
+    yield "First `render` of Tacoma", render.seconds / forest, 0, 0.8
 
 
 def questions(samples, scratch, forest):
@@ -143,20 +146,20 @@ def questions(samples, scratch, forest):
         return cost(COMMAND, command, bothell, "--homes", homes, *options).seconds
 
     first, second = ask("estimate", 2300), ask("estimate", 1900)
-    yield "first estimate on Bothell, in forests", first / forest, 0, 0.5
-    yield "the next, for another home, in forests", second / forest, 0, 0.15
+    yield "First `estimate` on Bothell, 10,000 records", first / forest, 0, 0.5
+    yield "The next, for another home", second / forest, 0, 0.15
     value = ask("value", 2100, "--out", scratch / "value")
-    yield "value of one home on a fitted study, in forests", value / forest, 0, 0.4
+    yield "`value` of one home on that study", value / forest, 0, 0.4
     sales = load(bothell).frame
     sales.sample(100, random_state=0)[["living_area", "beds", "baths", "latitude", "longitude"]].assign(
         latitude=lambda rows: rows["latitude"] + 0.001  # They must be new homes, and not these sales.
     ).to_csv(homes, index=False)
     hundred = cost(COMMAND, "value", bothell, "--homes", homes, "--out", scratch / "value")
-    yield "value of 100 homes, in forests", hundred.seconds / forest, 0, 1
-    yield "value of 100 homes, GiB", hundred.gib, 0, 1
+    yield "`value` of 100 homes", hundred.seconds / forest, 0, 1
+    yield "Their memory, in GiB", hundred.gib, 0, 1
     sales[sales["part"] == "training"][:1][["url", "living_area"]].to_csv(homes, index=False)
     sold = cost(COMMAND, "estimate", bothell, "--homes", homes)
-    yield "the next, for a sold home whose fold is not yet fitted, over the first", sold.seconds / first, 0, 1
+    yield "`estimate` of a sold home whose fold is not yet fitted", sold.seconds / forest, 0, 0.5
 
 
 def briefs(samples, scratch, forest):
@@ -165,17 +168,41 @@ def briefs(samples, scratch, forest):
     for table in (bothell, king):
         cost(COMMAND, "brief", table, "--out", scratch / "brief")  # This fits the study.
     one = cost(COMMAND, "brief", bothell, "--out", scratch / "brief")
-    yield "one brief on a fitted study, in forests", one.seconds / forest, 0, 0.3
+    yield "One `brief` on a fitted study", one.seconds / forest, 0, 0.3
     places = [f"--where=zip={code}" for code in load(king).frame["zip"].value_counts().index[:30]]
     each = cost(COMMAND, "brief", king, *places, "--each", "zip", "--out", scratch / "briefs")
-    yield "a brief for each of 30 places, in forests", each.seconds / forest, 0, 1.5
+    yield "A `brief` for each of 30 King County ZIP codes", each.seconds / forest, 0, 1.5
 
 
 def metro(samples, scratch, forest):
     whole = cost(COMMAND, "render", samples / "seattle_metro", "--out", scratch / "metro")
-    yield "metro render, in forests", whole.seconds / forest, 0, 6
-    yield "metro render, GiB", whole.gib, 0, 2
-    yield "metro site, MiB", sum(path.stat().st_size for path in (scratch / "metro").rglob("*")) / 2**20, 0, 25
+    yield "`render` of the Seattle metro area, 196,026 records", whole.seconds / forest, 0, 6
+    yield "The metro's memory, in GiB", whole.gib, 0, 2
+    yield "The metro's site, in MB", megabytes_in(scratch / "metro"), 0, 25
+    (scratch / "roads.geojson").write_text(json.dumps(made_up_streets(load(samples / "seattle_metro").frame)))
+    (settings := scratch / "streets.toml").write_text('map_layers = ["roads.geojson"]')
+    cost(COMMAND, "render", samples / "seattle_metro", "--settings", settings, "--out", scratch / "streets")
+    yield "What streets add to it, in MB", megabytes_in(scratch / "streets") - megabytes_in(scratch / "metro"), 0, 2
+
+
+def megabytes_in(folder):
+    return sum(path.stat().st_size for path in folder.rglob("*")) / 1e6
+
+
+def made_up_streets(sales):
+    """Ames's real roads, laid side by side until they cover the sales."""
+    roads = json.loads((ROOT / "data/ames/roads.geojson").read_text())["features"]
+    lines = [(road["properties"], np.array(line)) for road in roads for line in road["geometry"]["coordinates"]]
+    points = np.vstack([line for _, line in lines])
+    corner, size = points.min(axis=0), np.ptp(points, axis=0)
+    low, high = sales[["longitude", "latitude"]].quantile([0.001, 0.999]).to_numpy()
+    features = [
+        {"type": "Feature", "properties": tags, "geometry": {"type": "LineString", "coordinates": moved.tolist()}}
+        for start in product(*map(np.arange, low, high, size))
+        for tags, line in lines
+        for moved in [(line - corner + start).round(5)]
+    ]
+    return {"type": "FeatureCollection", "features": features}
 
 
 def every_sale(samples, scratch):
@@ -184,7 +211,7 @@ def every_sale(samples, scratch):
     sales = load(king)
     forest = forest_seconds(peers.with_dummies(sales.frame, sales.test, sales.predictors)[0], sales.frame["price"])
     yield (
-        "estimate of all King County over the forest",
+        "`estimate` of all 21,613 King County sales, over a forest on them",
         cost(COMMAND, "estimate", king, "--homes", king).seconds / forest,
         0,
         1,

@@ -52,6 +52,19 @@ def test_the_back_test_sees_no_later_price(sales_of):
     assert before["sale_date"].between(quarter.left, quarter.left + pd.Timedelta(days=93), "right").all()
 
 
+def test_a_restless_market_leaves_easy_and_hard_homes_the_same_coverage():
+    """Forecasts miss by 8% more than was foreseen, whether a home's own error is 5% or 30%."""
+    random, own = np.random.default_rng(0), np.repeat([0.05, 0.3], 4000)
+    errors = random.normal(0, np.hypot(own, 0.08))
+    coming = pd.DataFrame({"price": np.exp(errors), "log_estimate": 0.0, "home_error": own, "market_error": 0.0})
+    today = pd.Timestamp("2024-01-01")
+    inflation = Inflation.shown_by(
+        [backtest.Forecast(today, 1, coming.assign(sale_date=today), random.normal(size=9999))]
+    )
+    held = np.abs(errors) < 1.645 * inflation.spread(coming)
+    assert held.groupby(own).mean().tolist() == pytest.approx([0.9, 0.9], abs=0.02)
+
+
 def test_the_stepwise_error_is_not_flattered_by_its_own_search(sales_of):
     """Among many columns of noise, a search finds some that seem to help on the folds that it searched."""
     random = np.random.default_rng(0)

@@ -112,6 +112,21 @@ def test_the_full_grid_tries_every_combination(problem, monkeypatch):
     assert next(trial.rmse for trial in trials if trial.setting == best) <= 1.005 * min(trial.rmse for trial in trials)
 
 
+def test_the_largest_forest_is_grown_only_where_it_could_be_clearly_better(problem, monkeypatch):
+    def sizes_tried():
+        trials = forest.search_forest(problem[0], problem[1], Forest(), 0)[1]
+        return {trial.setting.trees: trial.rmse for trial in trials if trial.stage == "trees"}
+
+    monkeypatch.setattr(forest, "TREES", (50, 250, 500))
+    stopped = sizes_tried()
+    monkeypatch.setattr(forest, "_has_converged", lambda *given: False)
+    every = sizes_tried()
+    assert (list(stopped), stopped[250]) == ([50, 250], every[250])
+    assert stopped[250] < 1.01 * every[500]
+    monkeypatch.undo()
+    assert not forest._has_converged({100: 1.10, 500: 1.0}, 1000)
+
+
 def test_a_large_studys_forest_has_a_fixed_number_of_trees(problem, monkeypatch):
     monkeypatch.setattr(forest, "LARGE_ROWS", 50)
     best, trials, grown = forest.search_forest(problem[0], problem[1], Forest(), 0)

@@ -50,7 +50,7 @@ def along(model, home, key, values):
 def test_more_of_a_good_thing_never_lowers_a_rate_and_age_turns_once_at_most(sales, seed):
     """The true prices go up and down along every feature, in another way for each type."""
     random, frame = np.random.default_rng(seed), sales.frame
-    ranks = frame[[*RANGES, "year_built"]].rank(pct=True).to_numpy()
+    ranks = frame[[*RANGES, "year_built"]].rank(pct=True).fillna(0.5).to_numpy()
     phases = random.uniform(0, 7, (3, ranks.shape[1]))[frame["property_type"].factorize()[0]]
     model = fit(sales, 0.06 * np.sin(9 * ranks + phases).sum(axis=1) + 0.01 * frame["other_quality"])
     for _, homes in frame.groupby("property_type"):

@@ -15,8 +15,10 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from analysis.assets import DRAFT, GENERATED
 from analysis.errors import InputError
 from analysis.progress import silent
+from analysis.project.finish import finish_site
 from analysis.project.folders import write_files
 from analysis.project.quarto import Run, find_quarto, render
 from analysis.project.renderer import Renderer
@@ -267,3 +269,13 @@ def test_what_quarto_would_publish_raw_stops_the_render(tmp_path, slip):
 
 def test_no_page_is_shown_ahead_of_a_first_site_since_its_references_would_break(tmp_path):
     assert Renderer("quarto", tmp_path, bool).pages_from({}, ["index.qmd"], silent) is None
+
+
+def test_a_reference_that_only_quarto_finds_broken_keeps_the_last_site(tmp_path, quarto):
+    write_files(
+        tmp_path, {f"{GENERATED}/results.json": "{}", f"{DRAFT}/index.qmd": "---\nminimal: true\n---\n@fig-gone"}
+    )
+    assert quarto(tmp_path / DRAFT, "render", "index.qmd").returncode == 0
+    with pytest.raises(InputError, match='nothing has the label "fig-gone"'):
+        finish_site(tmp_path, tmp_path / DRAFT, whole=True)
+    assert not (tmp_path / "_site").exists()

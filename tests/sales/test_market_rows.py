@@ -259,3 +259,11 @@ def test_check_shows_sample_rows_and_values(sales_of):
     assert "sales.csv, row 3: 1, 80 m², House" in text
     assert [line.split() for line in text.splitlines() if "living_area" in line] == [["living_area", "sqm", "95"]]
     assert "$" not in text
+
+
+def test_a_townhouses_huge_lot_is_its_complexs(sales_of):
+    table = made_up.log_market(40).assign(
+        property_type=["Townhouse", "House"] * 20, lot_size=[2000, 2000, 4e5, 4e5] * 10
+    )
+    lots = sales_of(table).frame.groupby("property_type")["lot_area"].agg(["count", "max"])
+    assert lots.to_dict("index") == {"House": {"count": 20, "max": 4e5}, "Townhouse": {"count": 10, "max": 2000}}

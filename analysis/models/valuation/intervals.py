@@ -62,7 +62,7 @@ class ErrorPredictors:
         signs = [
             standard.fillna(0) / 2,
             standard[["price level", "size"]].fillna(0) ** 2 / 4,  # A home may be unusual in either direction.
-            np.log(estimates["disagreement"] / self.usual_miss + DISAGREEMENT_FLOOR),
+            np.log(estimates["disagreement"] / (self.usual_miss * estimates["type_misses"]) + DISAGREEMENT_FLOOR),
         ]
         if self.dated:
             signs.append(homes[TIME].isna())
