@@ -1,7 +1,7 @@
 """All that is found for one study."""
 
+from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 
 import pandas as pd
 
@@ -15,11 +15,10 @@ from analysis.findings.evidence import priced_themes, weigh_evidence
 from analysis.findings.homes import WITH_COMPARABLES, gather, value_homes, with_opinion
 from analysis.findings.local import find_local_markets
 from analysis.findings.market import read_market
-from analysis.findings.worth import calculator_today, typical_homes
+from analysis.findings.worth import Typical, calculator_today
 from analysis.fitting.study import Fitted
 from analysis.fitting.valuer import Valuer
-from analysis.models.valuation.additive import AdditiveModel
-from analysis.progress import Progress, silent, stepper
+from analysis.progress import Count, Progress, silent, stepper
 from analysis.results import Results
 from analysis.results.homes import Home
 from analysis.sales.table import Sales
@@ -27,58 +26,46 @@ from analysis.sales.title import title_of
 from analysis.sources import Source
 
 
-def find(
-    source: Source,
-    sales: Sales,
-    fitted: Fitted | None,
-    homes: pd.DataFrame,
-    given: int,
-    from_file: bool,
-    progress: Progress = silent,
+def find_market(source: Source, sales: Sales, typical: Sequence[Typical], progress: Progress = silent) -> Results:
+    """All that needs no model but that of every sale, and so can be found while the others are fitted.
+
+    A study that is too small to model has no typical homes.
+    """
+    steps = stepper(progress, source.name, total=3 if typical else 2)
+    steps("describing the sales")
+    results = Results(source.name, title_of(source, sales), source.settings, sales, describe(sales))
+    if typical:
+        steps("reading the market")
+        results = replace(results, market=read_market(sales, typical))
+    steps("comparing the places")
+    trend, rates = results.market.trend if results.market else None, typical[0].rates if typical else None
+    return replace(results, areas=find_areas(sales, rates, trend), local_markets=find_local_markets(sales, trend))
+
+
+def with_homes(
+    results: Results, valuer: Valuer | None, homes: pd.DataFrame, given: int, from_file: bool, count: Count
 ) -> Results:
     """The first `given` of the homes come from a homes file or the settings, and the rest are listings."""
-    valuer = fitted.valuer if fitted else None
-    gathered = None
-    if len(homes):
-        count = partial(progress, source.name)
-        valued = value_homes(homes, valuer, compared=WITH_COMPARABLES, listings_from=given, count=count)
-        gathered = gather(valued, given, from_file, sales, valuer)
-    steps = stepper(progress, source.name, total=5 if fitted else 2)
-    steps("describing the sales")
-    title = title_of(source, sales)
-    results = Results(source.name, title, source.settings, sales, describe(sales), homes=gathered)
-    if not fitted:
-        steps("comparing the places")
-        return _with_places(results, None)
-    steps("pricing the features")
-    typical = typical_homes(sales, fitted.valuer.model_)
-    results = replace(
-        results,
-        first_model=first_model(sales, fitted.first_model),
-        effects=find_effects(sales, fitted, source.settings.published),
-        calculator=calculator_today(fitted.calculator, typical),
-    )
-    results = replace(results, themes=priced_themes(fitted.themes, typical[0].price))
-    steps("reading the market")
-    results = replace(results, market=read_market(sales, typical))
-    steps("comparing the places")
-    results = _with_places(results, fitted.valuer.rates_)
-    steps("scoring the models")
-    as_used = fitted.valuer.with_remarks_ or fitted.valuer
+    valued = value_homes(homes, valuer, compared=WITH_COMPARABLES, listings_from=given, count=count)
+    return replace(results, homes=gather(valued, given, from_file, results.sales, valuer))
+
+
+def with_models(results: Results, fitted: Fitted, typical: Sequence[Typical]) -> Results:
+    sales, settings, valuer = results.sales, results.settings, fitted.valuer
+    as_used = valuer.with_remarks_ or valuer
     return replace(
         results,
+        first_model=first_model(sales, fitted.first_model),
+        effects=find_effects(sales, fitted, settings.published),
+        calculator=calculator_today(fitted.calculator, typical),
+        themes=priced_themes(fitted.themes, typical[0].price),
         forest=fitted.forest,
-        assessments=find_assessments(sales, fitted.valuer, source.settings.housing),
+        assessments=find_assessments(sales, valuer, settings.housing),
         comparison=compare({name: each.predictions for name, each in fitted.compared.items()}, sales),
         accuracy=assess(sales, as_used.calibration_),
         newest=back_test(sales, as_used.calibration_),
-        evidence=weigh_evidence(fitted.valuer),
+        evidence=weigh_evidence(valuer),
     )
-
-
-def _with_places(results: Results, model: AdditiveModel | None) -> Results:
-    sales, trend = results.sales, results.market.trend if results.market else None
-    return replace(results, areas=find_areas(sales, model, trend), local_markets=find_local_markets(sales, trend))
 
 
 def find_for_homes(source: Source, sales: Sales, valuer: Valuer, homes: tuple[Home, ...]) -> Results:

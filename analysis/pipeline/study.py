@@ -90,21 +90,29 @@ class StudyRun:
 
     def find_afresh(self, will_draw: bool = False) -> Results:
         from analysis.findings.assessments import has_assessments
-        from analysis.findings.study import find
+        from analysis.findings.study import find_market, with_homes, with_models
+        from analysis.findings.worth import typical_homes
         from analysis.fitting.valuer import dated, fold_of_each
 
         homes_files = [FileReport(path.name, None, inputs.checksum(path)) for path in [self.homes_file] if path]
         sales = replace(self.sales, files=(*self.sales.files, *homes_files))
         groups = [rows for rows in (self.given_homes, listings_as_homes(sales)) if len(rows)]
         homes = dated(pd.concat(groups), sales) if groups else pd.DataFrame()
-        fitted = None
+        typical, folds, fitted, count = [], set[int](), None, partial(self.runner.progress, self.source.name)
         if sales.can_model:  # The ratio study ranks every sale by a held-out estimate, so it needs every fold.
-            folds = self.fits.folds if has_assessments(sales) else fold_of_each(homes, sales)
-            fitted = self.fits.fitted(self.runner, set(folds))
-        if will_draw and self.runner.pool.is_running:
-            self.runner.pool.warm_up("analysis.present.figures")
-        given, from_file = len(self.given_homes), self.homes_file is not None
-        results = find(self.source, sales, fitted, homes, given, from_file, self.runner.progress)
+            folds = set(self.fits.folds if has_assessments(sales) else fold_of_each(homes, sales))
+            self.fits.start(self.runner, folds)
+            typical = typical_homes(sales, self.runner.result(self.fits.whole))
+        results = find_market(self.source, sales, typical, self.runner.progress)
+        if sales.can_model:
+            fitted = self.fits.fitted(self.runner, folds)
+            if will_draw and self.runner.pool.is_running:
+                self.runner.pool.warm_up("analysis.present.figures")
+            count("scoring the models", 0, 1)
+            results = with_models(results, fitted, typical)
+        if len(homes):
+            given, from_file = len(self.given_homes), self.homes_file is not None
+            results = with_homes(results, fitted.valuer if fitted else None, homes, given, from_file, count)
         self.runner.forget(self.source.name)
         return results
 

@@ -8,6 +8,7 @@ import pytest
 
 from analysis.findings.study import find
 from analysis.fitting import backtest, held_out, linear, valuer
+from analysis.fitting.calibration import Inflation
 from analysis.models.folds import fold_of, inner_folds, seeded_sample
 from analysis.models.valuation.model import ValuationModel
 from analysis.outputs.export import study_data

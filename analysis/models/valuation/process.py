@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 from scipy.spatial import KDTree
 from sklearn.linear_model import GammaRegressor
 
@@ -185,9 +186,9 @@ class SalesProcess:
         if not self.tiled:
             return core
         distance, near = self.nearest.query(position[core[::4]], k=BORDER_NEIGHBOURS)
-        nearest_first = near.ravel()[np.argsort(distance.ravel(), kind="stable")]
-        once_each = nearest_first[np.sort(np.unique(nearest_first, return_index=True)[1])]
-        return np.concatenate([once_each[~np.isin(once_each, core)][: self.sizes.border_rows], core])
+        outside = ~np.isin(near, core)
+        nearest_first = near[outside][np.argsort(distance[outside], kind="stable")]
+        return np.concatenate([pd.unique(nearest_first)[: self.sizes.border_rows], core])
 
     def _learn_variances(
         self, data: Arrays, left: np.ndarray, relative_noise: np.ndarray, position: np.ndarray
