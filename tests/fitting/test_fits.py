@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from analysis.findings.study import find
+from analysis.findings.study import find_market, with_models
+from analysis.findings.worth import typical_homes
 from analysis.fitting import backtest, held_out, linear, valuer
 from analysis.fitting.calibration import Inflation
 from analysis.models.folds import fold_of, inner_folds, seeded_sample
@@ -93,8 +94,12 @@ def test_fitted_models_are_values_and_findings_fit_none(study_and_fits, monkeypa
         "analysis.models.forest.grow",
     ):
         monkeypatch.delattr(name)
-    found, again = (study_data(find(source, sales, each, pd.DataFrame(), 0, False)) for each in (fitted, revived))
-    assert found == again
+
+    def found_from(fits):
+        typical = typical_homes(sales, fits.valuer.model_)
+        return study_data(with_models(find_market(source, sales, typical), fits, typical))
+
+    assert found_from(fitted) == found_from(revived)
     assert revived.recipes["stepwise_f_score"].stepwise.predict(sales.test).tolist() == list(
         fitted.compared["stepwise_f_score"].predictions.test
     )
