@@ -9,6 +9,7 @@ import string
 import subprocess
 import sys
 import time
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
@@ -21,7 +22,6 @@ from analysis.progress import silent
 from analysis.project.finish import finish_site
 from analysis.project.folders import write_files
 from analysis.project.quarto import Run, find_quarto, render
-from analysis.project.renderer import Renderer
 from tests import made_up
 from tests.project.reading import assert_finished, pdf_text, site_text, squeezed, tool
 
@@ -224,11 +224,10 @@ def test_ctrl_c_leaves_no_worker_and_no_half_site(study, tmp_path, rows, stage):
     assert not (tmp_path / "out").exists()
 
 
-def test_preview_refreshes_the_browser(tmp_path):
-    chromium, project = tool("chromium"), tmp_path / "project"
-    made_up.run("new", project, made_up.write_study(tmp_path / "town", "price,sqft\n200000,1000\n"))
-    (project / "report/chapters/dangling.qmd").symlink_to("nowhere")
-    command = [sys.executable, "-m", "analysis", "preview"]
+@contextmanager
+def previewing(project):
+    """Yields the preview's messages, and a browser that shows the project's own chapter."""
+    chromium, command = tool("chromium"), [sys.executable, "-m", "analysis", "preview"]
     with (
         subprocess.Popen(command, cwd=project, stderr=subprocess.PIPE, text=True) as process,
         sync_playwright() as driver,
@@ -238,26 +237,37 @@ def test_preview_refreshes_the_browser(tmp_path):
             page.set_default_timeout(240_000)
             address = next(line for line in process.stderr if "Browse at" in line).split()[2]
             page.goto(address + "report/studies/commentary.html")
-            page.get_by_text("this study is $200,000").wait_for()
-            with (project / "report/chapters/commentary.qmd").open("a") as chapter:
-                chapter.write("\nA second thought.\n")
-            page.get_by_text("Rebuilding").wait_for()
-            assert "The page" in next(line for line in process.stderr if "up to date" in line)
-            page.get_by_text("A second thought").wait_for()
-            (project / "data/town/dangling.csv").symlink_to("nowhere")
-            (project / "data/town/study.toml").write_text("titel = 1")
-            banner = page.get_by_role("alert").filter(has_text="Out of date")
-            banner.filter(has_text='Did you mean "title"').wait_for()
-            page.get_by_text("this study is $200,000").wait_for()
-            made_up.write_study(project / "data/town", "price,sqft\n400000,1100\n", "", name="more.csv")
-            page.get_by_text("this study is $300,000").wait_for()
-            assert banner.count() == 0
-            chapter = (project / "report/chapters/commentary.qmd").rename(tmp_path / "commentary.qmd")
-            page.get_by_role("link", name="Go to the Summary").wait_for()
-            chapter.rename(project / "report/chapters/commentary.qmd")
-            page.get_by_text("A second thought").wait_for()
+            yield process.stderr, page
         finally:
             process.terminate()
+
+
+def test_preview_refreshes_the_browser(tmp_path):
+    project = tmp_path / "project"
+    made_up.run("new", project, made_up.write_study(tmp_path / "town", "price,sqft\n200000,1000\n"))
+    (project / "report/chapters/dangling.qmd").symlink_to("nowhere")
+    chapter = project / "report/chapters/commentary.qmd"
+    with previewing(project) as (messages, page):
+        page.get_by_text("this study is $200,000").wait_for()
+        chapter.write_text(chapter.read_text() + "\nA second thought.\n")
+        page.get_by_text("Rebuilding").wait_for()
+        assert "The page" in next(line for line in messages if "up to date" in line)
+        page.get_by_text("A second thought").wait_for()
+        (project / "data/town/dangling.csv").symlink_to("nowhere")
+        (project / "data/town/study.toml").write_text("titel = 1")
+        banner = page.get_by_role("alert").filter(has_text="Out of date")
+        banner.filter(has_text='Did you mean "title"').wait_for()
+        page.get_by_text("this study is $200,000").wait_for()
+        made_up.write_study(project / "data/town", "price,sqft\n400000,1100\n", "", name="more.csv")
+        page.get_by_text("this study is $300,000").wait_for()
+        assert banner.count() == 0
+        chapter.rename(tmp_path / "commentary.qmd")
+        page.get_by_role("link", name="Go to the Summary").wait_for()
+        (tmp_path / "commentary.qmd").rename(chapter)
+        page.get_by_text("A second thought").wait_for()
+    with previewing(project) as (_, page):  # After a restart, a reference to another page must resolve at once.
+        chapter.write_text(chapter.read_text() + "\nA third thought is in @tbl-town-ledger.\n")
+        assert re.search(r"is in Table\s\d", page.get_by_text("A third thought").inner_text())
 
 
 @pytest.mark.parametrize("slip", ["See @fig-gone.", "{{< gone >}}"])
@@ -265,10 +275,6 @@ def test_what_quarto_would_publish_raw_stops_the_render(tmp_path, slip):
     write_files(tmp_path, {"page.qmd": f"---\nminimal: true\n---\n\n{slip}\n"})
     with pytest.raises(InputError, match="gone"):
         render(find_quarto(), [Run(tmp_path, ("page.qmd",))], silent)
-
-
-def test_no_page_is_shown_ahead_of_a_first_site_since_its_references_would_break(tmp_path):
-    assert Renderer("quarto", tmp_path, bool).pages_from({}, ["index.qmd"], silent) is None
 
 
 def test_a_reference_that_only_quarto_finds_broken_keeps_the_last_site(tmp_path, quarto):
