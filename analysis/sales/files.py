@@ -17,13 +17,14 @@ from analysis.sales.columns.stack import join, require_column, stack
 from analysis.sales.columns.vocabulary import header_key
 from analysis.sales.not_sales import Table
 from analysis.sales.reading import limits
-from analysis.sales.reading.caps import CAPPED, cap_reached
 from analysis.sales.reading.grid import check_limits, read_grid
 from analysis.sales.table import JoinReport
 from analysis.settings import Settings
 from analysis.sources import Source, is_named_as_homes, without_outputs
 
 Mapper = Callable[..., Iterable]
+REDFIN_CAPS = (350, 500, 10_000)  # A download is cut off at one of these numbers of rows.
+CAPPED = "which suggests a capped download: homes may be missing."
 
 
 def _read_table(path: Path, settings: Settings) -> Table:
@@ -88,8 +89,9 @@ def read_records(
             continue
         if not settings.joins:
             require_roles(grid, set(table.headers), settings, needs_price)
-        if cap := cap_reached(table.frame, table.later):
-            capped[grid.path.name] = cap
+        downloaded = len(table.frame) + table.later
+        if downloaded in REDFIN_CAPS and table.frame["from_portal"].any():
+            capped[grid.path.name] = downloaded
         tables.append(table)
         grids.append(grid)
     if not tables and later:

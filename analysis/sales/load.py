@@ -17,16 +17,14 @@ from analysis.sales.columns.remarks import FEATURE_LISTS, REMARKS, Lists, is_lis
 from analysis.sales.columns.required import require_roles
 from analysis.sales.columns.stack import Headers
 from analysis.sales.columns.vocabulary import GIVES_PRICE_AWAY, never_reason
-from analysis.sales.files import Mapper, read_records
+from analysis.sales.files import CAPPED, Mapper, read_records
 from analysis.sales.places import places
 from analysis.sales.places.layers import read_layers
 from analysis.sales.reading import limits
-from analysis.sales.reading.caps import CAPPED
 from analysis.sales.reading.grid import grid_from
 from analysis.sales.reading.text import level_key, map_distinct
 from analysis.sales.rows import deeds, faults, filters, identity, keyless, kinds, ledger, marks, misreading, repeats
 from analysis.sales.rows.impossible import set_aside_unlikely
-from analysis.sales.rows.later import set_aside_later
 from analysis.sales.rows.offers import offers
 from analysis.sales.segments import SEGMENT_ROLES
 from analysis.sales.table import Column, Example, FileReport, Sales, Units
@@ -58,7 +56,7 @@ def sales_from_frame(table: pd.DataFrame, settings: Settings, name: str = "the t
 
 def _cleaned(records: Records, source: Source, notes: list[str], steps: Callable[[str], None]) -> Sales:
     settings = source.settings
-    records, undated = set_aside_later(records, settings.as_of)
+    records, undated = ledger.set_aside_later(records, settings.as_of)
     metric = records.area_unit == "sqm"
     units = Units(settings.currency or records.currency or ("" if metric else "$"), metric)
     impossible = set_aside_unlikely(records)

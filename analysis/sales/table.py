@@ -8,7 +8,6 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from analysis.sales.columns.habits import Habits
 from analysis.sales.columns.remarks import REMARKS, Lists
 from analysis.sales.reading.text import level_key
 
@@ -73,6 +72,27 @@ class Column:
     @property
     def blank_means_none(self) -> bool:
         return BLANK in self.level_labels
+
+
+@dataclass(frozen=True)
+class Habits:
+    """How the sales were written, so that a home to value is read like them and not like the homes beside it."""
+
+    # Each header's key leads to its role, or to "" for none.
+    roles: dict[str, str] = field(default_factory=dict, hash=False)
+    decimal: str | None = None
+    date_order: str | None = None
+    stale_unit: str | None = None  # The headers name this unit, though the numbers were converted from it.
+    usual_lot: float | None = None
+    usual_price: float | None = None
+
+    def filled_from(self, other: "Habits") -> "Habits":
+        return Habits(
+            other.roles | self.roles,
+            self.decimal or other.decimal,
+            self.date_order or other.date_order,
+            self.stale_unit or other.stale_unit,
+        )
 
 
 @dataclass(frozen=True)

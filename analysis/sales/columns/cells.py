@@ -8,12 +8,12 @@ import pandas as pd
 
 from analysis.errors import InputError
 from analysis.sales.columns.evidence import NUMBER_ROLES, PRICE_ROLES
-from analysis.sales.columns.habits import Habits
 from analysis.sales.columns.recognise import recognise
 from analysis.sales.columns.vocabulary import header_key, scale_in, unit_in
 from analysis.sales.reading import numbers
 from analysis.sales.reading.grid import Grid
 from analysis.sales.reading.text import map_distinct
+from analysis.sales.table import Habits
 from analysis.settings import Settings
 
 MOST_UNREAD = 0.2

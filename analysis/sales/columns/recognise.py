@@ -6,11 +6,11 @@ from typing import NamedTuple
 from analysis.errors import InputError
 from analysis.sales.columns import evidence
 from analysis.sales.columns.evidence import PART_BATH_ROLES, PRICE_ROLES
-from analysis.sales.columns.habits import Habits
 from analysis.sales.columns.vocabulary import Likeness, header_is, header_key, role_of
 from analysis.sales.columns.words import UNKNOWN, WORD, ideas_in, meaning
 from analysis.sales.reading.grid import Grid
 from analysis.sales.reading.numbers import parse_numbers
+from analysis.sales.table import Habits
 from analysis.settings import ROLES, Settings
 
 AS_IN_SALES, ROLE_NAME = -2, -1  # In a homes file, these ranks come ahead of every known header.

@@ -5,21 +5,19 @@ from dataclasses import dataclass, field, replace
 import pandas as pd
 
 from analysis.sales.columns.areas import read_areas
-from analysis.sales.columns.baths import read_baths
 from analysis.sales.columns.cells import Reading, RoleCells
 from analysis.sales.columns.coordinates import read_coordinates
-from analysis.sales.columns.dues import read_dues
 from analysis.sales.columns.evidence import PRICE_ROLES, is_row_number
-from analysis.sales.columns.habits import Habits
-from analysis.sales.columns.prices import read_prices, scaled_like_prices
+from analysis.sales.columns.prices import read_prices, read_statuses, scaled_like_prices
 from analysis.sales.columns.private import ADDRESS
 from analysis.sales.columns.sale_dates import read_listing_dates, read_sale_dates, read_seen_dates
-from analysis.sales.columns.statuses import read_statuses
+from analysis.sales.columns.sums import read_baths, read_dues
 from analysis.sales.columns.vocabulary import GIVES_PRICE_AWAY, header_key, never_reason, values_are
 from analysis.sales.reading import numbers
 from analysis.sales.reading.grid import Grid
 from analysis.sales.reading.notices import find_notices
 from analysis.sales.reading.text import map_distinct, postal_code, whole_number
+from analysis.sales.table import Habits
 from analysis.settings import Settings
 
 OTHER = "other_"  # This starts the key of a column that has no role.

@@ -8,12 +8,11 @@ from functools import reduce
 import pandas as pd
 
 from analysis.errors import InputError, suggestion
-from analysis.sales.columns.habits import Habits
 from analysis.sales.columns.records import OTHER, Records, to_records
 from analysis.sales.columns.vocabulary import header_key, role_of
 from analysis.sales.reading.grid import read_grid
 from analysis.sales.reading.text import level_key, map_distinct
-from analysis.sales.table import JoinReport
+from analysis.sales.table import Habits, JoinReport
 from analysis.settings import Join
 from analysis.sources import Source
 

@@ -4,14 +4,14 @@ import pandas as pd
 
 from analysis.sales.columns.predictors import LANDMARK
 from analysis.sales.columns.records import Records
-from analysis.sales.columns.vocabulary import value_is, values_are
-from analysis.sales.homes.roll import commonest
+from analysis.sales.columns.vocabulary import header_is, value_is, values_are
 from analysis.sales.reading.numbers import parse_numbers
 from analysis.sales.reading.text import commonest_first, level_key, map_distinct, whole_number
 from analysis.sales.table import BLANK, Column, Sales
 from analysis.settings import ROLES
 
 TYPE_FAMILIES = ("house", "townhouse", "condo", "multi_family", "mobile")
+ABOUT_THE_SALE = ("sale_terms", "sale_code", "sale_circumstances")
 OFTEN_BLANK = 0.02  # A category that is blank in more of the sales than this is blank for a reason.
 MOSTLY_FILLED = 0.8  # In a row as full as this a blank was meant, and in a barer one it was skipped.
 
@@ -48,9 +48,28 @@ def as_ordinary_sales(homes: pd.DataFrame, sales: Sales) -> pd.DataFrame:
     ordinary = sales.frame["market"]
     for column in sales.predictors:
         if marking & set(column.headers) and ordinary.any():
-            usual = commonest(sales.frame[column.key][ordinary])
+            usual = _mode(sales.frame[column.key][ordinary])
             homes = homes.assign(**{column.key: homes[column.key].fillna(usual)})
     return homes
+
+
+def usual_terms(sales: Sales) -> dict[str, float | str]:
+    """The commonest value among ordinary sales of each predictor that describes a sale, such as its financing or month.
+
+    Only a sold parcel's row can give these, so on a roll every parcel gets the same.
+    """
+    marking = {mark.header for mark in sales.non_market}
+    ordinary = sales.frame[sales.frame["market"]] if sales.frame["market"].any() else sales.frame
+
+    def is_about_the_sale(header: str) -> bool:
+        return header in marking or any(header_is(kind, header) for kind in ABOUT_THE_SALE)
+
+    terms = (each for each in sales.predictors if each.kind != "date" and any(map(is_about_the_sale, each.headers)))
+    return {column.key: _mode(ordinary[column.key]) for column in terms}
+
+
+def _mode(values: pd.Series) -> float | str:
+    return values.fillna(BLANK if values.dtype == "str" else 0.0).mode()[0]
 
 
 def _blank_can_mean_none(column: Column, sales: Sales) -> bool:

@@ -1,5 +1,7 @@
 """Homes to value, read as forgivingly as sales and brought to the study's columns."""
 
+from collections.abc import Collection
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -12,11 +14,10 @@ from analysis.sales.columns.remarks import with_texts
 from analysis.sales.columns.required import require_roles
 from analysis.sales.columns.stack import Headers, find_column, join, require_column
 from analysis.sales.columns.vocabulary import header_key, role_of
-from analysis.sales.homes.features import as_ordinary_sales, read_features
+from analysis.sales.homes.features import as_ordinary_sales, read_features, usual_terms
 from analysis.sales.homes.named_sales import SKIP, USE, named_sales, split_off
 from analysis.sales.homes.own_home import own_fold_draws, own_homes
 from analysis.sales.homes.preparer import OPINION, PREPARED_FOR, opinions
-from analysis.sales.homes.roll import usual_terms, without
 from analysis.sales.places import places
 from analysis.sales.reading import limits
 from analysis.sales.reading.grid import Grid, check_limits, grid_from, read_grid
@@ -78,10 +79,19 @@ def read_parcels(source: Source, sales: Sales, given: Path | None = None) -> pd.
     """As `read_homes`, for a roll: no parcel is looked for among the sales, and all sell on the usual terms."""
     frames, terms = [], usual_terms(sales)
     for grid in homes_grids(source, sales.headers, given):
-        records = without(homes_records(grid, source, sales), terms)
+        records = _without(homes_records(grid, source, sales), terms)
         parcels = _conform(records, grid, source, sales, dated=False)
         frames.append(parcels.assign(**terms, own_home=None, own_fold_draw=float("nan")))
     return pd.concat(frames, ignore_index=True) if frames else pd.DataFrame()
+
+
+def _without(records: Records, keys: Collection[str]) -> Records:
+    return replace(
+        records,
+        frame=records.frame.drop(columns=list(keys), errors="ignore"),
+        numbers=records.numbers.drop(columns=list(keys), errors="ignore"),
+        headers={key: headers for key, headers in records.headers.items() if key not in keys},
+    )
 
 
 def homes_grids(source: Source, headers: Headers, given: Path | pd.DataFrame | None = None) -> list[Grid]:

@@ -9,7 +9,7 @@ from analysis.sales.columns.vocabulary import header_is, values_are
 from analysis.sales.rows.expected import Expected
 from analysis.sales.rows.identity import SAME_AREA
 from analysis.sales.rows.keyless import is_flat
-from analysis.sales.rows.segments import in_a_segment
+from analysis.sales.rows.submarkets import in_a_submarket
 
 # A lot sells under its home's expected price by so many robust standard deviations, within these bounds in logs.
 LOT_SPREADS, LOT_GAP = 2.5, (0.3, np.log(2))
@@ -95,12 +95,12 @@ def contradicted(rows: pd.DataFrame, records: Records) -> pd.Series:
 
 
 def evident_errors(rows: pd.DataFrame, expected: Expected, records: Records) -> pd.Series:
-    """Prices far from the usual rate or from the fit, unless others like them make a segment of the market."""
+    """Prices far from the usual rate or from the fit, unless others like them make a submarket."""
     limit, gap = max(np.log(FIT_FACTOR), FIT_SPREADS * expected.spread), expected.gap[rows.index]
     extreme = far_from_usual_rate(rows)
     if expected.is_fitted:
         extreme |= _far_from_expected(rows, gap, limit)
-    return extreme & ~in_a_segment(extreme, gap, limit, records)
+    return extreme & ~in_a_submarket(extreme, gap, limit, records)
 
 
 def far_from_usual_rate(rows: pd.DataFrame) -> pd.Series:

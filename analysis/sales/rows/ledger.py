@@ -1,6 +1,7 @@
 """Which rows are used. Every other row is counted under the first reason that applies."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from datetime import date
 from functools import reduce
 from operator import or_
 from typing import NamedTuple
@@ -73,6 +74,22 @@ class _Reasons:
 
     def by_row(self) -> pd.Series:
         return pd.Series(pd.Categorical.from_codes(self.places, list(self.order), ordered=True), index=self.index)
+
+
+def set_aside_later(records: Records, as_of: date | None) -> tuple[Records, int]:
+    """The records as they stood on that date, and how many undated sales went too, since they may be later.
+
+    This comes before any other rule looks at the rows, so that none has hindsight.
+    """
+    frame = records.frame
+    if as_of is None or "sale_date" not in frame:
+        return records, 0
+    # A table's own later dates have gone already, but a join can bring more.
+    later = frame["sale_date"] > pd.Timestamp(as_of)
+    count = records.later + int(later.sum())
+    undated = frame["sale_date"].isna() & ~frame["listing"] & (count > 0)
+    known = ~later & ~undated
+    return replace(records, frame=frame[known], numbers=records.numbers[known], later=count), int(undated.sum())
 
 
 def account_for(records: Records, repeat: pd.Series, not_a_home: pd.Series, source: Source) -> Ledger:

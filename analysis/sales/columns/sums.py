@@ -1,4 +1,4 @@
-"""Association dues, by the month."""
+"""Facts that a table may spread over several columns, each added up to one number: bathrooms and association dues."""
 
 import math
 import re
@@ -8,6 +8,8 @@ import pandas as pd
 from analysis.sales.columns.cells import Reading, RoleCells
 from analysis.sales.reading.text import map_distinct
 
+PART_BATHS = {"three_quarter_baths": 0.75, "half_baths": 0.5, "quarter_baths": 0.25}
+UNSORTED_PART = 0.5  # A "partial" bath of no stated kind is most often a half.
 FURTHER_FEES = ("hoa_2", "hoa_3")  # A home may belong to several associations, and pays them all.
 # RESO's FeeFrequency values and their short forms. The first match wins.
 MONTHS_PER_PAYMENT = {
@@ -23,13 +25,39 @@ MONTHS_PER_PAYMENT = {
 }
 
 
+def read_baths(table: RoleCells) -> Reading | None:
+    """A half bath counts 0.5."""
+    values = table.values
+    parts = {role: share for role, share in PART_BATHS.items() if role in values}
+    # RESO's partial baths are the sum of the three kinds, so they count only where no kind is given.
+    parts = parts or ({"partial_baths": UNSORTED_PART} if "partial_baths" in values else {})
+    if "baths" in values:
+        return Reading(_with_counted_halves(values["baths"], by_row=table.habits is not None), ("baths",))
+    if "full_baths" in values:
+        total = values["full_baths"] + sum(values[role].fillna(0) * share for role, share in parts.items())
+        return Reading(total, ("full_baths", *parts))
+    if "whole_baths" in values:  # Such a column counts each part bath as one.
+        total = values["whole_baths"] - sum(values[role].fillna(0) * (1 - share) for role, share in parts.items())
+        return Reading(total, ("whole_baths", *parts))
+    return None
+
+
+def _with_counted_halves(baths: pd.Series, by_row: bool) -> pd.Series:
+    """Many MLSs write two full baths and one half as 2.1."""
+    tenths = (baths % 1 * 10).round(6)
+    counts_halves = tenths.isin([1, 2, 3])
+    if not by_row and not ((tenths == 1).any() and (counts_halves | (tenths == 0) | baths.isna()).mean() > 0.99):
+        return baths
+    return baths.mask(tenths == 1 if by_row else counts_halves, baths // 1 + tenths / 2)
+
+
 def _months(period: str, otherwise: float = math.nan) -> float:
     """A one-time or seasonal fee has no monthly amount."""
     return next((n for words, n in MONTHS_PER_PAYMENT.items() if re.search(words, period.lower())), otherwise)
 
 
 def read_dues(table: RoleCells, frame: pd.DataFrame) -> Reading:
-    """Blank means none, except on rows whose source does not report dues."""
+    """Dues by the month. Blank means none, except on rows whose source does not report dues."""
     amounts, dues = table.values["hoa"], _monthly(table, "hoa")
     undated = frame["sale_date"].isna() if "sale_date" in frame else False
     silent = frame["from_portal"] & ~frame["listing"] & undated

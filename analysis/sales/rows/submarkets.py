@@ -1,4 +1,4 @@
-"""Extreme prices that share a level, a street or a building are a part of the market, such as the waterfront."""
+"""Extreme prices that share a level, a street or a building are a submarket, such as the waterfront."""
 
 import re
 from collections import Counter
@@ -17,14 +17,14 @@ MIN_SALES = 3  # They must be at different prices, since one deed or one slip ma
 FURTHEST = np.log(30)  # Rows that are further from the market than this are in cents or in thousands.
 SIZE_FACTOR = 5  # Homes this much smaller or larger than the usual one are in another unit of area.
 CELL_DEGREES = 0.002  # A cell is about 200 m across.
-SPARE = 1.5  # A segment may have some sales that are not quite extreme.
+SPARE = 1.5  # A submarket may have some sales that are not quite extreme.
 MOST_WORDS = 20
 WORD = re.compile(r"[^\W\d_]{4,}")
 UNIT = r",?\s*(#|\b(unit|apt|flat|suite)\b).*"
 HOUSE_NUMBER = r"^\d[\w/-]*,? | \d[\w/-]*$"
 
 
-def in_a_segment(extreme: pd.Series, gap: pd.Series, limit: float, records: Records) -> pd.Series:
+def in_a_submarket(extreme: pd.Series, gap: pd.Series, limit: float, records: Records) -> pd.Series:
     """Which of the extreme rows sold for about what most of one of their groups did.
 
     `gap` is each row's log price over the expected one, and `limit` the gap from which a price is extreme.
@@ -39,17 +39,17 @@ def in_a_segment(extreme: pd.Series, gap: pd.Series, limit: float, records: Reco
     facts["size"] -= facts["size"].median()
     is_far = (gap.abs() >= limit / 2).to_numpy()
     for levels in chain(_places(rows), *(_parts(rows[key], extreme) for key in features)):
-        if not (shared := _could_be_segments(levels, extreme.to_numpy(), is_far)).any():
+        if not (shared := _could_be_submarkets(levels, extreme.to_numpy(), is_far)).any():
             continue
         groups = facts[shared].groupby(levels[shared])
         usual, size = groups["gap"].transform("median"), groups["size"].transform("median")
-        is_segment = usual.abs().between(limit / 2, FURTHEST) & (groups["price"].transform("nunique") >= MIN_SALES)
-        is_segment &= size.abs() < np.log(SIZE_FACTOR)
-        found[usual.index] |= is_segment & ((gap[shared] - usual).abs() < limit)
+        is_submarket = usual.abs().between(limit / 2, FURTHEST) & (groups["price"].transform("nunique") >= MIN_SALES)
+        is_submarket &= size.abs() < np.log(SIZE_FACTOR)
+        found[usual.index] |= is_submarket & ((gap[shared] - usual).abs() < limit)
     return found & extreme
 
 
-def _could_be_segments(levels: pd.Series, is_extreme: np.ndarray, is_far: np.ndarray) -> np.ndarray:
+def _could_be_submarkets(levels: pd.Series, is_extreme: np.ndarray, is_far: np.ndarray) -> np.ndarray:
     """The rows of the groups that hold an extreme price, and of which at least half are far from the expected."""
     codes = levels.factorize()[0] + 1  # A blank gets the code 0.
     sizes, extremes, far = (np.bincount(codes, weights) for weights in (None, is_extreme, is_far))
