@@ -168,7 +168,7 @@ def source_from(paths: Sequence[Path], settings_path: Path | None = None, *, in_
     if in_project and folder and homes and is_kept_out_of_git(homes) and not (folder / homes).exists():
         notice(f"{folder / homes} is not here, as in any clone of the project, so its homes are not valued.")
         settings = settings.model_copy(update={"homes_file": None})
-    found = [table for path in paths for table in (_tables_in(path) if path.is_dir() else [path])]
+    found = [table for path in paths for table in _tables_in(path)]
     for link in (entry for entry in (folder.iterdir() if folder else ()) if not entry.exists()):
         if link.suffix.lower() in TABLE_SUFFIXES and not _hidden(link):
             notice(f"{link} is a link to nothing, so it is not among the study's tables.")
@@ -230,13 +230,13 @@ def _is_a_study(entry: Path) -> bool:
 
 def _is_for_homes(entry: Path) -> bool:
     """Whether an entry of data/ is named as homes to value are, and is too small to be a market's sales."""
-    tables = _tables_in(entry) if entry.is_dir() else [entry]
-    is_small = sum(table.stat().st_size for table in tables) < BYTES_TO_MODEL
+    is_small = sum(table.stat().st_size for table in _tables_in(entry)) < BYTES_TO_MODEL
     return is_small and (entry.name.casefold() == PRIVATE_FOLDER if entry.is_dir() else is_named_as_homes(entry))
 
 
-def _tables_in(folder: Path) -> list[Path]:
-    return sorted(filter(is_table, folder.iterdir()))
+def _tables_in(path: Path) -> list[Path]:
+    """A folder's tables, or the file itself."""
+    return sorted(filter(is_table, path.iterdir())) if path.is_dir() else [path]
 
 
 def _hidden(path: Path) -> bool:

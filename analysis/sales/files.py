@@ -51,7 +51,7 @@ def read_tables(source: Source, each: Mapper = map) -> list[Table]:
     for table in each(partial(_read_table, settings=source.settings), source.tables):
         tables[table.grid.path] = table
         limits.check_shape(source.where, rows=sum(table.rows for table in tables.values()))
-    outputs = {table.grid.path: kind for table, kind in not_sales.own_outputs([*tables.values()], source.settings)}
+    outputs = not_sales.own_outputs([*tables.values()], source.settings)
     return [tables[path] for path in without_outputs(source.tables, outputs)]
 
 
@@ -107,8 +107,8 @@ def read_records(
         records, report = join(records, rule, source)
         joins.append(report)
     require_roles(grids[0], set(records.headers), settings, needs_price)
+    seen = {header_key(name) for grid in grids for name in grid.headers}
     for role, header in settings.columns.items():
-        seen = {header_key(name) for grid in grids for name in grid.headers}
         if header and header_key(header) not in seen:
             require_column(header, records.headers, f"columns.{role}", source)
     notes = [f"{_some(empty)} no rows."] if empty else []

@@ -1,8 +1,8 @@
 """From a study's files to its Sales."""
 
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
-from pathlib import Path
 
 import pandas as pd
 
@@ -22,14 +22,14 @@ from analysis.sales.places import places
 from analysis.sales.places.layers import read_layers
 from analysis.sales.reading import limits
 from analysis.sales.reading.grid import grid_from
-from analysis.sales.reading.text import level_key, map_distinct
+from analysis.sales.reading.text import column_or_blank, has_values, level_key, map_distinct
 from analysis.sales.rows import deeds, faults, filters, identity, keyless, kinds, ledger, marks, misreading, repeats
 from analysis.sales.rows.impossible import set_aside_unlikely
 from analysis.sales.rows.offers import offers
 from analysis.sales.segments import SEGMENT_ROLES
 from analysis.sales.table import Column, Example, FileReport, Sales, Units
 from analysis.settings import Settings
-from analysis.sources import Source
+from analysis.sources import Source, frame_source
 
 BOOKKEEPING = ["home", "identified", "draw", "part", "market", "file", "row"]
 
@@ -45,13 +45,14 @@ def load_sales(source: Source, each: Mapper = map, progress: Progress = silent) 
     return replace(_cleaned(records, source, notes, steps), files=files, joins=joins, map_layers=layers)
 
 
-def sales_from_frame(table: pd.DataFrame, settings: Settings, name: str = "the table") -> Sales:
+def sales_from_frame(table: pd.DataFrame, settings: Settings) -> Sales:
     """Read a DataFrame as a file with those headers would be. Its first row is row 2, as under a header."""
-    limits.check_shape(name, *table.shape)
-    grid = grid_from(Path(name), table, first_row=2)
+    source = frame_source(settings)
+    limits.check_shape(source.where, *table.shape)
+    grid = grid_from(source.tables[0], table, first_row=2)
     records = to_records(grid, settings)
     require_roles(grid, set(records.headers), settings, needs_price=True)
-    return _cleaned(records, Source(name, (grid.path,), settings), list(records.notes), lambda step: None)
+    return _cleaned(records, source, list(records.notes), lambda step: None)
 
 
 def _cleaned(records: Records, source: Source, notes: list[str], steps: Callable[[str], None]) -> Sales:
@@ -81,7 +82,9 @@ def _cleaned(records: Records, source: Source, notes: list[str], steps: Callable
     dropped = {why: int(n) for why, n in (counts | reason.value_counts(sort=False).to_dict()).items() if n}
     kept = frame.assign(market=~account.marked, gap=account.gap)[reason.isna()]
     if kept.empty:
-        raise _nothing_left(dropped, source)
+        tally = "; ".join(f"{why}: {count:,}" for why, count in dropped.items())
+        cure = "Check the price and living-area columns, and min_price, price_kind, keep_types, non_market and filters"
+        raise InputError(source.where, f"there are no usable rows ({tally}).", f"{cure} in study.toml.")
 
     steps("checking the columns")
     barred = exclusions(kept, records)
@@ -97,11 +100,9 @@ def _cleaned(records: Records, source: Source, notes: list[str], steps: Callable
     lists = Lists.of(kept, _list_keys(kept, records, why_not))
     why_not |= {key: READ_AS_TEXT for key in lists.keys if key in why_not}
     kept, wanted = with_texts(kept, lists), _wanted(records, columns) + [FEATURE_LISTS] * bool(lists.keys)
-    texts = [
-        key for key in (FEATURE_LISTS, REMARKS) if _has(kept, key) and why_not.get(key, READ_AS_TEXT) == READ_AS_TEXT
-    ]
+    texts = [key for key in (FEATURE_LISTS, REMARKS) if why_not.get(key, READ_AS_TEXT) == READ_AS_TEXT]
     listings = with_texts(frame[reason == ledger.LISTING], lists).filter([*wanted, "status"])
-    latest = kept["sale_date"].max().date() if _has(kept, "sale_date") else None
+    latest = kept["sale_date"].max().date() if has_values(kept, "sale_date") else None
     is_asking = bool(kept["listing"].all())
     headers, excluded = _headers(records, why_not, is_asking)
     categories = {*SEGMENT_ROLES, *(column.key for column in columns if column.kind == "category" and column.shown)}
@@ -115,8 +116,6 @@ def _cleaned(records: Records, source: Source, notes: list[str], steps: Callable
         dropped=dropped,
         excluded=excluded,
         impossible=_set_aside(impossible[reason.isna()], records),
-        files=(),
-        joins=(),
         non_market=account.non_market,
         landmarks=landmarks,
         notes=tuple(notes),
@@ -124,7 +123,7 @@ def _cleaned(records: Records, source: Source, notes: list[str], steps: Callable
         seed=settings.seed,
         capped=any(note.endswith(CAPPED) for note in notes),
         as_of=settings.as_of or latest,
-        texts=tuple(texts),
+        texts=tuple(key for key in texts if has_values(kept, key)),
         lists=lists,
         examples=_examples(frame, reason),
         habits=replace(records.habits, usual_lot=_usual(kept, "lot_area"), usual_price=_usual(kept, "price")),
@@ -138,22 +137,15 @@ def _find_homes(records: Records, keeps_repeats: bool) -> tuple[pd.Series, pd.Se
     keys = identity.home_keys(frame)
     # A repeat loses its `home` below, but an earlier listing of a home still counts as a listing.
     frame["home"] = frame["keyed_home"] = identity.identify(keys, frame)
-    repeat, same_home = repeats.find_repeats(frame, _content_keys(records))
+    why_idle = {key: records.bookkeeping.get(header) or never_reason(header) for key, header in records.others.items()}
+    content = [key for key in records.headers if why_idle.get(key) != "a row number"]
+    repeat, same_home = repeats.find_repeats(frame, content)
     aliases = _aliases(keys, frame["home"].map(same_home).astype("str").fillna(frame["home"]))
     repeat |= repeats.from_two_sources(frame[~repeat], keys).reindex(frame.index, fill_value=False)
     settled = keyless.settle_homes(frame[~repeat | keeps_repeats])
     frame["home"], frame["identified"] = settled["home"], settled["identified"].reindex(frame.index, fill_value=False)
-    return repeat | repeats.recorded_again(frame[~repeat], _content_keys(records)).reindex(
-        frame.index, fill_value=False
-    ), aliases
-
-
-def _content_keys(records: Records) -> list[str]:
-    return [
-        key
-        for key, (header, *_) in records.headers.items()
-        if not key.startswith(OTHER) or (records.bookkeeping.get(header) or never_reason(header)) != "a row number"
-    ]
+    repeat |= repeats.recorded_again(frame[~repeat], content).reindex(frame.index, fill_value=False)
+    return repeat, aliases
 
 
 def _aliases(keys: pd.DataFrame, homes: pd.Series) -> pd.Series:
@@ -162,17 +154,13 @@ def _aliases(keys: pd.DataFrame, homes: pd.Series) -> pd.Series:
     return pairs[~pairs.reset_index().duplicated().to_numpy()]
 
 
-def _nothing_left(dropped: dict[str, int], source: Source) -> InputError:
-    account = "; ".join(f"{why}: {count:,}" for why, count in dropped.items())
-    cure = "Check the price and living-area columns, and min_price, price_kind, keep_types, non_market and filters"
-    return InputError(source.where, f"there are no usable rows ({account}).", f"{cure} in study.toml.")
-
-
 def _arrange(kept: pd.DataFrame, facts: list[str], seed: int) -> pd.DataFrame:
     """Give each row its home and part, and sort the rows so that their order in the files is forgotten."""
     facts = [key for key in facts if key != "price" and not key.startswith(LANDMARK)]
     if kept["home"].hasnans:
-        kept["home"] = kept["home"].fillna(keyless.described(kept[kept["home"].isna()], facts))
+        # The date is part of the description, or look-alike flats would all fall in one part of the split.
+        described = identity.description(kept[kept["home"].isna()], sorted({*facts, "sale_date"}))
+        kept["home"] = kept["home"].fillna(described)
     kept["draw"] = identity.draw(kept["home"], seed)
     kept["part"] = identity.split(kept["draw"])
 
@@ -185,7 +173,7 @@ def _arrange(kept: pd.DataFrame, facts: list[str], seed: int) -> pd.DataFrame:
 
 def _headers(records: Records, why_not: dict[str, str], is_asking: bool) -> tuple[Headers, dict[str, str]]:
     """Each column's headers, and why each header is no predictor. The price's is that of the rows that are studied."""
-    price = records.price_headers.get(is_asking, records.headers["price"][0])
+    price = records.price_headers.get(is_asking, records.header("price"))
     excluded = {header or "(no header)": why for key, why in why_not.items() for header in records.headers[key]}
     excluded |= dict.fromkeys(records.price_headers.values(), GIVES_PRICE_AWAY)
     return records.headers | {"price": (price,)}, {header: why for header, why in excluded.items() if header != price}
@@ -193,13 +181,11 @@ def _headers(records: Records, why_not: dict[str, str], is_asking: bool) -> tupl
 
 def _list_keys(kept: pd.DataFrame, records: Records, why_not: dict[str, str]) -> list[str]:
     """A list may be too long or too varied to be a category, but no other reason to keep it out is overruled."""
+    eligible = (None, "free text", predictors.SPARSE_LEVELS)
     return [
         key
-        for key, (header, *_) in records.headers.items()
-        if key.startswith(OTHER)
-        and why_not.get(key) in (None, "free text", predictors.SPARSE_LEVELS)
-        and not never_reason(header)
-        and is_list_of_features(header, kept[key])
+        for key, header in records.others.items()
+        if why_not.get(key) in eligible and not never_reason(header) and is_list_of_features(header, kept[key])
     ]
 
 
@@ -209,20 +195,14 @@ def _wanted(records: Records, columns: tuple[Column, ...]) -> list[str]:
     return [*BOOKKEEPING, *(key for key in records.headers if key in used or not key.startswith(OTHER))]
 
 
-def _has(kept: pd.DataFrame, key: str) -> bool:
-    return key in kept and bool(kept[key].count())
-
-
 def _usual(kept: pd.DataFrame, key: str) -> float | None:
-    values = kept[key][kept[key] > 0] if key in kept else ()
-    return float(pd.Series(values).median()) if len(values) else None
+    values = column_or_blank(kept, key, float)
+    return float(values[values > 0].median()) if (values > 0).any() else None
 
 
 def _set_aside(impossible: pd.DataFrame, records: Records) -> dict[str, int]:
-    counts = {records.headers[key][0]: int(count) for key, count in impossible.sum().items()}
-    for header, count in records.unreadable.items():
-        counts[header] = counts.get(header, 0) + count
-    return {header: count for header, count in sorted(counts.items()) if count}
+    counts = Counter({records.header(key): int(count) for key, count in impossible.sum().items()})
+    return dict(sorted((counts + Counter(records.unreadable)).items()))
 
 
 def _examples(frame: pd.DataFrame, reason: pd.Series) -> dict[str, tuple[Example, ...]]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 import pandas as pd
 
@@ -9,6 +10,7 @@ from analysis.own_outputs import is_encoded_as_a_download
 from analysis.sales.columns.records import OTHER, Records
 from analysis.sales.columns.vocabulary import header_key
 from analysis.sales.reading.grid import Grid
+from analysis.sales.reading.text import has_values
 from analysis.sales.table import MIN_HOMES_TO_MODEL
 from analysis.settings import ROLES, Settings
 from analysis.sources import is_named_as_homes
@@ -27,7 +29,7 @@ class Table:
     as_checked: pd.DataFrame | None = None
 
     def has(self, key: str) -> bool:
-        return self.records is not None and key in self.records.frame and bool(self.records.frame[key].count())
+        return self.records is not None and has_values(self.records.frame, key)
 
 
 def as_checked(grid: Grid) -> pd.DataFrame | None:
@@ -93,15 +95,14 @@ def homes_files(tables: Sequence[Table], settings: Settings) -> list[Table]:
     return homes if any(map(_has_prices, others)) else []
 
 
-def own_outputs(tables: Sequence[Table], settings: Settings) -> list[tuple[Table, str]]:
-    """Each table that we wrote, with words for its kind."""
-    found, others = [], list(tables)
+def own_outputs(tables: Sequence[Table], settings: Settings) -> dict[Path, str]:
+    """The path of each table that we wrote, with words for its kind."""
+    found: dict[Path, str] = {}
     # Of two tables that hold each other's sales, the one that is tried first goes, so the smaller is tried first.
     for table in sorted(tables, key=lambda table: (table.rows, -_likeness(table))):
-        rest = [other for other in others if other is not table]
+        rest = [other for other in tables if other is not table and other.grid.path not in found]
         if kind := table.output or _kind_beside(table, rest, settings):
-            found.append((table, kind))
-            others = rest
+            found[table.grid.path] = kind
     return found
 
 

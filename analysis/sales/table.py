@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.sales.columns.remarks import REMARKS, Lists
-from analysis.sales.reading.text import level_key
+from analysis.sales.reading.text import has_values, level_key
 
 MIN_HOMES_TO_MODEL = 60
 MIN_LEVEL_SALES = 10
@@ -173,8 +173,6 @@ class Sales:
     dropped: dict[str, int]
     excluded: dict[str, str]  # Each header leads to the reason why it is no predictor.
     impossible: dict[str, int]  # Each header leads to the number of its values that were set aside.
-    files: tuple[FileReport, ...]
-    joins: tuple[JoinReport, ...]
     non_market: tuple[NonMarket, ...]  # These marks were found, whether their sales were dropped or kept.
     landmarks: tuple[Place, ...]
     notes: tuple[str, ...]
@@ -182,6 +180,8 @@ class Sales:
     seed: int
     capped: bool  # A download seems to have been cut off at a limit, so counts say nothing of the market.
     as_of: date | None  # The valuation date is the setting, or else the latest sale's date.
+    files: tuple[FileReport, ...] = ()
+    joins: tuple[JoinReport, ...] = ()
     examples: dict[str, tuple[Example, ...]] = field(default_factory=dict)  # Each reason in `dropped` has a few.
     habits: Habits = field(default_factory=Habits)
     texts: tuple[str, ...] = ()  # The valuation reads these columns of cleaned text: remarks, and lists of features.
@@ -220,7 +220,7 @@ class Sales:
         return self.rows_kept >= MIN_HOMES_TO_MODEL and len(parts) == 3 and parts.min() >= 2
 
     def has(self, *keys: str) -> bool:
-        return all(key in self.frame and self.frame[key].notna().any() for key in keys)
+        return all(has_values(self.frame, key) for key in keys)
 
     def columns(self, *scopes: str) -> tuple[Column, ...]:
         return tuple(column for column in self.predictors if column.scope in scopes)

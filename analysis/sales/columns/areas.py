@@ -8,9 +8,7 @@ from analysis.sales.columns.cells import Reading, RoleCells, fits_better_scaled
 from analysis.sales.columns.vocabulary import header_is, unit_in
 from analysis.sales.reading.text import map_distinct
 
-SQUARE_FEET = {
-    "sqft": 1.0, "sqyd": 9.0, "sqm": 1 / 0.3048**2, "acres": 43_560.0, "hectares": 10_000 / 0.3048**2,
-}  # fmt: skip
+SQUARE_FEET = {"sqft": 1.0, "sqyd": 9.0, "sqm": 1 / 0.3048**2, "acres": 43_560.0, "hectares": 10_000 / 0.3048**2}
 LARGER_UNIT = {"sqft": "acres", "sqm": "hectares"}
 SMALLEST_LOT = {"sqft": 30, "sqm": 5}  # A smaller number is in acres or hectares.
 USUAL_LOT = {"sqft": 7000, "sqm": 600}  # A suburban lot stands in where the sales give none.
@@ -28,10 +26,11 @@ def read_areas(table: RoleCells) -> Areas:
     wanted: str | None = table.settings.area_unit
     written, stale, readings = wanted or "sqft", None, {}
     if "living_area" in table.values:
-        stale = _stale_unit(table)
         in_header = unit_in(table.header("living_area"))
+        looks_metric = table.values["living_area"].median() < TYPICAL_SQM_BELOW
+        stale = _stale_unit(table, in_header, looks_metric)
         in_rows = _units_by_row(table, "living_area", "living_area_unit", in_header)
-        if not (in_header or wanted) and _is_metric_by_language(table):
+        if not (in_header or wanted) and looks_metric and header_is("metric_area", table.header("living_area")):
             in_header = "sqm"
         named = (None if stale else in_header) or (None if wanted else next(iter(in_rows.mode()), None))
         wanted = wanted or (named and ("sqm" if named in ("sqm", "hectares") else "sqft"))
@@ -42,11 +41,6 @@ def read_areas(table: RoleCells) -> Areas:
         lots = _converted(table.values["lot_area"], _lot_units(table, written, stale), wanted or written)
         readings["lot_area"] = Reading(lots, ("lot_area",))
     return Areas(readings, wanted, stale)
-
-
-def _is_metric_by_language(table: RoleCells) -> bool:
-    is_foreign = header_is("metric_area", table.header("living_area"))
-    return is_foreign and table.values["living_area"].median() < TYPICAL_SQM_BELOW
 
 
 def _converted(values: pd.Series, units: pd.Series, to: str) -> pd.Series:
@@ -60,12 +54,11 @@ def _units_by_row(table: RoleCells, role: str, unit_role: str, in_header: str | 
     return in_cells if in_header else in_cells.fillna(map_distinct(table.cells(unit_role), unit_in))
 
 
-def _stale_unit(table: RoleCells) -> str | None:
+def _stale_unit(table: RoleCells, in_header: str | None, looks_metric: bool) -> str | None:
     """The header's unit, where the settings name another and the numbers were plainly converted to that."""
     if table.habits:
         return table.habits.stale_unit if table.is_as_in_sales("living_area") else None
-    in_header, wanted = unit_in(table.header("living_area")), table.settings.area_unit
-    looks_metric = table.values["living_area"].median() < TYPICAL_SQM_BELOW
+    wanted = table.settings.area_unit
     is_stale = wanted and in_header in LARGER_UNIT and in_header != wanted and (in_header == "sqm") != looks_metric
     return in_header if is_stale else None
 

@@ -1,6 +1,5 @@
 """Latitude and longitude, from degrees or from a map projection."""
 
-import numpy as np
 import pandas as pd
 
 from analysis.errors import InputError
@@ -31,7 +30,8 @@ def read_coordinates(table: RoleCells) -> tuple[dict[str, Reading], list[str]]:
         elif across == "easting" and not table.habits and not _look_like_degrees(x, y):
             continue
         return {"latitude": Reading(y, (up,)), "longitude": Reading(x, (across,))}, []
-    return {role: Reading(table.values[role], (role,)) for role in {"latitude", "longitude"} & table.values.keys()}, []
+    given = [role for role in ("latitude", "longitude") if role in table.values]
+    return {role: Reading(table.values[role], (role,)) for role in given}, []
 
 
 def _look_like_degrees(x: pd.Series, y: pd.Series) -> bool:
@@ -50,9 +50,8 @@ def _to_degrees(table: RoleCells, x: pd.Series, y: pd.Series, projected: pd.Seri
         raise InputError(table.path, f'"{table.settings.crs}" is no known map projection.', cure) from None
     region = crs.area_of_use
     if region and region.west < region.east and not table.habits and projected.any():
-        inside = (np.clip(east, region.west - MARGIN_DEGREES, region.east + MARGIN_DEGREES) == east) & (
-            np.clip(north, region.south - MARGIN_DEGREES, region.north + MARGIN_DEGREES) == north
-        )
+        inside = (region.west - MARGIN_DEGREES <= east) & (east <= region.east + MARGIN_DEGREES)
+        inside &= (region.south - MARGIN_DEGREES <= north) & (north <= region.north + MARGIN_DEGREES)
         if (~inside[projected]).mean() > MOST_OFF_THE_MAP:
             raise InputError(table.path, f"most homes fall outside the region that {crs.name} covers.", cure)
     return x.mask(projected, east.round(7)), y.mask(projected, north.round(7))

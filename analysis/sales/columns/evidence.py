@@ -14,6 +14,7 @@ from analysis.sales.reading.dates import middle_month, parse_date
 from analysis.sales.reading.numbers import match_number, parse_number, parse_numbers
 
 PRICE_ROLES = ("sold_price", "price", "list_price", "last_sale_price")
+STATUS_ROLES = {"status", "sale_type"}
 PART_BATH_ROLES = ("three_quarter_baths", "half_baths", "quarter_baths", "partial_baths")
 NUMBER_ROLES = (
     *PRICE_ROLES, *PART_BATH_ROLES, "living_area", "beds", "baths", "whole_baths", "full_baths", "lot_area",
@@ -104,11 +105,8 @@ def fits(role: str, header: str, cells: pd.Series) -> bool:
     if (role, key) == ("status", "st") and cells.dropna().str.fullmatch("[NSEW]{1,2}", case=False).all():
         return False  # This is a street's direction.
     is_a_name = role in ("neighborhood", "city", "property_type")
-    if (
-        is_a_name
-        and cells.nunique() > max(cells.count() / 2, ROWS_TO_JUDGE)
-        and share_that(NUMBERED.match, cells) > 0.5
-    ):
+    are_many_names = is_a_name and cells.nunique() > max(cells.count() / 2, ROWS_TO_JUDGE)
+    if are_many_names and share_that(NUMBERED.match, cells) > 0.5:
         return False  # These are addresses, which a report would print as the names of places.
     if role in ("neighborhood", "city") and are_kinds_of_people(list(_counts_of_sample(cells))):
         return False

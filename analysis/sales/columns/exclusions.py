@@ -6,12 +6,13 @@ from analysis.sales.columns import leaks
 from analysis.sales.columns.evidence import is_whole_date, rise_with
 from analysis.sales.columns.fairness import AREA_NUMBER, Neighbours, about_people
 from analysis.sales.columns.private import ADDRESS, is_count, is_feature, names_a_part, private_number, private_reason
-from analysis.sales.columns.records import BOOKKEEPING, OTHER, Records
+from analysis.sales.columns.records import BOOKKEEPING, Records
 from analysis.sales.columns.remarks import REMARKS
 from analysis.sales.columns.vocabulary import GIVES_PRICE_AWAY, header_is, never_reason
 from analysis.sales.columns.words import ideas_in, lexicon, words_in
 from analysis.sales.reading.dates import YEARS
 from analysis.sales.reading.numbers import sample_of
+from analysis.sales.reading.text import has_values
 
 IDENTIFIER, DAYS_ON_MARKET, ANOTHER_DATE = "an identifier", "days on market", "another date"
 READ_AS_TEXT = "text, which only the valuation reads"
@@ -29,12 +30,12 @@ TRACKS_DAYS = 0.7  # A home's features reach a rank correlation of about 0.2 wit
 def exclusions(sales: pd.DataFrame, records: Records) -> dict[str, str]:
     """Each such column's key, with the reason."""
     found = {key: why for key, why in ROLE_EXCLUSIONS.items() if key in records.headers}
-    others = {key: header for key, (header, *_) in records.headers.items() if key.startswith(OTHER)}
+    others = records.others
     for key, header in others.items():
         why = records.bookkeeping.get(header) or _by_header(header, sales[key])
         if why := why or (_by_values(sales, key, header) if sales[key].count() else None):
             found[key] = why
-    left = [key for key in (*others, *TESTED_ROLES) if key in sales and key not in found and sales[key].count()]
+    left = [key for key in (*others, *TESTED_ROLES) if key not in found and has_values(sales, key)]
     features = {key for key in records.headers if key not in found and is_feature(others.get(key, "feature"))}
     found |= {key: GIVES_PRICE_AWAY for key in left if leaks.gives_price_away(sales, key, key in features)}
     if numbers := [key for key in left if key in others and key not in found and sales[key].dtype == float]:

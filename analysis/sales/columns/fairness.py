@@ -5,7 +5,6 @@ it counts, and the home's place already carries what it knows.
 """
 
 import re
-from collections.abc import Iterator
 from functools import cached_property
 
 import numpy as np
@@ -19,7 +18,7 @@ from analysis.sales.columns.private import (
     names_areas,
     speaks_of_people,
 )
-from analysis.sales.columns.records import OTHER, Records
+from analysis.sales.columns.records import Records
 from analysis.sales.columns.words import lexicon, words_in
 from analysis.sales.reading.numbers import sample_of
 from analysis.stats.geometry import centre, project_km
@@ -61,7 +60,7 @@ class Neighbours:
 
     def share(self, key: str) -> bool:
         """Whether the homes of an area all have the same value in a column."""
-        header, values = self.records.headers[key][0], self._homes[key]
+        header, values = self.records.header(key), self._homes[key]
         is_text = values.dtype == "str"
         # A lakeside street is all waterfront and a tower has one height, and those are still facts about each home.
         if (is_feature(header) and names_a_part(header)) or (is_text and names_areas(header)):
@@ -92,14 +91,13 @@ class Neighbours:
         periods = [[], [homes["sale_date"].dt.year]] if "sale_date" in homes else [[]]
         return [(key, _pairs_within([homes[key], *period])) for key in self._area_keys() for period in periods]
 
-    def _area_keys(self) -> Iterator[str]:
-        for key, (header, *_) in self.records.headers.items():
-            is_named = key.startswith(OTHER) and names_areas(header)
-            if key in ("zip", "neighborhood", "city") or (is_named and not self._is_measure(key, header)):
-                yield key
+    def _area_keys(self) -> list[str]:
+        named = [key for key, header in self.records.others.items() if names_areas(header)]
+        roles = [key for key in ("zip", "neighborhood", "city") if key in self.records.headers]
+        return roles + [key for key in named if not self._is_measure(key)]
 
-    def _is_measure(self, key: str, header: str) -> bool:
-        values = self._homes[key]
+    def _is_measure(self, key: str) -> bool:
+        header, values = self.records.header(key), self._homes[key]
         return values.dtype != "str" and (is_feature(header) or bool((values.dropna() % 1).any()) or is_count(values))
 
     @cached_property

@@ -24,13 +24,17 @@ SHARES = np.linspace(0.0005, 0.9995, 400)
 NORMAL_SCORES = np.array([NormalDist().inv_cdf(share) for share in SHARES])
 
 
+def _centred(*columns: np.ndarray) -> np.ndarray | None:
+    """The complete rows less their means, or None if there are too few."""
+    data = np.column_stack(columns)
+    data = data[np.isfinite(data).all(axis=1)]
+    return data - data.mean(axis=0) if len(data) >= MIN_ROWS else None
+
+
 def share_explained(values: np.ndarray, target: np.ndarray, controls: list[np.ndarray]) -> float:
     """Of what the controls leave unexplained in the target, the share that the values explain."""
-    data = np.column_stack([values, target, *controls])
-    data = data[np.isfinite(data).all(axis=1)]
-    if len(data) < MIN_ROWS:
+    if (data := _centred(values, target, *controls)) is None:
         return 0.0
-    data -= data.mean(axis=0)
     left = data[:, :2] - data[:, 2:] @ np.linalg.lstsq(data[:, 2:], data[:, :2])[0]
     squares = (left**2).sum(axis=0)
     if (squares <= 1e-12 * (data[:, :2] ** 2).sum(axis=0)).any():
@@ -54,14 +58,13 @@ def gives_price_away(frame: pd.DataFrame, key: str, is_feature: bool = False) ->
     if values.dtype != float or values.nunique() < FEW_VALUES:
         return _are_bands(values, price) or _are_bands(values, price / area.where(area > 0))
     logs, target, size = _log(values), _log(price), _log(area)
-    if (
-        share_explained(logs, target, [size]) >= LEAK_SHARE
-        and IN_PROPORTION[0] <= _slopes(logs, target, size)[0] <= IN_PROPORTION[1]
-    ):
+    on_price, on_area, error = _slopes(logs, target, size)
+    if share_explained(logs, target, [size]) >= LEAK_SHARE and IN_PROPORTION[0] <= on_price <= IN_PROPORTION[1]:
         return True
-    if key not in ("lot_area", "hoa") and (_is_fixed_share(values, price) or _is_a_rate(logs, target, size)):
-        return True
-    if key not in ("lot_area", "hoa") and not is_feature and _is_varied_share(logs, target, size):
+    # A fee at rates so varied that it explains little still follows price and nothing else.
+    is_varied_share = not is_feature and max(abs(on_price - 1), abs(on_area), error) < NOISY_SHARE_SLACK
+    is_rate = _is_a_rate(on_price, on_area, error)
+    if key not in ("lot_area", "hoa") and (_is_fixed_share(values, price) or is_varied_share or is_rate):
         return True
     # A price per bed or per lot area, and a rank, z-score or other rescaling of price.
     divisors = [_log(rows[other]) for other in ("beds", "baths", "lot_area") if other in rows and other != key]
@@ -72,17 +75,13 @@ def gives_price_away(frame: pd.DataFrame, key: str, is_feature: bool = False) ->
         # A tax may start at zero.
         ours, theirs = (_normal_scores(each.where(values != 0)) for each in (values, derived))
         shares.append(share_explained(ours, theirs, [size]))
-    falls = _slopes(logs, target, size)[0] < 0
-    return max(shares) >= (CERTAIN_SHARE if falls else NEAR_CERTAIN_SHARE)
+    return max(shares) >= (CERTAIN_SHARE if on_price < 0 else NEAR_CERTAIN_SHARE)
 
 
 def _slopes(values: np.ndarray, price: np.ndarray, area: np.ndarray) -> tuple[float, float, float]:
     """A value's slopes on price and on area, all in logs, and the standard error of the first."""
-    data = np.column_stack([values, price, area])
-    data = data[np.isfinite(data).all(axis=1)]
-    if len(data) < MIN_ROWS:
+    if (data := _centred(values, price, area)) is None:
         return 0.0, 0.0, np.inf
-    data -= data.mean(axis=0)
     inverse = np.linalg.pinv(data[:, 1:].T @ data[:, 1:])
     slopes = inverse @ data[:, 1:].T @ data[:, 0]
     variance = np.mean((data[:, 0] - data[:, 1:] @ slopes) ** 2)
@@ -95,19 +94,10 @@ def _is_fixed_share(values: pd.Series, price: pd.Series) -> bool:
     return bool((values > 0).sum() >= MOST_RATES * MIN_ROWS / 2 and rates[:MOST_RATES].sum() > LEAK_SHARE)
 
 
-def _is_varied_share(values: np.ndarray, price: np.ndarray, area: np.ndarray) -> bool:
-    """A fee at rates so varied that it explains little, yet follows price and nothing else."""
-    on_price, on_area, error = _slopes(values, price, area)
-    return max(abs(on_price - 1), abs(on_area), error) < NOISY_SHARE_SLACK
-
-
-def _is_a_rate(values: np.ndarray, price: np.ndarray, area: np.ndarray) -> bool:
+def _is_a_rate(on_price: float, on_area: float, error: float) -> bool:
     """A price over some area that the table lacks: it rises in step with price, and falls in step with size."""
-    on_price, on_area, error = _slopes(values, price, area)
-    slack = max(NOISY_SHARE_SLACK, 2.5 * error)
-    return (
-        error < 2 * NOISY_SHARE_SLACK and abs(on_price - 1) < slack and abs(on_price + on_area) < 2 * NOISY_SHARE_SLACK
-    )
+    follows = abs(on_price - 1) < max(NOISY_SHARE_SLACK, 2.5 * error)
+    return follows and error < 2 * NOISY_SHARE_SLACK and abs(on_price + on_area) < 2 * NOISY_SHARE_SLACK
 
 
 def _are_bands(levels: pd.Series, amounts: pd.Series) -> bool:

@@ -103,17 +103,18 @@ def choose(
     kept: pd.DataFrame, found: dict[str, str], marking: set[str], records: Records, units: Units, source: Source
 ) -> tuple[tuple[Column, ...], dict[str, str]]:
     """The predictors, and why each other column is none. `marking` are headers that mark kept non-market sales."""
-    found = {key: why for key, why in found.items() if records.headers[key][0] not in marking or why in PRIVATE}
+    found = {key: why for key, why in found.items() if records.header(key) not in marking or why in PRIVATE}
     why_not = _screen(kept, found, records, source)
     described = describe_columns(records, units, source)
     learning = kept[kept["part"] != "test"]
     scoped = {key: scope(described[key], learning) for key in sorted(described) if key not in (*why_not, "price")}
     why_not |= {key: SPARSE_LEVELS for key, column in scoped.items() if column is None}
-    return tuple(_shown_if_known(column, kept) for column in scoped.values() if column), why_not
-
-
-def _shown_if_known(column: Column, kept: pd.DataFrame) -> Column:
-    return column if column.shown else replace(column, shown=is_known(column.headers[0], kept[column.key]))
+    columns = (
+        replace(column, shown=column.shown or is_known(column.headers[0], kept[key]))
+        for key, column in scoped.items()
+        if column
+    )
+    return tuple(columns), why_not
 
 
 def _screen(frame: pd.DataFrame, found: dict[str, str], records: Records, source: Source) -> dict[str, str]:

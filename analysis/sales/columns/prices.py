@@ -10,6 +10,7 @@ from analysis.sales.columns.cells import Reading, RoleCells, fits_better_scaled
 from analysis.sales.columns.evidence import PRICE_ROLES
 from analysis.sales.columns.vocabulary import is_no_home, scale_in, values_are
 from analysis.sales.reading import numbers
+from analysis.sales.reading.text import map_distinct
 
 CURRENCY_IN_HEADER = re.compile(r"[$€£¥₹₩]|\b(USD|EUR|GBP|CHF|CAD|AUD|NZD|SEK|NOK|DKK|PLN|INR)\b")
 
@@ -28,7 +29,7 @@ def read_statuses(table: RoleCells) -> pd.DataFrame:
     def marked(kind: str) -> pd.Series:
         return values_are(kind, sale_type) | values_are(kind, status)
 
-    blank = pd.Series(float("nan"), index=table.index)
+    blank = pd.Series(np.nan, index=table.index)
     closed = table.values.get("sold_price", blank) > 0
     only_asked = table.values.get("list_price", blank).notna() & ~closed & table.values.get("price", blank).isna()
     has_sold_prices = bool({"sold_price", "price", "last_sale_price"} & table.roles.keys())
@@ -81,7 +82,7 @@ def _scaled(table: RoleCells, role: str) -> pd.Series:
     scale = setting or scale_in(table.header(role))
     if scale == 1:
         return values
-    applies = ~_names_its_scale(table.cells(role))
+    applies = ~map_distinct(table.cells(role), numbers.names_its_scale, float).eq(1)
     if setting and table.habits and table.habits.usual_price:  # A home's price may be typed in full.
         applies &= fits_better_scaled(values, scale, table.habits.usual_price)
         table.doubt(table.roles[role], applies, f"was multiplied by {scale:,g}, as the sales' prices are")
@@ -93,10 +94,6 @@ def scaled_like_prices(table: RoleCells, amounts: pd.Series, prices: pd.Series) 
     scale = table.settings.price_scale
     is_scaled = scale and prices.median() > 0 and fits_better_scaled(amounts, scale, prices.median()).mean() > 0.5
     return amounts * scale if is_scaled else amounts
-
-
-def _names_its_scale(cells: pd.Series) -> pd.Series:
-    return cells.isin([cell for cell in cells.dropna().unique() if numbers.names_its_scale(cell)])
 
 
 def _currency(table: RoleCells, role: str) -> str | None:

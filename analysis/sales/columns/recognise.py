@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from analysis.errors import InputError
 from analysis.sales.columns import evidence
-from analysis.sales.columns.evidence import PART_BATH_ROLES, PRICE_ROLES
+from analysis.sales.columns.evidence import PART_BATH_ROLES, PRICE_ROLES, STATUS_ROLES
 from analysis.sales.columns.vocabulary import Likeness, header_is, header_key, role_of
 from analysis.sales.columns.words import UNKNOWN, WORD, ideas_in, meaning
 from analysis.sales.reading.grid import Grid
@@ -19,7 +19,7 @@ FILLED_ENOUGH = 0.5  # A likelier header loses to a column with over twice its v
 
 
 class Candidate(NamedTuple):
-    """The likeliest sorts first."""
+    """A column that could take a role. The fields are its sort key, and the likeliest column sorts first."""
 
     is_sparse: bool
     rank: int
@@ -50,7 +50,7 @@ def recognise(grid: Grid, settings: Settings, habits: Habits | None = None) -> d
             if habits is None and role in (*PRICE_ROLES, "living_area", "sale_date"):
                 _refuse_rivals(grid, role, [each.place for each in ranked if each[:3] == ranked[0][:3]])
     if habits is None:
-        if {"price", "sold_price"} <= chosen.keys() and not {"status", "sale_type"} & chosen.keys():
+        if {"price", "sold_price"} <= chosen.keys() and not STATUS_ROLES & chosen.keys():
             _refuse_rivals(grid, "price", [chosen["sold_price"], chosen["price"]])
         _recast_by_values(grid, chosen, settled)
     for whole, part, rest in (("baths", "half_baths", "full_baths"), ("sale_date", "sale_month", "sale_year")):
@@ -81,7 +81,7 @@ def _by_header(grid: Grid, habits: Habits | None) -> list[Likeness | None]:
     def likeness(header: str, first: str) -> Likeness | None:
         if habits and (role := habits.roles.get(header_key(header))):
             return Likeness(role, AS_IN_SALES)
-        if habits and header in (*ROLES, "list_price"):
+        if habits and header in ROLES:
             found = role_of(header)
             return Likeness(found.role if found else header, ROLE_NAME)
         if habits and header_key(header) in habits.roles:
@@ -119,7 +119,8 @@ def _refuse_rivals(grid: Grid, role: str, places: list[int]) -> None:
     for place in places[1:]:
         one, other = (grid.cells[each] for each in (places[0], place))
         if role == "sale_date":
-            differ = (one != other)[one.notna() & other.notna()].mean() > 0.5 and _by_words(grid, place)
+            is_listed = (found := role_of(grid.headers[place])) and not found.by_words
+            differ = not is_listed and (one != other)[one.notna() & other.notna()].mean() > 0.5
         else:
             differ = (parse_numbers(one, ".") - parse_numbers(other, ".")).abs().max() > 0
         if differ:
@@ -131,14 +132,9 @@ def _refuse_rivals(grid: Grid, role: str, places: list[int]) -> None:
             raise InputError(grid.path, cause, "Rename or remove one of them." if len(set(names)) == 1 else cure)
 
 
-def _by_words(grid: Grid, place: int) -> bool:
-    found = role_of(grid.headers[place])
-    return not found or found.by_words
-
-
 def _recast_by_values(grid: Grid, chosen: dict[str, int], settled: set[str]) -> None:
     """In place: any column may hold statuses, a "month" whole dates, and "baths" only the full ones."""
-    if not {"status", "sale_type"} & (chosen.keys() | settled):
+    if not STATUS_ROLES & (chosen.keys() | settled):
         free = (place for place in grid.cells if place not in chosen.values())
         chosen.update(("status", place) for place in list(free) if evidence.holds_statuses(grid.cells[place]))
     for place, header in enumerate(grid.headers):
@@ -176,7 +172,7 @@ def _drop_unneeded(chosen: dict[str, int], date_is_settled: bool) -> dict[str, i
     if "sale_month" in chosen:
         unneeded.add("sale_quarter")
     # Beside a current price with no status, the last sale is an earlier one.
-    is_earlier = {"price", "last_sale_price"} <= chosen.keys() and not {"status", "sale_type"} & chosen.keys()
+    is_earlier = {"price", "last_sale_price"} <= chosen.keys() and not STATUS_ROLES & chosen.keys()
     if "last_sale_date" in chosen and not (is_earlier or date_is_settled):
         chosen.setdefault("sale_date", chosen["last_sale_date"])
     if "baths" in chosen or not {"full_baths", "whole_baths"} & chosen.keys():

@@ -7,9 +7,10 @@ import pandas as pd
 from analysis.sales.columns.areas import read_areas
 from analysis.sales.columns.cells import Reading, RoleCells
 from analysis.sales.columns.coordinates import read_coordinates
-from analysis.sales.columns.evidence import PRICE_ROLES, is_row_number
+from analysis.sales.columns.evidence import PRICE_ROLES, STATUS_ROLES, is_row_number
 from analysis.sales.columns.prices import read_prices, read_statuses, scaled_like_prices
 from analysis.sales.columns.private import ADDRESS
+from analysis.sales.columns.remarks import REMARKS
 from analysis.sales.columns.sale_dates import read_listing_dates, read_sale_dates, read_seen_dates
 from analysis.sales.columns.sums import read_baths, read_dues
 from analysis.sales.columns.vocabulary import GIVES_PRICE_AWAY, header_key, never_reason, values_are
@@ -23,20 +24,7 @@ from analysis.settings import Settings
 OTHER = "other_"  # This starts the key of a column that has no role.
 DATE_PART = "part of the sale date"
 BOOKKEEPING = "the portal's bookkeeping"
-PLAIN_NUMBER_ROLES = ("beds", "year_built", "days_on_market", "assessed_value")
-TEXT_ROLES = (
-    "zip",
-    "neighborhood",
-    "city",
-    "state",
-    "property_type",
-    "address",
-    "unit",
-    "id",
-    "url",
-    "deed",
-    "remarks",
-)
+TEXT_ROLES = ("zip", "neighborhood", "city", "state", "property_type", "address", "unit", "id", "url", "deed", REMARKS)
 # Why a column is no predictor when its role gives no column of the records.
 SPENT_ROLES = {
     **dict.fromkeys((*PRICE_ROLES, "land_value", "building_value"), GIVES_PRICE_AWAY),
@@ -65,6 +53,14 @@ class Records:
     notes: tuple[str, ...] = ()
     doubts: tuple[pd.Series, ...] = ()  # For homes to value, each series says by row how a doubtful cell was read.
 
+    def header(self, key: str) -> str:
+        return self.headers[key][0]
+
+    @property
+    def others(self) -> dict[str, str]:
+        """The header of each column that has no role, by its key."""
+        return {key: header for key, (header, *_) in self.headers.items() if key.startswith(OTHER)}
+
 
 def to_records(grid: Grid, settings: Settings, *, keep_sparse_rows: bool = False) -> Records:
     """A table of sales. Rows after the valuation date go before they can sway how the others are read."""
@@ -89,38 +85,33 @@ def _records(table: RoleCells) -> Records:
     areas = read_areas(table)
     out = Records(frame, pd.DataFrame(), {}, unreadable=table.unreadable, area_unit=areas.unit)
 
-    def put(key: str, reading: Reading | None) -> None:
-        if reading:
-            frame[key] = reading.values
-            out.headers[key] = tuple(table.header(role) for role in reading.roles if role in table.roles)
+    def put(**readings: Reading | None) -> None:
+        for key, reading in readings.items():
+            if reading:
+                frame[key] = reading.values
+                out.headers[key] = tuple(table.header(role) for role in reading.roles if role in table.roles)
 
-    for key, reading in areas.readings.items():
-        put(key, reading)
+    put(**areas.readings)
     if prices := read_prices(table, frame["listing"]):
-        put("price", prices.price)
+        put(price=prices.price, **prices.beside)
         out.currency, out.price_headers = prices.currency, prices.headers
-        for key, reading in prices.beside.items():
-            put(key, reading)
-    if table.settings.price_kind and not {"status", "sale_type"} & table.roles.keys():
+    if table.settings.price_kind and not STATUS_ROLES & table.roles.keys():
         frame["listing"] = table.settings.price_kind == "asking"
     dates, date_order = read_sale_dates(table, frame["listing"])
-    put("sale_date", dates)
+    put(sale_date=dates)
     if dates and table.habits:
         frame["sale_date_unread"] = table.cells("sale_date").notna() & ~frame["listing"] & dates.values.isna()
-    for role in ("list_date", "off_market_date"):
-        put(role, read_listing_dates(table, role))
+    put(**read_listing_dates(table))
     if not table.habits and frame["listing"].any():
         frame["seen_date"] = read_seen_dates(table, frame["listing"])
     points, notes = read_coordinates(table)
-    for key, reading in (_plain_numbers(table) | dict(sorted(points.items()))).items():
-        put(key, reading)
+    put(**_plain_numbers(table), **points)
     if prices and "assessed_value" in frame:
         frame["assessed_value"] = scaled_like_prices(table, frame["assessed_value"], frame["price"])
-    put("baths", read_baths(table))
+    put(baths=read_baths(table))
     if "hoa" in table.roles:
-        put("hoa", read_dues(table, frame))
-    for key, reading in _texts(table, in_united_states=areas.unit != "sqm").items():
-        put(key, reading)
+        put(hoa=read_dues(table, frame))
+    put(**_texts(table, in_united_states=areas.unit != "sqm"))
     _add_others(table, out)
     roles = {header_key(header): "" for header in table.grid.headers}
     roles |= {header_key(table.header(role)): role for role in table.roles}
@@ -130,8 +121,8 @@ def _records(table: RoleCells) -> Records:
 
 
 def _plain_numbers(table: RoleCells) -> dict[str, Reading]:
-    values = table.values
-    readings = {role: Reading(values[role], (role,)) for role in PLAIN_NUMBER_ROLES if role in values}
+    values, roles = table.values, ("beds", "year_built", "days_on_market", "assessed_value")
+    readings = {role: Reading(values[role], (role,)) for role in roles if role in values}
     if "land_value" in values:
         total = values["land_value"] + values["building_value"]
         readings["assessed_value"] = Reading(total, ("land_value", "building_value"))

@@ -1,16 +1,13 @@
 """A listing's text as evidence: its remarks, and its lists of features. No output prints either."""
 
 import re
-import tomllib
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cache, lru_cache
-from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
-from analysis.sales.columns.words import lexicon, words_in
+from analysis.sales.columns.words import lexicon, word_lists, words_in
 from analysis.sales.reading.numbers import sample_of
 from analysis.sales.reading.text import fold, map_distinct
 
@@ -26,23 +23,19 @@ MIN_LISTS = 10  # Fewer distinct cells make a category, whatever they hold.
 
 
 @cache
-def _rules() -> dict[str, Any]:
-    return tomllib.loads(Path(__file__).with_name("remarks.toml").read_text(encoding="utf-8"))
-
-
-@cache
 def _pattern(name: str) -> re.Pattern[str]:
-    return re.compile(_rules()[name])
+    return re.compile(word_lists("remarks")[name])
 
 
 @cache
 def _number() -> re.Pattern[str]:
-    return re.compile(f"(?:(?:{'|'.join(_rules()['numbers'].split())})s?)+")
+    words = "|".join(word_lists("remarks")["numbers"].split())
+    return re.compile(f"(?:(?:{words})s?)+")
 
 
 @cache
 def _people() -> frozenset[str]:
-    own = _rules()["people"].split()
+    own = word_lists("remarks")["people"].split()
     return lexicon("people").union(own, (f"{word}s" for word in own))
 
 
@@ -104,7 +97,7 @@ def with_texts(frame: pd.DataFrame, lists: Lists) -> pd.DataFrame:
 
 @cache
 def _themes() -> dict[str, re.Pattern[str]]:
-    return {name: re.compile(pattern) for name, pattern in _rules()["themes"].items()}
+    return {name: re.compile(pattern) for name, pattern in word_lists("remarks")["themes"].items()}
 
 
 @lru_cache(maxsize=1 << 16)

@@ -87,14 +87,11 @@ def _fitting(grid: Grid, role: str) -> dict[int, pd.Series]:
             continue
         values, is_hinted = evidence.rough_numbers(cells), bool(ideas & HINTS[role])
         if role == "living_area":
-            suits = evidence.acts_as_living_area(cells, None) and _varies_like_homes(values, is_hinted)
+            # Years and codes lie close together, while a market's larger homes are far larger than its smaller ones.
+            varies_like_homes = values.quantile(0.9) > 1.3 * values.quantile(0.1)
+            suits = evidence.acts_as_living_area(cells, None) and (is_hinted or varies_like_homes)
         else:
             suits = is_hinted or values.median() >= LOWEST_PRICE
         if suits and len(values):
             found[place] = values
     return found
-
-
-def _varies_like_homes(values: pd.Series, is_hinted: bool) -> bool:
-    """Years and codes huddle together, while a market's larger homes are far larger than its smaller ones."""
-    return is_hinted or values.quantile(0.9) > 1.3 * values.quantile(0.1)

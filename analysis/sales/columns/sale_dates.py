@@ -6,6 +6,7 @@ import pandas as pd
 
 from analysis.errors import InputError
 from analysis.sales.columns.cells import Reading, RoleCells
+from analysis.sales.columns.evidence import STATUS_ROLES
 from analysis.sales.columns.vocabulary import header_is
 from analysis.sales.columns.words import ideas_in
 from analysis.sales.reading import date_order
@@ -17,17 +18,18 @@ MOST_UNREAD_DATES = 0.05  # Losing a larger share of the dates would bias the tr
 
 def read_sale_dates(table: RoleCells, listing: pd.Series) -> tuple[Reading | None, str | None]:
     """The dates, and the order of day, month and year if they show one."""
-    if table.habits and not _may_date_an_earlier_sale(table):
+    is_last_sale = "sale_date" in table.roles and "last" in ideas_in(table.header("sale_date"))
+    may_date_an_earlier_sale = is_last_sale or STATUS_ROLES & table.roles.keys()
+    if table.habits and not may_date_an_earlier_sale:
         listing = listing & False  # A home to value may give its list price beside the date at which to value it.
     if "sale_date" in table.roles:
         cells = table.cells("sale_date").mask(listing)
+        order: str | None = table.settings.date_order
         if table.habits:
-            order = table.settings.date_order or table.habits.date_order
+            order = order or table.habits.date_order
             dates = date_order.parse_each(cells, order)
         else:
-            dates, order = date_order.parse_column(
-                cells, table.settings.date_order, table.path, table.header("sale_date")
-            )
+            dates, order = date_order.parse_column(cells, order, table.path, table.header("sale_date"))
             _count_unread(table, cells, dates)
         return Reading(dates, ("sale_date",)), order
     if "sale_year" in table.roles:
@@ -37,11 +39,6 @@ def read_sale_dates(table: RoleCells, listing: pd.Series) -> tuple[Reading | Non
         dates = dates_from_parts(table.cells("sale_year").mask(listing), months)
         return Reading(dates, ("sale_year", "sale_month", "sale_quarter")), None
     return None, None
-
-
-def _may_date_an_earlier_sale(table: RoleCells) -> bool:
-    is_the_last = "sale_date" in table.roles and "last" in ideas_in(table.header("sale_date"))
-    return is_the_last or bool({"status", "sale_type"} & table.roles.keys())
 
 
 def _count_unread(table: RoleCells, cells: pd.Series, dates: pd.Series) -> None:
@@ -57,8 +54,9 @@ def _count_unread(table: RoleCells, cells: pd.Series, dates: pd.Series) -> None:
         raise InputError(table.path, cause, 'Write them as 2024-06-30, or under [columns] set sale_date = "".')
 
 
-def read_listing_dates(table: RoleCells, role: str) -> Reading | None:
-    return Reading(_if_readable(table.cells(role), table), (role,)) if role in table.roles else None
+def read_listing_dates(table: RoleCells) -> dict[str, Reading]:
+    given = [role for role in ("list_date", "off_market_date") if role in table.roles]
+    return {role: Reading(_if_readable(table.cells(role), table), (role,)) for role in given}
 
 
 def read_seen_dates(table: RoleCells, listing: pd.Series) -> pd.Series:

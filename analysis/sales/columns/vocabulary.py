@@ -1,16 +1,14 @@
 """The known headers and values of known.toml, and how text is compared with them."""
 
 import re
-import tomllib
 import unicodedata
 from functools import cache, lru_cache
-from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from analysis.sales.columns.words import ELSEWHERE, FILLER, UNKNOWN, ideas_in, lexicon, meaning, words_in
+from analysis.sales.columns.words import ELSEWHERE, FILLER, UNKNOWN, ideas_in, lexicon, meaning, word_lists, words_in
 from analysis.sales.reading.text import fold
 
 GIVES_PRICE_AWAY = "derived from price, or stands in for it"  # The words must match those in known.toml.
@@ -32,18 +30,13 @@ class Likeness(NamedTuple):
         return self.by_words and self.rank >= PREFIXED_RANK
 
 
-@cache
-def known() -> dict[str, Any]:
-    return tomllib.loads(Path(__file__).with_name("known.toml").read_text(encoding="utf-8"))
-
-
 def _letters(text: str) -> str:
     return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", text).casefold()))
 
 
 @cache
 def _aliases() -> dict[str, str]:
-    return {_letters(alias): _letters(name) for alias, name in known()["aliases"].items()}
+    return {_letters(alias): _letters(name) for alias, name in word_lists("known")["aliases"].items()}
 
 
 @lru_cache(maxsize=4096)
@@ -57,7 +50,7 @@ def header_key(header: str) -> str:
 
 
 def _listed() -> list[tuple[str, Likeness]]:
-    roles = known()["headers"].items()
+    roles = word_lists("known")["headers"].items()
     return [
         (name, Likeness(role, rank)) for role, groups in roles for rank, names in enumerate(groups) for name in names
     ]
@@ -116,12 +109,8 @@ def _by_words(header: str) -> Likeness | None:
         return None if meaning(ideas) in VAGUE else found
     # After an unknown word, one idea is too little: "Heating Type" is no property type.
     rest = meaning(ideas[1:])
-    if (
-        ideas[:1] == (UNKNOWN,)
-        and len(rest) > 1
-        and rest & {"sale", "living", "document"}
-        and (found := _by_meaning().get(rest))
-    ):
+    is_prefixed = ideas[:1] == (UNKNOWN,) and len(rest) > 1 and rest & {"sale", "living", "document"}
+    if is_prefixed and (found := _by_meaning().get(rest)):
         return found._replace(rank=found.rank + PREFIXED_RANK)
     return None
 
@@ -147,18 +136,18 @@ def scale_in(header: str) -> float:
 @lru_cache(maxsize=4096)
 def never_reason(header: str) -> str | None:
     key = fold(header_key(header))
-    return next((reason for reason, pattern in known()["never"].items() if re.search(pattern, key)), None)
+    return next((reason for reason, pattern in word_lists("known")["never"].items() if re.search(pattern, key)), None)
 
 
 def header_is(kind: str, header: str) -> bool:
-    return bool(re.search(known()["columns"][kind], fold(header_key(header))))
+    return bool(re.search(word_lists("known")["columns"][kind], fold(header_key(header))))
 
 
 @lru_cache(maxsize=8192)
 def value_is(kind: str, value: str) -> bool:
     """RESO writes a value with or without spaces: `Short Sale`, `ShortSale`."""
     spellings = {value, re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", " ", value)}
-    pattern = known()["values"][kind]
+    pattern = word_lists("known")["values"][kind]
     return any(re.search(pattern, " ".join(re.findall(r"[^\W_]+\+?", fold(text)))) for text in spellings)
 
 

@@ -4,6 +4,7 @@ import re
 import tomllib
 from functools import cache, lru_cache
 from pathlib import Path
+from typing import Any
 
 from analysis.sales.reading.text import fold
 
@@ -13,8 +14,14 @@ LONGEST_RUN = 32  # A longer run of letters is not worth splitting into words.
 
 
 @cache
+def word_lists(name: str) -> dict[str, Any]:
+    """One of the TOML files in this folder."""
+    return tomllib.loads(Path(__file__).with_name(f"{name}.toml").read_text(encoding="utf-8"))
+
+
+@cache
 def _ideas() -> dict[str, str]:
-    listed = tomllib.loads(Path(__file__).with_name("words.toml").read_text(encoding="utf-8"))
+    listed = word_lists("words")
     ideas = {word: idea for idea, words in listed["ideas"].items() for word in (idea, *words.split())}
     return dict.fromkeys(listed["filler"].split(), FILLER) | ideas
 
@@ -27,7 +34,7 @@ def _spellings() -> frozenset[str]:
 @cache
 def lexicon(*kinds: str) -> frozenset[str]:
     """The words of some kinds in lexicon.toml, with their plurals. With no kind, every word that we know."""
-    listed = tomllib.loads(Path(__file__).with_name("lexicon.toml").read_text(encoding="utf-8"))
+    listed = word_lists("lexicon")
     words = {word for kind in kinds or listed for word in listed[kind].split()}
     plurals = {word + "s" for word in words if len(word) > 1}
     return frozenset({*words, *plurals, *(() if kinds else _ideas())})

@@ -97,7 +97,7 @@ def _feature(column: Column, records: Records, sales: Sales) -> pd.Series:
 
 def _levels(cells: pd.Series, column: Column, known: pd.Series) -> pd.Series:
     """A level may be typed as the table spells it, as the report labels it, or as any word for yes, no or none."""
-    levels = list(known.value_counts().sort_index().sort_values(ascending=False, kind="stable").index)
+    levels = list(commonest_first(known).index)
     spellings = {level_key(level): level for level in levels}
     labels = {level_key(label): spellings.get(level, level) for level, label in column.level_labels.items()}
     meaning = {kind: next((level for level in levels if value_is(kind, level)), None) for kind in ("yes", "no", "none")}

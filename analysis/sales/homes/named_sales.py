@@ -30,12 +30,8 @@ def split_off(grid: Grid, names: Sequence[str]) -> tuple[Grid, pd.DataFrame]:
     kept = [place for place in range(len(grid.headers)) if place not in places]
     if not places:
         return grid, pd.DataFrame(index=grid.cells.index)
-    rest = replace(
-        grid,
-        headers=tuple(grid.headers[place] for place in kept),
-        cells=grid.cells[kept].set_axis(range(len(kept)), axis=1),
-    )
-    return rest, grid.cells[list(places)].rename(columns=places)
+    headers, cells = tuple(grid.headers[place] for place in kept), grid.cells[kept].set_axis(range(len(kept)), axis=1)
+    return replace(grid, headers=headers, cells=cells), grid.cells[list(places)].rename(columns=places)
 
 
 def named_sales(cells: pd.DataFrame, rows: pd.Series, sales: Sales, where: object) -> dict[str, pd.Series]:

@@ -91,8 +91,7 @@ def own_fold_draws(homes: pd.DataFrame, sales: Sales) -> pd.Series:
     facts = [column.key for column in sales.predictors if column.key not in same]
     ours = homes[[*same, *facts]].dropna(subset="price").reset_index(names="label")
     pairs = ours.merge(sales.frame[[*same, *facts, "draw"]], on=same, suffixes=("", " sold"))
-    differences = pd.Series(0, index=pairs.index)
+    agree = pd.Series(True, index=pairs.index)
     for key in facts:
-        differs = pairs[key].notna() & pairs[f"{key} sold"].notna() & (pairs[key] != pairs[f"{key} sold"])
-        differences += differs
-    return pairs[differences == 0].groupby("label")["draw"].min().reindex(homes.index)
+        agree &= pairs[key].isna() | pairs[f"{key} sold"].isna() | (pairs[key] == pairs[f"{key} sold"])
+    return pairs[agree].groupby("label")["draw"].min().reindex(homes.index)

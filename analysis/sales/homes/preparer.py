@@ -6,14 +6,13 @@ from pathlib import Path
 
 import pandas as pd
 
-from analysis import inputs
 from analysis.errors import InputError
 from analysis.sales.columns.predictors import LANDMARK
 from analysis.sales.columns.stack import require_column
 from analysis.sales.columns.vocabulary import header_key
 from analysis.sales.homes.named_sales import Finder, names_in
 from analysis.sales.reading import numbers
-from analysis.sales.reading.grid import Grid, check_limits, read_grid
+from analysis.sales.reading.grid import Grid, read_named_file
 from analysis.sales.table import Sales
 from analysis.settings import Settings
 from analysis.sources import Source
@@ -48,10 +47,7 @@ def opinions(cells: pd.DataFrame, rows: pd.Series, settings: Settings, where: Pa
 
 def with_own_lines(homes: pd.DataFrame, path: Path, source: Source, sales: Sales) -> pd.DataFrame:
     """The homes, each with the rows of an adjustments file that name it."""
-    if not inputs.is_file(path):
-        raise InputError(path, "there is no such file.", "Check the name and the path.")
-    check_limits([path], str(path))
-    table = _by_column(read_grid(path, source.settings))
+    table = _by_column(read_named_file(path, source.settings))
     among_homes, among_sales = Finder(homes, "home"), Finder(sales.frame)
     found: list[dict[tuple[int | None, str], OwnLine]] = [{} for _ in range(len(homes))]
     spellings: dict[str, str] = {}

@@ -6,7 +6,6 @@ from pathlib import Path
 
 import pandas as pd
 
-from analysis import inputs
 from analysis.errors import InputError
 from analysis.sales.columns.predictors import ROLE_LABELS
 from analysis.sales.columns.records import Records, homes_to_records
@@ -20,8 +19,9 @@ from analysis.sales.homes.own_home import own_fold_draws, own_homes
 from analysis.sales.homes.preparer import OPINION, PREPARED_FOR, opinions
 from analysis.sales.places import places
 from analysis.sales.reading import limits
-from analysis.sales.reading.grid import Grid, check_limits, grid_from, read_grid
-from analysis.sales.reading.text import is_among, map_distinct
+from analysis.sales.reading.dates import DATE_TYPE
+from analysis.sales.reading.grid import Grid, grid_from, read_named_file
+from analysis.sales.reading.text import is_among
 from analysis.sales.rows import identity, kinds
 from analysis.sales.rows.impossible import set_aside_impossible
 from analysis.sales.table import BLANK, Sales
@@ -35,25 +35,8 @@ NAMING, ON_OFFER = ("address", "unit", "url", "id"), ("price", "days_on_market")
 PLACING = ("zip", "city", "latitude", "longitude", "property_type")  # These are checked against the sales' own values.
 # Roles whose names end in these help to read a row, and do not describe the home.
 READING_AIDS = ("status", "sale_type", "broad_type", "sold_flag", "_unit", "_period")
-FACTS = (
-    "price",
-    "list_price",
-    "original_list_price",
-    "sale_date",
-    "latitude",
-    "longitude",
-    "days_on_market",
-    "assessed_value",
-    *TEXT_FACTS,
-)
-
-
-def homes_files(source: Source, given: Path | None) -> list[Path]:
-    """A file on the command line replaces the one in the settings."""
-    path = given or source.homes_file
-    if path and not inputs.is_file(path):
-        raise InputError(path, "there is no such file.", "Check the name and the path.")
-    return [path] if path else []
+NUMBER_FACTS = ("latitude", "longitude", "days_on_market", "assessed_value")
+FACTS = ("price", "list_price", "original_list_price", "sale_date", *NUMBER_FACTS, *TEXT_FACTS)
 
 
 def read_homes(
@@ -68,7 +51,7 @@ def read_homes(
     frames = []
     for whole in homes_grids(source, sales.headers, given):
         grid, names = split_off(whole, NO_FACTS)
-        records = homes_records(grid, source, sales)
+        records = _read_records(grid, source, sales)
         homes = _with_own_sales(_conform(records, grid, source, sales, dated), records.frame, sales)
         homes = homes.assign(**opinions(names, homes["row"], source.settings, grid.path))
         frames.append(homes.assign(**named_sales(names, homes["row"], sales, grid.path)))
@@ -79,7 +62,7 @@ def read_parcels(source: Source, sales: Sales, given: Path | None = None) -> pd.
     """As `read_homes`, for a roll: no parcel is looked for among the sales, and all sell on the usual terms."""
     frames, terms = [], usual_terms(sales)
     for grid in homes_grids(source, sales.headers, given):
-        records = _without(homes_records(grid, source, sales), terms)
+        records = _without(_read_records(grid, source, sales), terms)
         parcels = _conform(records, grid, source, sales, dated=False)
         frames.append(parcels.assign(**terms, own_home=None, own_fold_draw=float("nan")))
     return pd.concat(frames, ignore_index=True) if frames else pd.DataFrame()
@@ -98,11 +81,10 @@ def homes_grids(source: Source, headers: Headers, given: Path | pd.DataFrame | N
     """`headers` are the sales'."""
     if isinstance(given, pd.DataFrame):
         return [grid_from(Path("the homes"), given, first_row=2)]
-    paths = homes_files(source, given)
-    check_limits(paths, ", ".join(map(str, paths)))
-    grids = [read_grid(path, source.settings) for path in paths]
-    for grid in grids:
-        limits.check_shape(grid.path, rows=len(grid.cells))
+    grids = []
+    if path := given or source.homes_file:  # A file on the command line replaces the one in the settings.
+        grids.append(read_named_file(path, source.settings))
+        limits.check_shape(path, rows=len(grids[0].cells))
     return [*grids, _grid_from_settings(source, headers)] if source.settings.homes and not given else grids
 
 
@@ -119,7 +101,7 @@ def _spelling(name: str, headers: Headers) -> str:
     return name if key is None else key if key in ROLES else headers[key][0]
 
 
-def homes_records(grid: Grid, source: Source, sales: Sales) -> Records:
+def _read_records(grid: Grid, source: Source, sales: Sales) -> Records:
     if not grid.headers or grid.cells.empty:
         cure = "`housing-report check TABLE --homes-template` prints a file to fill in."
         raise InputError(grid.path, "there are no homes below a header.", cure)
@@ -143,11 +125,13 @@ def _conform(records: Records, grid: Grid, source: Source, sales: Sales, dated: 
     not_a_home = kinds.apply_type_rules(records, source.settings)
     places.add_distances(records, sales.landmarks, sales.units)
     homes = frame.reindex(columns=["file", "row", *FACTS]).astype(
-        {"sale_date": "datetime64[s]", **dict.fromkeys(TEXT_FACTS, "str")}
+        {"sale_date": DATE_TYPE, **dict.fromkeys(TEXT_FACTS, "str")}
     )
     homes["price"] = homes["price"].where(homes["price"] >= source.settings.min_price)
     homes["listing"] = frame["listing"] & ~frame["sold"]
-    homes["list_price"] = _list_prices(homes, source.settings)
+    # The price of a home on offer is its list price. One that has sold may give its own beside the price.
+    asked = homes["price"].where(homes["listing"]).fillna(homes["list_price"])
+    homes["list_price"] = asked.where(asked >= source.settings.min_price)
     features, feature_doubts = read_features(records, sales)
     homes = pd.concat([homes.drop(columns=list(features), errors="ignore"), features], axis=1).copy()
     homes[list(sales.texts)] = with_texts(frame, sales.lists).reindex(columns=list(sales.texts)).astype("str")
@@ -163,16 +147,10 @@ def _conform(records: Records, grid: Grid, source: Source, sales: Sales, dated: 
     )
 
 
-def _list_prices(homes: pd.DataFrame, settings: Settings) -> pd.Series:
-    """The price of a home on offer is its list price. One that has sold may give its own beside the price."""
-    asked = homes["price"].where(homes["listing"]).fillna(homes["list_price"])
-    return asked.where(asked >= settings.min_price)
-
-
 def _with_own_sales(homes: pd.DataFrame, frame: pd.DataFrame, sales: Sales) -> pd.DataFrame:
     """`frame` has the homes as they were written, with their keys and any sale dates."""
     own_home, has_key = own_homes(frame, sales), identity.home_keys(frame).notna().any(axis=1)
-    as_written = homes.assign(sale_date=frame.reindex(columns=["sale_date"])["sale_date"].astype("datetime64[s]"))
+    as_written = homes.assign(sale_date=frame.reindex(columns=["sale_date"])["sale_date"].astype(DATE_TYPE))
     draws = own_fold_draws(as_written, sales).mask(own_home.notna() & has_key)
     return homes.assign(own_home=own_home, own_fold_draw=draws)
 
@@ -205,18 +183,15 @@ def _by_row(doubts: list[pd.Series], index: pd.Index) -> pd.Series:
 def _place_by_address(frame: pd.DataFrame, grid: Grid, source: Source, sales: Sales) -> None:
     """Give homes their stored coordinates, in place. A result is far or near by the sales, not by the other homes."""
     stored = places.read_stored([*source.geocoded_files, *geocoded_files_of(grid.path)])
-    keys = map_distinct(places.address_queries(frame, source.settings), places.query_key) if stored else pd.Series()
-    found = {row: point for row, key in keys.items() if (point := stored.get(key))}
-    if not found:
+    points = places.stored_points(frame, stored, source.settings)
+    if points.empty:
         return
-    points = pd.DataFrame(list(found.values()), index=list(found), columns=["latitude", "longitude"])
     if sales.has("latitude", "longitude"):
         known = sales.frame[["latitude", "longitude"]].dropna()
         middle = centre(known["latitude"], known["longitude"])
         reach = pd.Series(distance_km(known["latitude"], known["longitude"], *middle)).quantile(0.75)
-        points = points[
-            distance_km(points["latitude"], points["longitude"], *middle) <= max(FAR_KM, FAR_FACTOR * reach)
-        ]
+        distance = distance_km(points["latitude"], points["longitude"], *middle)
+        points = points[distance <= max(FAR_KM, FAR_FACTOR * reach)]
     for key in points:
         frame[key] = frame[key].fillna(points[key]) if key in frame else points[key]
 

@@ -34,6 +34,7 @@ FAILURE_WORDS = {
 
 @dataclass
 class Outcome:
+    provider: str
     stored_before: int = 0
     found: int = 0
     not_found: int = 0
@@ -41,18 +42,16 @@ class Outcome:
     remaining: int = 0
     far: int = 0
     failure: str = ""
-    expires: bool = False
-    asks_again: bool = False
 
     def summary(self) -> str:
         lines = [f"Found: {self.found:,}. Not found: {self.not_found:,}. Already stored: {self.stored_before:,}."]
         if self.too_coarse:
             lines.append(f"Counted as not found, since the answer was not the house itself: {self.too_coarse:,}.")
-        if self.not_found and self.asks_again:
+        if self.not_found and self.provider in places.VARYING_PROVIDERS:
             lines.append("The Census geocoder's answers vary, so the next run asks again for those not found.")
         if self.far:
             lines.append(f"Set aside as far from the other homes: {self.far:,}.")
-        if self.expires:
+        if self.provider == "google":
             lines.append(f"Google's terms let its results be kept {GOOGLE_DAYS} days. Do not commit them.")
         if self.remaining:
             lines.append(
@@ -72,10 +71,9 @@ def geocode_study(source: Source, progress: Progress = silent) -> Outcome:
     entries = places.read_entries(source.geocoded_files)
     settled = places.settled(entries, provider)
     pending = [wanted[key] for key in sorted(wanted.keys() - settled)]
-    outcome = Outcome(len(wanted) - len(pending), remaining=len(pending), expires=provider == "google")
-    outcome.asks_again = provider in places.VARYING_PROVIDERS
+    outcome = Outcome(provider, stored_before=len(wanted) - len(pending), remaining=len(pending))
     if pending:
-        _look_up(pending, source, entries, outcome, progress)
+        _look_up(pending, source, set(entries), outcome, progress)
     outcome.far = places.apply_stored(records, places.read_stored(source.geocoded_files), source.settings)[1]
     return outcome
 
@@ -89,24 +87,18 @@ def _wanted(source: Source, frame: pd.DataFrame) -> Iterator[tuple[Address, Path
     queries = places.address_queries(frame, source.settings)
     if queries.empty:
         return
-    rows = (
-        frame.loc[queries.index].reindex(columns=["address", "city", "state", "zip", "file"]).astype("str").fillna("")
-    )
+    fields = ["address", "city", "state", "zip", "file"]
+    rows = frame.loc[queries.index].reindex(columns=fields).astype("str").fillna("")
     rows["address"] = places.without_unit(rows["address"])
     for query, (*columns, file) in zip(queries, rows.itertuples(index=False), strict=True):
         yield address_from(query, Parts(*columns), source.settings.geocoder.region or ""), tables[file]
 
 
 def _look_up(
-    pending: list[tuple[Address, Path]],
-    source: Source,
-    stored: list[places.Entry],
-    outcome: Outcome,
-    progress: Progress,
+    pending: list[tuple[Address, Path]], source: Source, known: set[places.Entry], outcome: Outcome, progress: Progress
 ) -> None:
-    provider = source.settings.geocoder.provider
-    service = service_for(source, len(pending), asked_before=any(entry.provider == provider for entry in stored))
-    known = set(stored)
+    provider = outcome.provider
+    service = service_for(source, len(pending), asked_before=any(entry.provider == provider for entry in known))
     failures = 0
     for start in range(0, len(pending), service.batch):
         batch = pending[start : start + service.batch]

@@ -89,13 +89,8 @@ def read_stored(paths: Iterable[Path]) -> Stored:
 
 
 def store(path: Path, query: str, point: Point | None, provider: str) -> None:
-    entry: dict[str, object] = {
-        "format": 1,
-        "provider": provider,
-        "query": query,
-        "status": "found" if point else "not found",
-        "checked": True,
-    }
+    status = "found" if point else "not found"
+    entry: dict[str, object] = {"format": 1, "provider": provider, "query": query, "status": status, "checked": True}
     if point:
         entry |= {"latitude": point[0], "longitude": point[1]}
     with path.open("a+b") as file:
@@ -125,16 +120,21 @@ def keys_needed(frame: pd.DataFrame, settings: Settings) -> set[str]:
     return set(map(query_key, (*address_queries(frame, settings), *landmarks)))
 
 
-def apply_stored(records: Records, stored: Stored, settings: Settings) -> tuple[int, int]:
-    """Give rows their stored coordinates, in place. Returns how many were placed, and how many set aside."""
-    frame = records.frame
+def stored_points(frame: pd.DataFrame, stored: Stored, settings: Settings) -> pd.DataFrame:
+    """The latitude and longitude of each row that lacks them and has a stored answer."""
     keys = map_distinct(address_queries(frame, settings), query_key) if stored else pd.Series()
     found = {row: point for row, key in keys.items() if (point := stored.get(key))}
-    if not found:
+    return pd.DataFrame(list(found.values()), index=list(found), columns=["latitude", "longitude"])
+
+
+def apply_stored(records: Records, stored: Stored, settings: Settings) -> tuple[int, int]:
+    """Give rows their stored coordinates, in place. Returns how many were placed, and how many set aside."""
+    frame, found = records.frame, stored_points(records.frame, stored, settings)
+    if found.empty:
         return 0, 0
-    points = frame.reindex(columns=["latitude", "longitude"])
-    points.loc[list(found)] = list(found.values())
-    far = far_from_the_rest(points["latitude"], points["longitude"]) & points.index.isin(list(found))
+    points = frame.reindex(columns=found.columns)
+    points.loc[found.index] = found
+    far = far_from_the_rest(points["latitude"], points["longitude"]) & points.index.isin(found.index)
     points[far] = np.nan
     for key in points:
         frame[key] = points[key]

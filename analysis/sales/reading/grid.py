@@ -69,6 +69,14 @@ def read_grid(path: Path, settings: Settings) -> Grid:
     return _read_text(path, settings)
 
 
+def read_named_file(path: Path, settings: Settings) -> Grid:
+    """As `read_grid`, for a file that is no table of the study and so has not been checked with those."""
+    if not inputs.is_file(path):
+        raise InputError(path, "there is no such file.", "Check the name and the path.")
+    check_limits([path], str(path))
+    return read_grid(path, settings)
+
+
 def grid_from(path: Path, table: pd.DataFrame, first_row: int) -> Grid:
     cells = {
         place: map_distinct(table.iloc[:, place].map(_as_text, na_action="ignore"), tidy_or_blank).array
@@ -110,10 +118,8 @@ def _read_workbook(path: Path, settings: Settings) -> Grid:
                 raise InputError(path, f'there is no sheet "{settings.sheet}".', cure)
 
             def rows_of(name: str, count: int | None = None) -> Iterator[Row]:
-                rows = book.get_sheet_by_name(name, load_merged_cells=False).to_python(
-                    skip_empty_area=False, nrows=count
-                )
-                return ([_as_text(cell) for cell in row] for row in rows)
+                sheet = book.get_sheet_by_name(name, load_merged_cells=False)
+                return (list(map(_as_text, row)) for row in sheet.to_python(skip_empty_area=False, nrows=count))
 
             if settings.sheet in names or len(names) == 1:
                 return _grid(path, rows_of(settings.sheet if settings.sheet in names else names[0]), settings)
@@ -152,9 +158,9 @@ def _read_text(path: Path, settings: Settings) -> Grid:
             if fields > 20 * limits.MAX_COLUMNS:
                 limits.check_shape(path, columns=fields + 1)
             present = [mark for mark in SEPARATORS if any(mark in line for line in top)] or [","]
-            separator = (
-                max(present, key=lambda mark: _separator_score(top, mark, settings)) if present[1:] else present[0]
-            )
+            separator = present[0]
+            if len(present) > 1:
+                separator = max(present, key=lambda mark: _separator_score(top, mark, settings))
             grid = _grid(path, _split(chain(top, file), separator), settings, separator)
     except csv.Error as error:
         cure = "Look for a quotation mark that is never closed, or save the table as CSV again."
@@ -185,12 +191,8 @@ def _find_header(top: Sequence[Row], settings: Settings) -> tuple[tuple[int, int
     named = {header_key(header) for header in settings.columns.values()}
 
     def is_known(cell: str) -> bool:
-        return (
-            len(cell) < 120
-            and not cell.isdigit()
-            and "://" not in cell[:8]
-            and (bool(role_of(cell)) or header_key(cell) in named)
-        )
+        may_be_header = len(cell) < 120 and not cell.isdigit() and "://" not in cell[:8]
+        return may_be_header and (bool(role_of(cell)) or header_key(cell) in named)
 
     filled = [[cell for cell in row if cell.strip()] for row in top]
     if not any(filled):
@@ -207,9 +209,8 @@ def _find_header(top: Sequence[Row], settings: Settings) -> tuple[tuple[int, int
 
 def _is_numbers(row: Row) -> bool:
     """Such a row holds a home, even if some of its words could be headers."""
-    return (
-        sum(cell.replace(".", "").isdigit() for cell in row[:NUMBERS_LOOKED_AT]) > min(len(row), NUMBERS_LOOKED_AT) / 3
-    )
+    start = row[:NUMBERS_LOOKED_AT]
+    return sum(cell.replace(".", "").isdigit() for cell in start) > len(start) / 3
 
 
 def _grid(path: Path, rows: Iterator[Row], settings: Settings, separator: str = "") -> Grid:
@@ -220,8 +221,7 @@ def _grid(path: Path, rows: Iterator[Row], settings: Settings, separator: str = 
         return Grid(path, (), pd.DataFrame())
     body = top[place + 1 :]
     longer = [row for row in body if len(row) == len(headers) + 1]
-    first_cells = {row[0] for row in longer}
-    if len(longer) > 0.9 * len(body) and any(row[-1].strip() for row in longer) and _row_names(first_cells, longer):
+    if len(longer) > 0.9 * len(body) and any(row[-1].strip() for row in longer) and _have_row_names(longer):
         headers.insert(0, "")  # R writes row names with no header over them.
     width = len(headers)
     limits.check_shape(path, columns=max(index for index, header in enumerate(headers) if header) + 1)
@@ -236,10 +236,10 @@ def _grid(path: Path, rows: Iterator[Row], settings: Settings, separator: str = 
     return Grid(path, tuple(headers), cells.loc[: cells.last_valid_index() or 0], separator)
 
 
-def _row_names(first_cells: set[str], rows: list[Row]) -> bool:
-    """Distinct first cells, and not merely numbers cut in two at an unquoted thousands comma."""
-    counts = all(cell.isdigit() for cell in first_cells)
-    return len(first_cells) == len(rows) and counts and not all(re.fullmatch(r"\d{3}", row[1]) for row in rows)
+def _have_row_names(rows: list[Row]) -> bool:
+    """Whether the first cells are distinct digits, and not numbers cut in two at an unquoted thousands comma."""
+    are_distinct = len({row[0] for row in rows if row[0].isdigit()}) == len(rows)
+    return are_distinct and not all(re.fullmatch(r"\d{3}", row[1]) for row in rows)
 
 
 def _fit(row: Row, width: int, path: Path, number: int, separator: str) -> Row:

@@ -25,6 +25,14 @@ def map_distinct(values: pd.Series, convert: Callable[[Any], Any], dtype: Any = 
     return pd.Series(converted.take(codes), index=values.index, dtype=dtype)
 
 
+def column_or_blank(frame: pd.DataFrame, key: str, dtype: Any = "str") -> pd.Series:
+    return frame[key] if key in frame else pd.Series(None, index=frame.index, dtype=dtype)
+
+
+def has_values(frame: pd.DataFrame, key: str) -> bool:
+    return key in frame and bool(frame[key].count())
+
+
 def is_among(values: pd.Series, others: pd.Series | pd.Index) -> pd.Series:
     """As `isin`, which takes texts one at a time. A blank is among none."""
     ours, theirs = (pa.array(each.array, pa.large_string()) for each in (values, others))
@@ -72,7 +80,7 @@ def level_key(level: object) -> str:
 def unify_levels(values: pd.Series) -> pd.Series:
     """Write each level in its most common spelling."""
     spelling: dict[str, str] = {}
-    for value, _ in sorted(values.value_counts().items(), key=lambda item: (-item[1], item[0])):
+    for value in commonest_first(values).index:
         spelling.setdefault(level_key(value), whole_number(value))
     return map_distinct(values, lambda value: spelling[level_key(value)])
 

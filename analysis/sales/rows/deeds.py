@@ -30,9 +30,8 @@ def deed_keys(frame: pd.DataFrame) -> pd.Series:
 def add_up_plots(frame: pd.DataFrame) -> None:
     """Where a register gives a deed's plots a row each, give every row their whole area, in place."""
     if "deed" in frame and "lot_area" in frame:
-        plots = (
-            frame.filter(["file", "id", "sale_date", "lot_area"]).assign(deed=deed_keys(frame)).dropna(subset="deed")
-        )
+        plots = frame.filter(["file", "id", "sale_date", "lot_area"]).assign(deed=deed_keys(frame))
+        plots = plots.dropna(subset="deed")
         once = plots["lot_area"].mask(plots.duplicated())
         whole = once.groupby([plots[key] for key in ("deed", "file", "sale_date") if key in plots]).transform("sum")
         frame["lot_area"] = whole[whole > 0].reindex(frame.index).fillna(frame["lot_area"])
@@ -62,10 +61,8 @@ def share_a_price(sales: pd.DataFrame, expected: Expected) -> pd.Series:
         off_the_sum = np.log(rows["price"] / groups["expected"].transform("sum")).abs()
         near = _are_neighbours(rows, groups, bool(area)) & has_days
         alike = groups["living_area"].transform("max") <= LIKE_AREA * groups["living_area"].transform("min")
-        needed = expected.spread * np.select(
-            [~near, alike], [SCATTERED_SPREADS, LIKE_UNITS_SPREADS], NEIGHBOURS_SPREADS
-        )
-        found[rows.index[(off_the_sum < over_one) & (over_one > needed)]] = True
+        spreads = np.select([~near, alike], [SCATTERED_SPREADS, LIKE_UNITS_SPREADS], NEIGHBOURS_SPREADS)
+        found[rows.index[(off_the_sum < over_one) & (over_one > spreads * expected.spread)]] = True
     return found
 
 

@@ -5,6 +5,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from analysis.sales.segments import SEGMENT_ROLES
+
 MIN_SALES = 20
 MIN_GROUP = 5  # A smaller group's median may be the very error that is looked for.
 CELL_DEGREES = (0.04, 0.01)  # The cells are about 4 km across, and then 1 km.
@@ -71,7 +73,7 @@ def _resistant_line(x: pd.Series, y: pd.Series, teaches: pd.Series) -> pd.Series
 
 
 def _groups(rows: pd.DataFrame) -> list[np.ndarray]:
-    groups = [rows[key] for key in ("property_type", "city", "zip", "neighborhood") if key in rows]
+    groups = [rows[key] for key in SEGMENT_ROLES if key in rows]
     if "sale_date" in rows:
         groups.insert(0, 2 * rows["sale_date"].dt.year + (rows["sale_date"].dt.month > 6))
     if "latitude" in rows and "longitude" in rows:

@@ -6,6 +6,7 @@ import pandas as pd
 from analysis.sales.columns.evidence import RISES, without_rents
 from analysis.sales.columns.records import Records
 from analysis.sales.columns.vocabulary import header_is, values_are
+from analysis.sales.reading.text import column_or_blank
 from analysis.sales.rows.expected import Expected
 from analysis.sales.rows.identity import SAME_AREA
 from analysis.sales.rows.keyless import is_flat
@@ -70,11 +71,8 @@ def soon_resold(sales: pd.DataFrame) -> pd.Series:
     resale = rows.groupby("home")[["sale_date", "price", "living_area"]].shift(-1)
     is_soon = (resale["sale_date"] - rows["sale_date"]).dt.days <= QUICK_RESALE_DAYS
     # A smaller home at the first sale is another flat, or is described as it was before the work.
-    return (
-        is_soon
-        & (resale["living_area"] <= SAME_AREA * rows["living_area"])
-        & (resale["price"] > QUICK_RESALE_GAIN * rows["price"])
-    )
+    is_no_larger = resale["living_area"] <= SAME_AREA * rows["living_area"]
+    return is_soon & is_no_larger & (resale["price"] > QUICK_RESALE_GAIN * rows["price"])
 
 
 def contradicted(rows: pd.DataFrame, records: Records) -> pd.Series:
@@ -82,7 +80,7 @@ def contradicted(rows: pd.DataFrame, records: Records) -> pd.Series:
     found = pd.Series(False, index=rows.index)
     numbers = records.numbers.reindex(rows.index)
     for key in numbers:
-        if header_is("price_per_area", records.headers[key][0]):
+        if header_is("price_per_area", records.header(key)):
             implied_area = rows["price"] / numbers[key].where(numbers[key] > 0)
             gap = np.log(implied_area / rows["living_area"]).dropna()
             unit = gap.median()  # The rate may be in another unit than the study's.
@@ -105,8 +103,7 @@ def evident_errors(rows: pd.DataFrame, expected: Expected, records: Records) -> 
 
 def far_from_usual_rate(rows: pd.DataFrame) -> pd.Series:
     rate = rows["price"] / rows["living_area"]
-    types = rows["property_type"].fillna("") if "property_type" in rows else pd.Series("", index=rows.index)
-    by_type = rate.groupby(types)
+    by_type = rate.groupby(column_or_blank(rows, "property_type").fillna(""))
     usual = by_type.transform("median").where(by_type.transform("count") >= MIN_OF_A_TYPE, rate.median())
     return (rate > RATE_FACTOR * usual) | (rate < usual / RATE_FACTOR)
 
@@ -121,4 +118,4 @@ def _far_from_expected(rows: pd.DataFrame, gap: pd.Series, limit: float) -> pd.S
 
 
 def _is_mobile(rows: pd.DataFrame) -> pd.Series:
-    return values_are("mobile", rows.get("property_type", pd.Series(None, index=rows.index, dtype="str")))
+    return values_are("mobile", column_or_blank(rows, "property_type"))

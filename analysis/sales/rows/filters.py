@@ -24,7 +24,7 @@ def filtered_out(records: Records, source: Source) -> Iterator[tuple[str, pd.Ser
         if key == "lot_area" and (unit := unit_in(rule.column)) in LARGER_UNIT.values():
             # The bounds are in the unit of the header that the filter names.
             values = values * SQUARE_FEET[records.area_unit or "sqft"] / SQUARE_FEET[unit or ""]
-        yield reason_of(rule, records.headers[key][0]), ~_passes(values, rule, source)
+        yield reason_of(rule, records.header(key)), ~_passes(values, rule, source)
 
 
 def reason_of(rule: Filter, header: str) -> str:

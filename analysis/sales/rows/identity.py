@@ -7,7 +7,7 @@ from hashlib import blake2b
 import numpy as np
 import pandas as pd
 
-from analysis.sales.reading.text import level_key, map_distinct, whole_number
+from analysis.sales.reading.text import column_or_blank, level_key, map_distinct, whole_number
 
 KEY_KINDS = ("id", "url", "address")
 TRAINING_SHARE, VALIDATION_SHARE = 0.6, 0.2
@@ -46,14 +46,13 @@ def _address_key(text: str) -> str | None:
 
 def home_keys(frame: pd.DataFrame) -> pd.DataFrame:
     """Each row's parcel number, link and address, where it has them, in a form that can be compared."""
-    blank = pd.Series(None, index=frame.index, dtype="str")
-    written = frame.get("address", blank)
-    street = written.str.replace(TOWN_ONWARDS, "", regex=True) + " " + frame.get("unit", blank).fillna("")
-    code = frame.get("zip", blank).fillna(written.str.extract(r",.*\b(\d{5})(?:-\d{4})?$", expand=False))
-    area = code.fillna(map_distinct(frame.get("city", blank), level_key)).fillna("")
+    written = column_or_blank(frame, "address")
+    street = written.str.replace(TOWN_ONWARDS, "", regex=True) + " " + column_or_blank(frame, "unit").fillna("")
+    code = column_or_blank(frame, "zip").fillna(written.str.extract(r",.*\b(\d{5})(?:-\d{4})?$", expand=False))
+    area = code.fillna(map_distinct(column_or_blank(frame, "city"), level_key)).fillna("")
     return pd.DataFrame({
-        "id": map_distinct(frame.get("id", blank), _id_key),
-        "url": map_distinct(frame.get("url", blank), _url_key),
+        "id": map_distinct(column_or_blank(frame, "id"), _id_key),
+        "url": map_distinct(column_or_blank(frame, "url"), _url_key),
         "address": "address " + map_distinct(street, _address_key) + "|" + area,
     })  # fmt: skip
 

@@ -45,7 +45,7 @@ def set_aside_unlikely(records: Records) -> pd.DataFrame:
         wrong["latitude"] |= stray
         wrong["longitude"] |= stray
     for key in records.numbers:
-        if "age" in words_in(records.headers[key][0]) and is_feature(records.headers[key][0]):
+        if "age" in words_in(records.header(key)) and is_feature(records.header(key)):
             wrong[key] = records.numbers[key].notna() & ~records.numbers[key].between(*PLAUSIBLE_AGE)
             records.numbers[key] = records.numbers[key].mask(wrong[key])
     for key in wrong:

@@ -1,12 +1,11 @@
 """Whether a row's identity is one real home, and an identity for the rows that have no key."""
 
-from collections.abc import Sequence
-
 import pandas as pd
 
 from analysis.sales.columns.records import OTHER
 from analysis.sales.columns.vocabulary import values_are
 from analysis.sales.columns.words import ideas_in, meaning
+from analysis.sales.reading.text import column_or_blank
 from analysis.sales.rows import identity
 
 MOST_SIZES = 2  # A home may be measured again or extended once, but more sizes at one spot make a building.
@@ -19,14 +18,13 @@ UNIT_IN_ADDRESS = r"(?i)#|\b(?:unit|apt|flat|suite|ste|ph|spc)\b|\d\S*\s*[,/]\s*
 
 
 def is_flat(frame: pd.DataFrame) -> pd.Series:
-    return values_are("condo", frame.get("property_type", pd.Series(None, index=frame.index, dtype="str")))
+    return values_are("condo", column_or_blank(frame, "property_type"))
 
 
 def lacks_unit(frame: pd.DataFrame) -> pd.Series:
     """Flats whose address names only their building."""
-    blank = pd.Series(None, index=frame.index, dtype="str")
-    flat = is_flat(frame) & frame.get("unit", blank).isna()
-    street = frame.get("address", blank)[flat].str.replace(identity.TOWN_ONWARDS, "", regex=True)
+    flat = is_flat(frame) & column_or_blank(frame, "unit").isna()
+    street = column_or_blank(frame, "address")[flat].str.replace(identity.TOWN_ONWARDS, "", regex=True)
     return flat & ~street.str.contains(UNIT_IN_ADDRESS, na=False).reindex(frame.index, fill_value=False)
 
 
@@ -85,8 +83,3 @@ def _by_place_and_size(rows: pd.DataFrame) -> pd.DataFrame:
     undated = (sales > 1) & (rows["sale_date"].isna() if "sale_date" in rows else True)
     doubtful = several | shared_point | undated.groupby(home).transform("any")
     return pd.DataFrame({"home": home.mask(several), "identified": ~doubtful})
-
-
-def described(rows: pd.DataFrame, facts: Sequence[str]) -> pd.Series:
-    """The date is part of it: look-alike flats would otherwise all fall in one part of the split."""
-    return identity.description(rows, sorted({*facts, "sale_date"}))

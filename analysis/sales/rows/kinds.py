@@ -5,7 +5,7 @@ import pandas as pd
 
 from analysis.sales.columns.records import Records
 from analysis.sales.columns.vocabulary import header_is, is_no_home, values_are
-from analysis.sales.reading.text import level_key, map_distinct
+from analysis.sales.reading.text import column_or_blank, level_key, map_distinct
 from analysis.sales.rows.expected import Expected
 from analysis.sales.rows.marks import MANY, other_uses
 from analysis.settings import Settings
@@ -19,11 +19,11 @@ SMALLEST_UNIT = {"sqft": 400, "sqm": 37}
 
 def apply_type_rules(records: Records, settings: Settings) -> pd.Series:
     """Mark what the table calls no home, and in place give shared lots and kept land their zero areas."""
-    frame, types = records.frame, _types(records)
+    frame, types = records.frame, column_or_blank(records.frame, "property_type")
     wanted = [level_key(name) for name in settings.keep_types]
     kept = map_distinct(types, lambda kind: any(name in level_key(kind) for name in wanted), float).eq(1)
     kept |= "not_homes" in settings.keep_rows
-    not_a_home = is_no_home(types) | _by_other_columns(records)
+    not_a_home = is_no_home(types) | _by_other_columns(records, types)
     frame["bare_land"] = kept & not_a_home & values_are("land", types)
     frame["living_area"] = frame["living_area"].mask(frame["bare_land"], 0.0)
     if "lot_area" in frame:
@@ -38,7 +38,7 @@ def homes_after_all(records: Records, suspect: pd.Series, expected: Expected) ->
 
     An "apartment building" may be the building that a flat is in, and "house and land" is a house.
     """
-    frame, types = records.frame, _types(records)
+    frame, types = records.frame, column_or_blank(records.frame, "property_type")
     area, smallest = frame["living_area"], SMALLEST_UNIT[records.area_unit or "sqft"]
     at_a_homes_price = expected.gap.reindex(frame.index).abs() < np.log(HOME_PRICE_FACTOR)
     is_block = values_are("block", types)
@@ -48,28 +48,21 @@ def homes_after_all(records: Records, suspect: pd.Series, expected: Expected) ->
     by_type = fits[checkable].groupby(types[checkable])
     # A lot's row often describes the house that was built later, so a few such rows prove nothing.
     is_misnamed = (by_type.transform("mean") > 0.5) & (names_a_home[checkable] | (by_type.transform("sum") >= MANY))
-    return is_misnamed.reindex(frame.index, fill_value=False) & ~_by_other_columns(records)
+    return is_misnamed.reindex(frame.index, fill_value=False) & ~_by_other_columns(records, types)
 
 
-def _types(records: Records) -> pd.Series:
-    return records.frame.get("property_type", pd.Series(None, index=records.frame.index, dtype="str"))
-
-
-def _by_other_columns(records: Records) -> pd.Series:
-    return records.frame["not_residential"] | other_uses(records) | _by_unit_counts(records, _types(records))
-
-
-def _by_unit_counts(records: Records, types: pd.Series) -> pd.Series:
-    """Blocks of flats, and buildings with shops and no dwelling."""
+def _by_other_columns(records: Records, types: pd.Series) -> pd.Series:
+    """Rows that a second type calls no home, or whose counts of units show a block of flats or only shops."""
 
     def count(kind: str) -> pd.Series:
-        keys = [key for key in records.numbers if header_is(kind, records.headers[key][0])]
+        keys = [key for key in records.numbers if header_is(kind, records.header(key))]
         return records.numbers[keys].max(axis=1).astype(float)
 
     dwellings = count("dwelling_count")
     covers_all = records.frame["living_area"] >= dwellings * SMALLEST_UNIT[records.area_unit or "sqft"]
     is_block = (dwellings >= BLOCK_UNITS) & covers_all & ~values_are("one_flat", types)
-    return is_block | ((dwellings == 0) & (count("shop_count") > 0))
+    only_shops = (dwellings == 0) & (count("shop_count") > 0)
+    return records.frame["not_residential"] | other_uses(records) | is_block | only_shops
 
 
 def has_area(frame: pd.DataFrame) -> pd.Series:

@@ -2,8 +2,6 @@
 
 from dataclasses import dataclass, replace
 from datetime import date
-from functools import reduce
-from operator import or_
 from typing import NamedTuple
 
 import numpy as np
@@ -152,8 +150,8 @@ def _check_words(
     shares, land, non_market = marks.part_shares(records), marks.sold_as_land(records), marks.non_market(records)
 
     def suspects() -> pd.Series:
-        by_mark = (marks.any_of(each, index) for each in (shares, land, non_market))
-        return reduce(or_, by_mark, not_a_home | several)
+        marked = marks.any_of(shares, index) | marks.any_of(land, index) | marks.any_of(non_market, index)
+        return not_a_home | several | marked
 
     expected = expected_prices(priced, at_first := suspects())
     not_a_home = not_a_home & ~homes_after_all(records, not_a_home, expected)

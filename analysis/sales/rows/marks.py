@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import pandas as pd
 
-from analysis.sales.columns.records import OTHER, Records
+from analysis.sales.columns.records import Records
 from analysis.sales.columns.stack import find_column
 from analysis.sales.columns.vocabulary import header_is, is_no_home, value_is, values_are
 from analysis.sales.reading.text import level_key, map_distinct
@@ -20,25 +20,16 @@ USUAL_AUCTIONS = 0.2  # Where a larger share of homes sell at auction, that is t
 
 
 def _columns(records: Records, kind: str) -> Iterator[tuple[str, pd.Series]]:
-    for key, (header, *_) in sorted(records.headers.items()):
-        if key.startswith(OTHER) and (header_is(kind, header) or _gives_terms(kind, records.frame[key])):
-            values = records.frame[key]
+    """The key and the values, as text, of each column of a kind that known.toml lists."""
+    for key, header in sorted(records.others.items()):
+        values = records.frame[key]
+        if header_is(kind, header) or (kind == "sale_terms" and _names_terms(values)):
             yield key, values if values.dtype == "str" else map_distinct(values, level_key)
 
 
-def _gives_terms(kind: str, values: pd.Series) -> bool:
-    if kind != "sale_terms" or values.dtype != "str":
-        return False
-    levels = values.dropna().unique()
+def _names_terms(values: pd.Series) -> bool:
+    levels = values.dropna().unique() if values.dtype == "str" else ()
     return len(levels) <= MOST_LEVELS and any(value_is("names_terms", level) for level in levels)
-
-
-def flagged(records: Records, kind: str) -> pd.Series:
-    """Rows with a yes in any column of this kind."""
-    rows = pd.Series(False, index=records.frame.index)
-    for _, values in _columns(records, kind):
-        rows |= values_are("yes", values)
-    return rows
 
 
 def sold_as_land(records: Records) -> dict[str, pd.Series]:
@@ -50,7 +41,7 @@ def sold_as_land(records: Records) -> dict[str, pd.Series]:
 def part_shares(records: Records) -> dict[str, pd.Series]:
     """Column key to the rows in which only a share of a home was sold."""
     shares = {
-        key: values_are("yes" if value_is("share", records.headers[key][0]) else "share", values)
+        key: values_are("yes" if value_is("share", records.header(key)) else "share", values)
         for key, values in _columns(records, "ownership")
     }
     for key, _ in _columns(records, "share_sold"):
@@ -69,7 +60,7 @@ def clear_misread(marks: dict[str, pd.Series], expected: Expected, records: Reco
             if expected.is_ordinary(levels == level):
                 marks[key] = marks[key] & (levels != level)
                 notes.append(
-                    f'"{level if isinstance(level, str) else level_key(level)}" in "{records.headers[key][0]}" reads '
+                    f'"{level if isinstance(level, str) else level_key(level)}" in "{records.header(key)}" reads '
                     f"as if it marked no ordinary sale, but those {counts[level]:,} rows sold for no less than like "
                     "homes, so they are used."
                 )
@@ -82,14 +73,13 @@ def any_of(marks: dict[str, pd.Series], index: pd.Index) -> pd.Series:
 
 def other_uses(records: Records) -> pd.Series:
     """Rows that a second column of types, such as the land use, calls no home."""
-    rows = pd.Series(False, index=records.frame.index)
-    for _, values in _columns(records, "property_use"):
-        rows |= is_no_home(values)
-    return rows
+    return any_of({key: is_no_home(values) for key, values in _columns(records, "property_use")}, records.frame.index)
 
 
 def several_parcels(records: Records) -> pd.Series:
-    rows = flagged(records, "several_parcels_flag")
+    rows = pd.Series(False, index=records.frame.index)
+    for _, values in _columns(records, "several_parcels_flag"):
+        rows |= values_are("yes", values)
     for kind in ("sale_terms", "validity"):
         for _, values in _columns(records, kind):
             rows |= values_are("several_parcels", values)
@@ -102,8 +92,8 @@ def rentals(records: Records) -> pd.Series:
     """Any column may say "rent" or "sale". One that says only "leased" may be about the land or the boiler."""
     frame = records.frame
     rows = frame["rental"].copy()
-    for key, (header, *_) in records.headers.items():
-        if key.startswith(OTHER) and frame[key].dtype == "str":
+    for key, header in records.others.items():
+        if frame[key].dtype == "str":
             levels = frame[key].dropna().unique()
             is_deal = len(levels) <= MOST_DEAL_KINDS and any(value_is("for_sale", level) for level in levels)
             if is_deal or header_is("deal", header):
@@ -141,7 +131,7 @@ def summarise(marks: dict[str, pd.Series], rows: pd.Series, records: Records) ->
         if count := int((marked & rows).sum()):
             levels = records.frame[key][marked & rows].unique() if records.frame[key].nunique() <= MOST_LEVELS else ()
             values = sorted(level if isinstance(level, str) else level_key(level) for level in levels)
-            found.append(NonMarket(records.headers[key][0], tuple(values), count))
+            found.append(NonMarket(records.header(key), tuple(values), count))
     return tuple(found)
 
 
@@ -171,7 +161,7 @@ def unread_codes(records: Records, kept: pd.Index, settings: Settings) -> list[s
         unknown = [level for level in levels if not value_is("valid", level) and not value_is("non_market", level)]
         if len(levels) > 1 and unknown and key not in filtered:
             notes.append(
-                f'"{records.headers[key][0]}" may mark sales outside the open market, in ways that were not '
+                f'"{records.header(key)}" may mark sales outside the open market, in ways that were not '
                 "understood. Those sales are used. A filter in the settings can keep only the valid ones."
             )
     return notes

@@ -7,6 +7,7 @@ import pandas as pd
 
 from analysis.sales.columns.records import Records
 from analysis.sales.reading.dates import DATE_TYPE
+from analysis.sales.reading.text import column_or_blank
 from analysis.sales.rows import ledger
 from analysis.settings import Settings
 
@@ -33,8 +34,7 @@ def offers(
     is_other = frame["rental"] | frame["plan"] | (not_a_home & account.reason.notna()) | account.filtered
     frame = frame[~is_other & ~account.reason.isin(NO_OFFER) & (frame["price"] >= settings.min_price)]
     listed, closed, given, seen = (
-        frame[key] if key in frame else pd.Series(pd.NaT, frame.index, DATE_TYPE)
-        for key in ("list_date", "sale_date", "off_market_date", "seen_date")
+        column_or_blank(frame, key, DATE_TYPE) for key in ("list_date", "sale_date", "off_market_date", "seen_date")
     )
     is_repeat = account.reason[frame.index] == ledger.REPEAT
     outcome = pd.Series("active", frame.index).case_when([
@@ -42,7 +42,7 @@ def offers(
         (frame["ended"], "ended"),
         (frame["status"].astype("str").str.contains(SPOKEN_FOR, na=False), "pending"),
     ])  # fmt: skip
-    days = frame.get("days_on_market", pd.Series(float("nan"), frame.index))
+    days = column_or_blank(frame, "days_on_market", float)
     off_market = given.mask(outcome == "active").fillna(listed + pd.to_timedelta(days, "D")).fillna(closed)
     # For an active listing, that is the day on which it was last seen on offer.
     off_market = off_market.mask(closed < off_market, closed).fillna(seen)

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from analysis.sales.columns.records import OTHER
-from analysis.sales.reading.dates import ENGLISH, THREE_NUMBERS, YEARS, parse_date
-from analysis.sales.reading.text import is_among, level_key, map_distinct
+from analysis.sales.reading.dates import DATE_TYPE, ENGLISH, THREE_NUMBERS, YEARS, parse_date
+from analysis.sales.reading.text import column_or_blank, is_among, level_key, map_distinct
 from analysis.sales.rows.deeds import deed_keys
 from analysis.sales.rows.identity import STREET_WORDS
 from analysis.sales.rows.keyless import is_flat
@@ -45,7 +45,7 @@ def find_repeats(frame: pd.DataFrame, content_keys: Sequence[str]) -> tuple[pd.S
     facts = ["home", "listing", "rental", "price", "living_area", "latitude", "longitude", "file", "row"]
     rows = frame.reindex(columns=facts)
     for key in ("sale_date", "list_date", "seen_date"):
-        rows[key] = frame[key] if key in frame else pd.Series(pd.NaT, index=frame.index, dtype="datetime64[s]")
+        rows[key] = column_or_blank(frame, key, DATE_TYPE)
     rows["unusable"] = frame[["price", "living_area"]].isna().any(axis=1)
     rows["blanks"] = frame[list(content_keys)].isna().sum(axis=1)
     rows["days"] = frame.get("days_on_market", 0)
@@ -69,9 +69,8 @@ def find_repeats(frame: pd.DataFrame, content_keys: Sequence[str]) -> tuple[pd.S
 
     twins = _undated_twins(sales)
     repeat[list(twins)] = True
-    same_home = pd.Series(
-        rows.loc[list(twins.values()), "home"].to_numpy(), index=rows.loc[list(twins), "home"].to_numpy(), dtype="str"
-    )
+    undated_homes, dated_homes = (rows.loc[list(labels), "home"].to_numpy() for labels in (twins, twins.values()))
+    same_home = pd.Series(dated_homes, index=undated_homes, dtype="str")
     return repeat.reindex(frame.index), same_home[same_home.index.notna() & ~same_home.index.duplicated()].dropna()
 
 
@@ -139,9 +138,8 @@ def from_two_sources(sales: pd.DataFrame, keys: pd.DataFrame) -> pd.Series:
     def both(key: str) -> tuple[pd.Series, pd.Series]:
         return pairs[key], pairs.get(f"{key}_known", pairs[key]).fillna(pairs[key])
 
-    agree = (np.subtract(*both("sale_date")).abs().dt.days <= RECORDING_LAG_DAYS) & (
-        pairs["known"] < pairs["known_known"]
-    )
+    agree = pairs["known"] < pairs["known_known"]
+    agree &= np.subtract(*both("sale_date")).abs().dt.days <= RECORDING_LAG_DAYS
     agree &= (np.divide(*both("living_area")) - 1).abs() <= TWIN_AREA_SHARE
     for key in rows.filter(["id", "url", *TELLING]):
         ours, theirs = (map_distinct(values, level_key) for values in both(key))

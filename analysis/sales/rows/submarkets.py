@@ -8,10 +8,11 @@ from itertools import chain
 import numpy as np
 import pandas as pd
 
-from analysis.sales.columns.records import OTHER, Records
+from analysis.sales.columns.records import Records
 from analysis.sales.columns.vocabulary import header_is, never_reason
 from analysis.sales.columns.words import words_in
 from analysis.sales.rows.identity import TOWN_ONWARDS
+from analysis.sales.segments import SEGMENT_ROLES
 
 MIN_SALES = 3  # They must be at different prices, since one deed or one slip may be copied to several rows.
 FURTHEST = np.log(30)  # Rows that are further from the market than this are in cents or in thousands.
@@ -34,7 +35,7 @@ def in_a_submarket(extreme: pd.Series, gap: pd.Series, limit: float, records: Re
         return found
     rows = records.frame.loc[gap.index]
     # Like faults share a tax class or a kind of deed too, so only a column that may describe the home counts.
-    features = [key for key, (header, *_) in records.headers.items() if key.startswith(OTHER) and _describes(header)]
+    features = [key for key, header in records.others.items() if _describes(header)]
     facts = pd.DataFrame({"gap": gap, "price": rows["price"], "size": np.log(rows["living_area"])})
     facts["size"] -= facts["size"].median()
     is_far = (gap.abs() >= limit / 2).to_numpy()
@@ -75,7 +76,7 @@ def _parts(values: pd.Series, extreme: pd.Series) -> Iterator[pd.Series]:
 
 
 def _places(rows: pd.DataFrame) -> Iterator[pd.Series]:
-    yield from (rows[key] for key in rows.filter(["property_type", "zip", "neighborhood", "city"]))
+    yield from (rows[key] for key in rows.filter(SEGMENT_ROLES))
     if "address" in rows:
         building = rows["address"].str.lower().str.replace(f"{UNIT}|{TOWN_ONWARDS}", "", regex=True)
         town = rows.get("zip", rows.get("city", pd.Series("", rows.index))).fillna("")
