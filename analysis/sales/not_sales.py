@@ -98,7 +98,7 @@ def homes_files(tables: Sequence[Table], settings: Settings) -> list[Table]:
 def own_outputs(tables: Sequence[Table], settings: Settings) -> dict[Path, str]:
     """The path of each table that we wrote, with words for its kind."""
     found: dict[Path, str] = {}
-    # Of two tables that hold each other's sales, the one that is tried first goes, so the smaller is tried first.
+    # If two tables hold the same sales, the first one tried is taken for the copy, so the smaller is tried first.
     for table in sorted(tables, key=lambda table: (table.rows, -_likeness(table))):
         rest = [other for other in tables if other is not table and other.grid.path not in found]
         if kind := table.output or _kind_beside(table, rest, settings):

@@ -20,7 +20,7 @@ def ratio_statistics(value: np.ndarray, price: np.ndarray) -> np.ndarray:
     """The statistics of USUAL_RANGES, in its order, along a new first axis.
 
     The median ratio is the level of the values. COD is their scatter about it, in percent. PRD is above 1,
-    and PRB below 0, when cheap homes are valued higher against their price than dear ones; PRB is the
+    and PRB below 0, when cheap homes are valued higher against their price than expensive ones; PRB is the
     proportional change in the ratio as value doubles.
     """
     ratio = value / price

@@ -28,7 +28,7 @@ class Reading(NamedTuple):
 
 
 class RoleCells:
-    """Sales are read by what a whole column shows. Given `habits`, each row is read by itself and by those."""
+    """Sales are read a column at a time. Homes to value come with the sales' `habits`, and are read row by row."""
 
     def __init__(self, grid: Grid, settings: Settings, habits: Habits | None = None) -> None:
         self.grid, self.settings, self.path, self.habits = grid, settings, grid.path, habits

@@ -38,7 +38,7 @@ ROWS_TO_JUDGE = 30
 MOST_ROWS_JUDGED = 3000
 FEWEST_RENTS_IN_A_PRICE = 40
 RISES = 0.3  # Living areas in the sample files have a rank correlation with price of 0.5 or more.
-FEW_SIZES, RISES_STEEPLY = 12, 0.6  # A few values are zones, unless price follows them as it follows flats' sizes.
+FEW_SIZES, RISES_STEEPLY = 12, 0.6  # With fewer distinct values, "area" may be a zone, so price must rise steeply.
 
 
 def _is_status(value: str) -> bool:
@@ -134,8 +134,8 @@ def fits(role: str, header: str, cells: pd.Series) -> bool:
     return True
 
 
-def rise_with(values: pd.Series, others: pd.Series) -> float | None:
-    """The rank correlation, where there are rows enough to tell."""
+def rank_correlation(values: pd.Series, others: pd.Series) -> float | None:
+    """Spearman's, or None with too few rows to tell."""
     pairs = pd.concat([values, others], axis=1, join="inner").dropna()
     if len(pairs) < ROWS_TO_JUDGE:
         return None
@@ -152,7 +152,7 @@ def acts_as_living_area(cells: pd.Series, prices: pd.Series | None) -> bool:
     values = rough_numbers(cells)
     if not USUAL["living_area"][0] <= values.median() <= LARGEST_BARE_AREA:
         return False
-    rise = None if prices is None else rise_with(values, without_rents(rough_numbers(prices)))
+    rise = None if prices is None else rank_correlation(values, without_rents(rough_numbers(prices)))
     return rise is None or rise >= (RISES_STEEPLY if values.nunique() < FEW_SIZES else RISES)
 
 

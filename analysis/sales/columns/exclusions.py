@@ -3,7 +3,7 @@
 import pandas as pd
 
 from analysis.sales.columns import leaks
-from analysis.sales.columns.evidence import is_whole_date, rise_with
+from analysis.sales.columns.evidence import is_whole_date, rank_correlation
 from analysis.sales.columns.fairness import AREA_NUMBER, Neighbours, about_people
 from analysis.sales.columns.private import ADDRESS, is_count, is_feature, names_a_part, private_number, private_reason
 from analysis.sales.columns.records import BOOKKEEPING, Records
@@ -97,4 +97,4 @@ def _tracks_time_on_market(sales: pd.DataFrame, values: pd.Series) -> bool:
     spans = [sales["days_on_market"]] if "days_on_market" in sales else []
     if "list_date" in sales and "sale_date" in sales:
         spans.append((sales["sale_date"] - sales["list_date"]).dt.days)
-    return any((rise_with(values, span) or 0) >= TRACKS_DAYS for span in spans)
+    return any((rank_correlation(values, span) or 0) >= TRACKS_DAYS for span in spans)

@@ -69,13 +69,13 @@ class Neighbours:
             if any(map(names_a_part, sample_of(values, MIN_AREAS))):
                 return False
             values = pd.Series(values.factorize()[0]).where(values.notna())
-        if any(_agreement(values, pairs) >= IN_ONE_AREA for area, pairs in self._in_one_area if area != key):
-            # More levels than that are names, such as buildings have.
+        if any(_kappa(values, pairs) >= IN_ONE_AREA for area, pairs in self._in_one_area if area != key):
+            # Text with many levels holds names, such as those of buildings, and is no statistic.
             return not is_text or values.nunique() < MIN_AREAS
         if is_text or values.nunique() < MIN_AREAS:
             return False
         is_irregular = not is_feature(header) and _has_few_irregular_values(values)
-        return is_irregular or _agreement(values, self._next_door) >= NEXT_DOOR
+        return is_irregular or _kappa(values, self._next_door) >= NEXT_DOOR
 
     @cached_property
     def _homes(self) -> pd.DataFrame:
@@ -118,7 +118,7 @@ def _pairs_within(groups: list[pd.Series]) -> np.ndarray:
     return np.array([following.index, following], int)
 
 
-def _agreement(values: pd.Series, pairs: np.ndarray) -> float:
+def _kappa(values: pd.Series, pairs: np.ndarray) -> float:
     """Cohen's kappa: how much more often the two homes of a pair have the same value than any two have."""
     ends = values.to_numpy(float)[pairs]
     ends = ends[:, ~np.isnan(ends).any(axis=0)]

@@ -19,7 +19,7 @@ NOISY_SHARE_SLACK = 0.15  # A share of the price has a slope of one on price and
 BLURRED = 0.1  # This share at each end of a band may overlap the next, as when the bands were cut from the list price.
 FOLLOWS = 0.15  # At a given area, a rent estimate has a steeper slope on price, and a building's fee has about none.
 MOST_ROWS, ROWS_COMPARED = 3000, 150
-CLOSER = 0.35  # A product is the price if it misses by under this share of what either column, or the area, does.
+CLOSER = 0.35  # A product is the price if its error is under this share of that of either column or the area.
 SHARES = np.linspace(0.0005, 0.9995, 400)
 NORMAL_SCORES = np.array([NormalDist().inv_cdf(share) for share in SHARES])
 
@@ -31,7 +31,7 @@ def _centred(*columns: np.ndarray) -> np.ndarray | None:
     return data - data.mean(axis=0) if len(data) >= MIN_ROWS else None
 
 
-def share_explained(values: np.ndarray, target: np.ndarray, controls: list[np.ndarray]) -> float:
+def partial_r_squared(values: np.ndarray, target: np.ndarray, controls: list[np.ndarray]) -> float:
     """Of what the controls leave unexplained in the target, the share that the values explain."""
     if (data := _centred(values, target, *controls)) is None:
         return 0.0
@@ -59,7 +59,7 @@ def gives_price_away(frame: pd.DataFrame, key: str, is_feature: bool = False) ->
         return _are_bands(values, price) or _are_bands(values, price / area.where(area > 0))
     logs, target, size = _log(values), _log(price), _log(area)
     on_price, on_area, error = _slopes(logs, target, size)
-    if share_explained(logs, target, [size]) >= LEAK_SHARE and IN_PROPORTION[0] <= on_price <= IN_PROPORTION[1]:
+    if partial_r_squared(logs, target, [size]) >= LEAK_SHARE and IN_PROPORTION[0] <= on_price <= IN_PROPORTION[1]:
         return True
     # A fee at rates so varied that it explains little still follows price and nothing else.
     is_varied_share = not is_feature and max(abs(on_price - 1), abs(on_area), error) < NOISY_SHARE_SLACK
@@ -68,13 +68,13 @@ def gives_price_away(frame: pd.DataFrame, key: str, is_feature: bool = False) ->
         return True
     # A price per bed or per lot area, and a rank, z-score or other rescaling of price.
     divisors = [_log(rows[other]) for other in ("beds", "baths", "lot_area") if other in rows and other != key]
-    shares = [share_explained(logs, target, [size, divisor]) for divisor in divisors]
+    shares = [partial_r_squared(logs, target, [size, divisor]) for divisor in divisors]
     # A difference from price, such as price less a rate per area.
-    shares.append(share_explained(values.to_numpy(float), price.to_numpy(float), [area.to_numpy(float)]))
+    shares.append(partial_r_squared(values.to_numpy(float), price.to_numpy(float), [area.to_numpy(float)]))
     for derived in (price, price / area.where(area > 0)):
         # A tax may start at zero.
         ours, theirs = (_normal_scores(each.where(values != 0)) for each in (values, derived))
-        shares.append(share_explained(ours, theirs, [size]))
+        shares.append(partial_r_squared(ours, theirs, [size]))
     return max(shares) >= (CERTAIN_SHARE if on_price < 0 else NEAR_CERTAIN_SHARE)
 
 
@@ -125,8 +125,8 @@ def follows_price(frame: pd.DataFrame, key: str) -> bool:
 def found_by_arithmetic(frame: pd.DataFrame, candidates: Sequence[str], features: Collection[str]) -> set[str]:
     """The candidates that, times or over another column, are the price.
 
-    Both columns of such a pair pass that test. So a measure is told from its rate: the one that goes is the one that
-    carries more of what living area leaves unexplained. Beside a sum of money, as a list price is, a ratio goes too.
+    Both columns of such a pair pass that test, as a lot's area and its price per acre do. The leak is the one that
+    explains more of the price once living area is allowed for. A ratio to a sum such as the list price is a leak too.
     `features` are the columns known to describe the home.
     """
     keys = [key for key in frame if frame[key].dtype == float and key != "price"]
@@ -152,7 +152,7 @@ def found_by_arithmetic(frame: pd.DataFrame, candidates: Sequence[str], features
             misses = np.abs(np.diff((price - sign * own)[known, None] - partner_sign * partners[known], axis=0))
             compared = np.isfinite(misses).sum(axis=0)
             for place in np.flatnonzero((compared >= MIN_ROWS) & ((misses < limit).sum(axis=0) > compared / 2)):
-                carried = [share_explained(each, price, [area]) for each in (own, partners[:, place])]
+                carried = [partial_r_squared(each, price, [area]) for each in (own, partners[:, place])]
                 if carried[0] >= carried[1] or (key not in features and measures[place % len(measures)] in features):
                     found.add(key)
     return found

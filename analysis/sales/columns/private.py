@@ -96,7 +96,7 @@ def is_known(header: str, values: pd.Series) -> bool:
     if words[-1:] in (("street",), ("road",)) or (words and words[-1] in NUMBERED):
         return False
     are_names = sum(map(_is_name, levels)) > MOST * len(levels)
-    # So many levels without one word that we know may be the names of streets, under a header such as "Terrace".
+    # Many levels with no word for a feature may be street names, under a header such as "Terrace".
     worded = [level for level in levels if sum(map(str.isalpha, level)) > 4 and NAMED_FREELY.isdisjoint(words)]
     are_names |= len(worded) >= MANY_LEVELS and all(lexicon("features").isdisjoint(words_in(each)) for each in worded)
     return names_areas(header) or (not are_names and (is_feature(header) or header_is("sale_terms", header)))

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from analysis.errors import InputError
 from analysis.sales.columns import evidence
 from analysis.sales.columns.evidence import PART_BATH_ROLES, PRICE_ROLES, STATUS_ROLES
-from analysis.sales.columns.vocabulary import Likeness, header_is, header_key, role_of
+from analysis.sales.columns.vocabulary import HeaderMatch, header_is, header_key, role_of
 from analysis.sales.columns.words import UNKNOWN, WORD, ideas_in, meaning
 from analysis.sales.reading.grid import Grid
 from analysis.sales.reading.numbers import parse_numbers
@@ -34,7 +34,7 @@ def recognise(grid: Grid, settings: Settings, habits: Habits | None = None) -> d
     chosen = _named_in_settings(grid, settings)
     settled = {*chosen, *(role for role, header in settings.columns.items() if not header)}
     settled.update(PRICE_ROLES if settings.columns.get("price") and {"price", "list_price"} & chosen.keys() else ())
-    by_role: dict[str, dict[int, Likeness]] = defaultdict(dict)
+    by_role: dict[str, dict[int, HeaderMatch]] = defaultdict(dict)
     for place, found in enumerate(_by_header(grid, habits)):
         if found and place not in chosen.values():
             by_role[found.role][place] = found
@@ -74,27 +74,27 @@ def _named_in_settings(grid: Grid, settings: Settings) -> dict[str, int]:
     return chosen
 
 
-def _by_header(grid: Grid, habits: Habits | None) -> list[Likeness | None]:
+def _by_header(grid: Grid, habits: Habits | None) -> list[HeaderMatch | None]:
     firsts = [match[0] if (match := WORD.match(header)) else "" for header in grid.headers]
     shared = Counter(firsts)
 
-    def likeness(header: str, first: str) -> Likeness | None:
+    def match_of(header: str, first: str) -> HeaderMatch | None:
         if habits and (role := habits.roles.get(header_key(header))):
-            return Likeness(role, AS_IN_SALES)
+            return HeaderMatch(role, AS_IN_SALES)
         if habits and header in ROLES:
             found = role_of(header)
-            return Likeness(found.role if found else header, ROLE_NAME)
+            return HeaderMatch(found.role if found else header, ROLE_NAME)
         if habits and header_key(header) in habits.roles:
             return None
         # A word that starts most headers names their source, as in `tbl_price`, `tbl_beds`, `tbl_baths`.
         is_prefix = ideas_in(first) == (UNKNOWN,) and shared[first] >= max(MIN_SHARING_PREFIX, len(firsts) / 2)
         return role_of(header) or (role_of(header.removeprefix(first)) if is_prefix else None)
 
-    return list(map(likeness, grid.headers, firsts))
+    return list(map(match_of, grid.headers, firsts))
 
 
 def _ranked(
-    grid: Grid, role: str, found: dict[int, Likeness], chosen: dict[str, int], by_values: bool
+    grid: Grid, role: str, found: dict[int, HeaderMatch], chosen: dict[str, int], by_values: bool
 ) -> list[Candidate]:
     counts = {place: int(grid.cells[place].count()) if by_values else 1 for place in found}
     prices = next((grid.cells[chosen[role]] for role in PRICE_ROLES if role in chosen), None)

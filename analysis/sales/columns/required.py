@@ -67,7 +67,7 @@ def _likely(grid: Grid, role: str) -> list[int]:
         ideas = set(ideas_in(grid.headers[place]))
         is_hinted = bool(ideas & HINTS[role])
         pairs = ((values, each) if role == "price" else (each, values) for each in partners if not each.equals(values))
-        rises = (evidence.rise_with(evidence.without_rents(prices), areas) for prices, areas in pairs)
+        rises = (evidence.rank_correlation(evidence.without_rents(prices), areas) for prices, areas in pairs)
         rise = max(filter(None, rises), default=None)
         needs_no_rise = is_hinted or len(grid.cells) < evidence.ROWS_TO_JUDGE
         if needs_no_rise if rise is None else rise >= evidence.RISES:

@@ -20,7 +20,7 @@ UNIT_SUFFIX = re.compile(
 )
 
 
-class Likeness(NamedTuple):
+class HeaderMatch(NamedTuple):
     role: str
     rank: int  # The likeliest of a role's headers has rank 0.
     by_words: bool = False  # The header is not listed, but means the same as one that is.
@@ -49,31 +49,29 @@ def header_key(header: str) -> str:
     return _aliases().get(key, key)
 
 
-def _listed() -> list[tuple[str, Likeness]]:
+def _listed() -> list[tuple[str, HeaderMatch]]:
     roles = word_lists("known")["headers"].items()
     return [
-        (name, Likeness(role, rank)) for role, groups in roles for rank, names in enumerate(groups) for name in names
+        (name, HeaderMatch(role, rank)) for role, groups in roles for rank, names in enumerate(groups) for name in names
     ]
 
 
 @cache
-def _by_key() -> dict[str, Likeness]:
-    return {header_key(header): likeness for header, likeness in _listed()}
+def _by_key() -> dict[str, HeaderMatch]:
+    return {header_key(header): match for header, match in _listed()}
 
 
 @cache
-def _by_meaning() -> dict[frozenset[str], Likeness]:
+def _by_meaning() -> dict[frozenset[str], HeaderMatch]:
     """From the listed headers whose every word counts: "total value" says more than "value" does."""
-    wordy = [(ideas_in(header), likeness) for header, likeness in reversed(_listed())]
+    wordy = [(ideas_in(header), match) for header, match in reversed(_listed())]
     return {
-        meaning(ideas): likeness._replace(by_words=True)
-        for ideas, likeness in wordy
-        if not {FILLER, UNKNOWN} & set(ideas)
+        meaning(ideas): match._replace(by_words=True) for ideas, match in wordy if not {FILLER, UNKNOWN} & set(ideas)
     }
 
 
 @lru_cache(maxsize=4096)
-def role_of(header: str) -> Likeness | None:
+def role_of(header: str) -> HeaderMatch | None:
     key = re.sub("^(approx(imate)?|char)", "", header_key(header))
     if found := _by_key().get(key):
         return found
@@ -83,7 +81,7 @@ def role_of(header: str) -> Likeness | None:
     return None if key.startswith("priceper") else _by_words(header) or _by_parts(header)
 
 
-def _by_parts(header: str) -> Likeness | None:
+def _by_parts(header: str) -> HeaderMatch | None:
     """A path from JSON goes by its last part, and `City/Town` by the role that both of its parts have."""
     *outer, last = parts = re.split(r"[./]|__", re.sub(r"(?i)[./](value|raw|line)$", "", header))
     if parts == [header]:
@@ -100,10 +98,10 @@ def _by_parts(header: str) -> Likeness | None:
     is_other = ideas & {ELSEWHERE, "price", "fee", "land", "assessed"} or words & lexicon("features", "measures")
     if is_other or found.rank > 1 or meaning(ideas_in(last)) in VAGUE:
         return None
-    return Likeness(found.role, found.rank + PREFIXED_RANK, by_words=True)
+    return HeaderMatch(found.role, found.rank + PREFIXED_RANK, by_words=True)
 
 
-def _by_words(header: str) -> Likeness | None:
+def _by_words(header: str) -> HeaderMatch | None:
     ideas = ideas_in(header)
     if found := _by_meaning().get(meaning(ideas)):
         return None if meaning(ideas) in VAGUE else found

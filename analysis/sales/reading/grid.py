@@ -197,7 +197,7 @@ def _find_header(top: Sequence[Row], settings: Settings) -> tuple[tuple[int, int
     filled = [[cell for cell in row if cell.strip()] for row in top]
     if not any(filled):
         return (0, 0), 0
-    # A header counts once, or a row of flags would pass for one with a column called Y many times over.
+    # Each distinct cell counts once. "Y" is a known header, so a row of Y flags would otherwise win.
     hits = [0 if _is_numbers(row) else sum(map(is_known, set(row[: limits.MAX_COLUMNS + 1]))) for row in filled]
     if max(hits) >= 2:
         place = max(range(len(top)), key=lambda index: (hits[index], len(filled[index])))

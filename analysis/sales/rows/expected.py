@@ -16,7 +16,7 @@ MAD_TO_SD = 1.4826
 LEAST_SPREAD = 0.05
 UNFITTED_SPREAD = 0.25
 MEDIAN_ERROR = 1.25  # The standard error of a median is this many times that of a mean.
-# A discount in log price under the first always counts as none, and one over the second never does.
+# A discount in log price is taken for chance up to a limit, which is kept between these two bounds.
 NO_DISCOUNT = (0.04, 0.08)
 WILD_SCATTER = 3  # The multiple is large because the spread is measured on the fitted rows, and so runs low.
 SLOPES = (0.3, 1.3)  # In any real market, the slope of log price on log area lies in this range.
@@ -39,37 +39,37 @@ class Expected(NamedTuple):
 def expected_prices(rows: pd.DataFrame, suspect: pd.Series) -> Expected:
     """Log price as a line in log area, plus the median offset of the home's type, places and half-year.
 
-    The suspect rows get a price too, but have no say in it.
+    The suspect rows get a price too, but are left out of the fit.
     """
     log_area, log_price = np.log(rows["living_area"]), np.log(rows["price"])
     trusted = ~suspect[rows.index]
     trusted |= trusted.sum() < min(MIN_SALES, len(rows) / 4)
-    # Rows that share a day and a price may be one deed, and must not vouch for each other.
-    teaches = trusted & ~rows.duplicated(["sale_date", "price"], keep=False) if "sale_date" in rows else trusted
-    if teaches.sum() < max(MIN_SALES, trusted.sum() / 4):
-        teaches = trusted
-    if teaches.sum() < MIN_SALES:
-        fitted = log_area + (log_price - log_area)[teaches].median()
+    # Rows that share a day and a price may be one deed, so they are left out of the fit too.
+    in_fit = trusted & ~rows.duplicated(["sale_date", "price"], keep=False) if "sale_date" in rows else trusted
+    if in_fit.sum() < max(MIN_SALES, trusted.sum() / 4):
+        in_fit = trusted
+    if in_fit.sum() < MIN_SALES:
+        fitted = log_area + (log_price - log_area)[in_fit].median()
         return Expected(np.exp(fitted), log_price - fitted, UNFITTED_SPREAD, is_fitted=False)
     groups = _groups(rows)
     offsets = pd.DataFrame(0.0, index=rows.index, columns=range(len(groups)))
     for _ in range(ROUNDS):
         rest = log_price - offsets.sum(axis=1)
-        line = _resistant_line(log_area, rest, teaches)
+        line = _resistant_line(log_area, rest, in_fit)
         for place, group in enumerate(groups):
-            left = (log_price - line - offsets.sum(axis=1) + offsets[place]).where(teaches).groupby(group)
+            left = (log_price - line - offsets.sum(axis=1) + offsets[place]).where(in_fit).groupby(group)
             offsets[place] = left.transform("median").where(left.transform("count") >= MIN_GROUP, 0.0)
     fitted = line + offsets.sum(axis=1)
-    spread = MAD_TO_SD * (log_price - fitted)[teaches].abs().median()
+    spread = MAD_TO_SD * (log_price - fitted)[in_fit].abs().median()
     return Expected(np.exp(fitted), log_price - fitted, max(float(spread), LEAST_SPREAD))
 
 
-def _resistant_line(x: pd.Series, y: pd.Series, teaches: pd.Series) -> pd.Series:
+def _resistant_line(x: pd.Series, y: pd.Series, in_fit: pd.Series) -> pd.Series:
     """Tukey's line, through the medians of the smallest and the largest third."""
-    low, high = (teaches & side for side in (x <= x[teaches].quantile(1 / 3), x >= x[teaches].quantile(2 / 3)))
+    low, high = (in_fit & side for side in (x <= x[in_fit].quantile(1 / 3), x >= x[in_fit].quantile(2 / 3)))
     run = x[high].median() - x[low].median()
     slope = np.clip((y[high].median() - y[low].median()) / run, *SLOPES) if run > 0 else 1.0
-    return slope * x + (y - slope * x)[teaches].median()
+    return slope * x + (y - slope * x)[in_fit].median()
 
 
 def _groups(rows: pd.DataFrame) -> list[np.ndarray]:

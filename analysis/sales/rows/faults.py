@@ -36,10 +36,10 @@ def rents(frame: pd.DataFrame) -> pd.Series:
     """
     area = frame["living_area"].where(frame["living_area"] > 0)
     rates = (frame["price"] / area.fillna(area.median()))[frame["price"] > TOKEN_PRICE].dropna()
-    none, dear = pd.Series(False, index=frame.index), without_rents(rates)
-    if min(len(dear), len(rates) - len(dear)) < MIN_RENTS:
+    none, high = pd.Series(False, index=frame.index), without_rents(rates)
+    if min(len(high), len(rates) - len(high)) < MIN_RENTS:
         return none
-    between = np.sqrt(dear.median() * rates.drop(dear.index).median())
+    between = np.sqrt(high.median() * rates.drop(high.index).median())
     is_low = (rates < between).reindex(frame.index, fill_value=False)
     months = rates[rates >= between].median() / rates[rates < between].median()
     rise = frame["price"][is_low].rank().corr(area[is_low].rank())
@@ -109,7 +109,7 @@ def far_from_usual_rate(rows: pd.DataFrame) -> pd.Series:
 
 
 def _far_from_expected(rows: pd.DataFrame, gap: pd.Series, limit: float) -> pd.Series:
-    """The fit knows nothing of land: a cottage on acres is dear, and a mobile home may or may not own its plot."""
+    """The fit knows nothing of land: a cottage on acres is expensive, and a mobile home may or may not own its plot."""
     land = pd.Series(0.0, index=rows.index)
     if "lot_area" in rows:
         lots = rows["lot_area"].where(rows["lot_area"] > 0) / rows["living_area"]

@@ -145,7 +145,7 @@ class _Checked(NamedTuple):
 def _check_words(
     records: Records, priced: pd.DataFrame, not_a_home: pd.Series, several: pd.Series, settings: Settings
 ) -> _Checked:
-    """A word is only a suspicion. What the rows that it marks sold for, against the other rows, decides."""
+    """Test the words that mark a row as no ordinary sale of a home: a mark is dropped if its rows' prices belie it."""
     index, notes = records.frame.index, []
     shares, land, non_market = marks.part_shares(records), marks.sold_as_land(records), marks.non_market(records)
 
