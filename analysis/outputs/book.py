@@ -6,6 +6,8 @@ from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 
+from markupsafe import Markup
+
 from analysis import inputs, notice
 from analysis.assets import COMMON, GENERATED, bundled, files_under, overrides
 from analysis.errors import InputError, Mistakes
@@ -16,11 +18,10 @@ from analysis.outputs.notes import notes_chapter, read_notes
 from analysis.outputs.own_chapters import FOLDER, copy_chapters, home_page
 from analysis.outputs.proofread import Draft, proofread
 from analysis.outputs.shortcodes import Shortcodes
-from analysis.outputs.side_by_side import comparisons
-from analysis.present import escape, formats, phrases
+from analysis.present import escape, formats, phrases, side_by_side
 from analysis.present.brand import PLAIN, Look
+from analysis.present.markup import markdown, spreadsheet
 from analysis.present.page import Page, Study
-from analysis.present.side_by_side import by_currency
 from analysis.results import Results
 
 Parts = dict[str, list[str]]  # Each study's name leads to its chapters.
@@ -48,7 +49,7 @@ def book_files(root: Path, studies: Sequence[Study], look: Look = PLAIN) -> dict
     # The brand is already in the theme and the layout, in colours that can be read, so Quarto is not to apply it too.
     configuration = {"book": book, "shortcodes": [f"{COMMON}/shortcodes.lua"], "brand": False}
     configuration["cover-lines"] = list(map(escape.metadata, _cover_lines(all_results)))
-    configuration["opens-with-comparison"] = bool(by_currency(all_results))
+    configuration["opens-with-comparison"] = bool(side_by_side.by_currency(all_results))
     if look.logo:
         book["sidebar"] = {
             "logo": f"{COMMON}/{look.logo.name}",
@@ -78,11 +79,28 @@ def _write_narrative(
             files[name] = narrative.write(template, context).encode()
         parts[study.results.name] = list(chapters)
     all_results = [study.results for study in studies.values()]
-    opening = comparisons(all_results, briefs.look, files) | {"cover_lines": _cover_lines(all_results)}
+    opening = _comparisons(all_results, briefs.look, files) | {"cover_lines": _cover_lines(all_results)}
     for name, template, prefix in (("_summary.md", "summary", f"{GENERATED}/"), ("provenance.qmd", "provenance", "")):
         pages = [Page(study, slug, files, f"{prefix}{slug}/").context() for slug, study in studies.items()]
         files[name] = narrative.write(template, {"studies": pages, **opening}).encode()
     return parts
+
+
+def _comparisons(studies: Sequence[Results], look: Look, files: dict[str, bytes]) -> dict[str, object]:
+    """The tables and charts that open a report of several studies. Their files are added to `files`."""
+    groups, blocks = side_by_side.by_currency(studies), list[Markup]()
+    for number, group in enumerate(groups, 1):
+        name, table = "side-by-side" + f"-{number}" * (number > 1), side_by_side.table(group)
+        files[f"{name}.csv"] = spreadsheet.to_csv(table).encode("utf-8-sig")
+        blocks.append(markdown.table(table, f"tbl-{name}", f"{GENERATED}/{name}.csv"))
+        if overlap := side_by_side.overlap(group):
+            from analysis.present.figures import draw_overlap  # Only then is matplotlib loaded.
+
+            files |= draw_overlap(name, overlap, look)
+            about, path = json.loads(files.pop(f"{name}.json")), f"{GENERATED}/{name}"
+            blocks.append(markdown.figure(f"{path}.svg", f"fig-{name}", narrow_path=f"{path}-narrow.svg", **about))
+    is_mixed = len(studies) > 1 and [len(group) for group in groups] != [len(studies)]
+    return {"comparisons": blocks, "currencies_differ": is_mixed}
 
 
 def _cover_lines(studies: Sequence[Results]) -> list[str]:

@@ -4,10 +4,10 @@ import json
 import textwrap
 from collections.abc import Iterator
 
-from analysis.outputs.cells import plain_cell
 from analysis.present import phrases
 from analysis.present.escape import to_csv
 from analysis.present.formats import Voice, counted
+from analysis.present.markup.spreadsheet import plain_cell
 from analysis.sales.columns.predictors import LANDMARK
 from analysis.sales.columns.remarks import REMARKS
 from analysis.sales.columns.vocabulary import role_of

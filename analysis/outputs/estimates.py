@@ -5,9 +5,9 @@ from functools import partial
 
 import pandas as pd
 
-from analysis.outputs.cells import plain_cell
 from analysis.present import claims, phrases
 from analysis.present.escape import to_csv
+from analysis.present.markup.spreadsheet import plain_cell
 from analysis.results.homes import Home
 from analysis.results.roll import Roll
 

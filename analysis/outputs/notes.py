@@ -8,7 +8,7 @@ from uuid import uuid4
 
 from analysis import inputs
 from analysis.errors import InputError, Mistakes
-from analysis.outputs.markdown import ANY_SHORTCODE, IMAGE, as_one_chapter, line_at, prose
+from analysis.outputs.markdown_syntax import ANY_SHORTCODE, IMAGE, as_one_chapter, line_at, prose
 from analysis.outputs.own_chapters import front_matter
 from analysis.outputs.quotes import quotable, ways_to_write, with_named_rows
 from analysis.outputs.shortcodes import Call, replace_calls

@@ -18,7 +18,7 @@ import yaml
 from analysis import inputs, notice
 from analysis.assets import GENERATED
 from analysis.errors import InputError, Mistakes
-from analysis.outputs.markdown import FRONT_MATTER, as_one_chapter, line_at, prose, top_headings
+from analysis.outputs.markdown_syntax import FRONT_MATTER, as_one_chapter, line_at, prose, top_headings
 from analysis.outputs.proofread import INCLUDE, Draft
 from analysis.outputs.shortcodes import Call, Shortcodes, replace_calls
 

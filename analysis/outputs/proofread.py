@@ -12,7 +12,7 @@ from urllib.parse import unquote
 from analysis import inputs
 from analysis.assets import GENERATED
 from analysis.errors import InputError
-from analysis.outputs.markdown import ANY_SHORTCODE, COMMENT_OR_CODE, IMAGE, blanked, line_at, prose
+from analysis.outputs.markdown_syntax import ANY_SHORTCODE, COMMENT_OR_CODE, IMAGE, blanked, line_at, prose
 from analysis.present.templating import nearest
 
 OUR_SHORTCODES = ("result", "figure", "table")

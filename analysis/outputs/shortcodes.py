@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from analysis.errors import InputError, Mistakes
-from analysis.outputs.markdown import COMMENT_OR_CODE
+from analysis.outputs.markdown_syntax import COMMENT_OR_CODE
 from analysis.outputs.quotes import ESTIMATE_FIELDS, by_name, name_to_use, quotable, ways_to_write
 from analysis.present import escape, formats
 from analysis.present.page import Page, Study

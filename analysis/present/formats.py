@@ -119,6 +119,11 @@ def decimal_with_range(estimate: Estimate, places: int = 2) -> str:
     return f"{decimal(estimate.value, places)} ({decimal_range(estimate, places)})"
 
 
+def by_sign(estimate: Estimate, above: str, below: str, unclear: str) -> str:
+    """A direction is claimed only where the whole interval agrees."""
+    return (unclear, above, below)[estimate.sign]
+
+
 def magnitude(estimate: Estimate) -> Estimate:
     """A clear effect without its sign, for a sentence that says "less" in words."""
     return estimate.map(abs) if estimate.sign < 0 else estimate

@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from analysis.present.claims.signs import by_sign
+from analysis.present.formats import by_sign
 from analysis.results.effects import Beside, Effects, Feature, LargeHomes, LevelEffect, NumberEffect, StandIn
 from analysis.results.first_model import FirstModel
+from analysis.stats.intervals import Estimate
 
 Effect = NumberEffect | LevelEffect
 AGREEMENT = 1e-6
@@ -19,6 +20,11 @@ def weights_agree(model: FirstModel) -> bool:
 
 def explains_any(r_squared: float) -> bool:
     return round(r_squared, 2) > 0
+
+
+def more_or_less(estimate: Estimate) -> str:
+    """Empty where the interval includes zero."""
+    return by_sign(estimate, "more", "less", "")
 
 
 def large_home_verdict(homes: LargeHomes) -> str:

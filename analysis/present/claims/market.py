@@ -6,8 +6,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from analysis.present.claims.signs import by_sign
-from analysis.present.formats import MONTHS
+from analysis.present.formats import MONTHS, by_sign
 from analysis.results import Results
 from analysis.results.description import Description, Quarter, SaleToList, Typical
 from analysis.results.market import Change, Peak, Segment, Trend

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from analysis.present.claims.signs import by_sign
+from analysis.present.formats import by_sign
 from analysis.results import Results
 from analysis.results.comparison import BASELINE, Comparison, ForestResult, Importance, Score
 from analysis.results.valuation import Accuracy, Coverage, NewestTest, RatioStudy

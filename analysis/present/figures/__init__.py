@@ -6,7 +6,7 @@ from contextlib import nullcontext
 from functools import partial
 
 from analysis.present.brand import PLAIN, Look
-from analysis.present.figures import assessments, comparables, effects, maps, market, models, monthly, patterns
+from analysis.present.figures import assessments, comparables, maps, market, models, patterns, worth
 from analysis.present.figures.drawing import Drawing
 from analysis.present.figures.style import styled, to_svg
 from analysis.present.formats import Voice
@@ -19,11 +19,11 @@ FIGURES: dict[str, Callable[[Results, Voice], Drawing | None]] = {
     "pairs": patterns.pairs,
     "map": maps.prices,
     "location": maps.location,
-    "curves": effects.curves,
+    "curves": worth.curves,
     "residuals": maps.residuals,
     "assessor-map": assessments.ratio_map,
     "area-correlations": patterns.area_correlations,
-    "months": monthly.series,
+    "months": market.monthly_series,
     "index": market.index,
     "prices": market.prices,
     "volume": market.volume,

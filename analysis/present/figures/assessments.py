@@ -21,8 +21,8 @@ def deciles(results: Results, voice: Voice) -> Drawing | None:
     figure = style.new_figure(2.9)
     axes = figure.subplots()
     axes.axhline(level, color=style.MUTED, linewidth=0.9, linestyle="dashed")
-    axes.vlines(tenths, lows, highs, color=style.BLUE, linewidth=1.2, alpha=0.55)
-    axes.plot(tenths, ratios, "o-", color=style.BLUE, linewidth=1.6, markersize=5)
+    axes.vlines(tenths, lows, highs, color=style.PRIMARY, linewidth=1.2, alpha=0.55)
+    axes.plot(tenths, ratios, "o-", color=style.PRIMARY, linewidth=1.6, markersize=5)
     axes.annotate(
         f"All homes\n{formats.percent(level, places)}", (1, level), xycoords=axes.get_yaxis_transform(),
         xytext=(4, 0), textcoords="offset points", va="center", color=style.MUTED,

@@ -37,7 +37,7 @@ def comparables_map(results: Results, voice: Voice, home: Home) -> Drawing | Non
     figure, axes = base_map.frame(shown, reach, MAP_HEIGHT, margin=0.16)
     _number(axes, points, list(located), points / (2.6 * reach))
     if is_placed:
-        axes.plot(0, 0, "*", color=style.ORANGE, markersize=17, markeredgecolor="white", zorder=4)
+        axes.plot(0, 0, "*", color=style.ACCENT, markersize=17, markeredgecolor="white", zorder=4)
     base_map.furnish(axes, reach, voice.units.distances)
     streets.credit(axes, results.sales.map_layers)
     style.fix_margins(figure, 0.04, 0.04 + streets.credit_height(axes))
@@ -70,10 +70,10 @@ def market_change(results: Results, voice: Voice, home: Home) -> Drawing | None:
         return None
     figure = style.new_figure(LINE_HEIGHT)
     axes = figure.subplots()
-    axes.plot(home.index.index, home.index, color=style.BLUE, linewidth=2)
+    axes.plot(home.index.index, home.index, color=style.PRIMARY, linewidth=2)
     axes.axhline(0, color=style.INK, linewidth=0.6)
     axes.plot(
-        pd.Timestamp(home.valued_at), 0, "*", color=style.ORANGE, markersize=15, markeredgecolor="white", zorder=4
+        pd.Timestamp(home.valued_at), 0, "*", color=style.ACCENT, markersize=15, markeredgecolor="white", zorder=4
     )
     points = np.column_stack([dates.date2num(list(dated.values())), home.index[list(dated.values())]])
     low, high = min(home.index.min(), -0.03), max(home.index.max(), 0.03)
@@ -96,10 +96,12 @@ def _number(axes: Axes, points: np.ndarray, numbers: list[int], across_figure: n
     for place, here in enumerate(across_figure):
         near = (first for first in groups if np.linalg.norm(here - across_figure[first]) < NEAR_SHARE)
         groups.setdefault(next(near, place), []).append(place)
-    box = {"boxstyle": "round,pad=0.25", "facecolor": style.BLUE, "edgecolor": "white", "linewidth": 0.6}
+    box = {"boxstyle": "round,pad=0.25", "facecolor": style.PRIMARY, "edgecolor": "white", "linewidth": 0.6}
     for places in groups.values():
         x, y = points[places].T
-        axes.plot(x, y, "o", color=style.BLUE, markersize=4.5, markeredgecolor="white", markeredgewidth=0.4, zorder=5)
+        axes.plot(
+            x, y, "o", color=style.PRIMARY, markersize=4.5, markeredgecolor="white", markeredgewidth=0.4, zorder=5
+        )
         axes.annotate(
             ", ".join(str(numbers[place]) for place in places), (x.mean(), y.max()), xytext=(0, 7),
             textcoords="offset points", ha="center", va="bottom", color="white", fontsize=8, bbox=box, zorder=6,

@@ -12,12 +12,15 @@ from analysis.present.figures import style
 from analysis.present.figures.drawing import Drawing, Reading
 from analysis.present.formats import Voice, capital
 from analysis.present.side_by_side import Overlap
+from analysis.present.tables.monthly import measures
 from analysis.results import Results
 from analysis.results.period import Period
 from analysis.stats.periods import recent_rows
 
 MIN_QUARTERS = 5
+MIN_MONTHS, MOST_MONTHS = 6, 60
 MOST_TYPES = 4
+COUNTS = ("sales", "new_listings", "inventory", "months_of_supply")  # Their axes start at zero.
 LEAST_REACH = 0.1  # The axis reaches this far either way, so that a flat market does not look stormy.
 
 
@@ -27,10 +30,10 @@ def prices(results: Results, voice: Voice) -> Drawing:
     axes = figure.subplots()
     low, high = values.min() / 1.01, values.max() * 1.01
     edges = np.geomspace(low, high, int(np.clip(1.6 * len(values) ** 0.5, 8, 60)))
-    counts, _, _ = axes.hist(values, list(edges), color=style.BLUE, edgecolor="white", linewidth=0.4)
+    counts, _, _ = axes.hist(values, list(edges), color=style.PRIMARY, edgecolor="white", linewidth=0.4)
     style.log_axis(axes, "x", low, high, voice.short, most=5 if style.is_narrow() else 9)
     style.label_ticks(axes.yaxis, formats.number, 4, integer=True)
-    axes.axvline(median, color=style.ORANGE)
+    axes.axvline(median, color=style.ACCENT)
     axes.annotate(
         f"Median {voice.exact(median)}",
         (median, 1),
@@ -70,15 +73,15 @@ def index(results: Results, voice: Voice) -> Drawing | None:
     months = trend.months
     figure = style.new_figure(2.7)
     axes = figure.subplots()
-    band = axes.fill_between(months.index, months["low"], months["high"], color=style.BLUE, alpha=0.15, linewidth=0)
+    band = axes.fill_between(months.index, months["low"], months["high"], color=style.PRIMARY, alpha=0.15, linewidth=0)
     medians = months["median"]
     (dots,) = axes.plot(months.index, medians, "o", color=style.GREY, markersize=3)
-    (line,) = axes.plot(months.index, months["value"], color=style.BLUE, linewidth=2)
+    (line,) = axes.plot(months.index, months["value"], color=style.PRIMARY, linewidth=2)
     alone = months["value"].where(months["value"].shift(1).isna() & months["value"].shift(-1).isna())
-    axes.plot(months.index, alone, "o", color=style.BLUE, markersize=3)
+    axes.plot(months.index, alone, "o", color=style.PRIMARY, markersize=3)
     change = claims.market.key_change(trend)
     compared = months["value"].iloc[[months.index.searchsorted(pd.Timestamp(change.earlier.last)) - 1, -1]]
-    (marks,) = axes.plot(compared.index, compared, "o", color=style.ORANGE, markersize=5.5)
+    (marks,) = axes.plot(compared.index, compared, "o", color=style.ACCENT, markersize=5.5)
     style.label_ticks(axes.yaxis, voice.short, 5)
     time_axis(axes, len(months))
     entries: list[tuple[object, str]] = [((band, line), "The same home, with its 95% band")]
@@ -124,7 +127,7 @@ def type_indices(results: Results, voice: Voice) -> Drawing | None:
         axes = figure.add_subplot(down, across, panel + 1)
         for other in levels:
             axes.plot(other.index, other, color=style.GREY, linewidth=0.7)
-        axes.plot(level.index, level, color=style.BLUE, linewidth=1.8)
+        axes.plot(level.index, level, color=style.PRIMARY, linewidth=1.8)
         axes.set_title(style.wrapped(capital(kind.label), 60 // (across + style.is_narrow()), 1))
         style.label_ticks(axes.yaxis, style.signed_percent, 4)
         axes.update_datalim([(axes.dataLim.x0, side * LEAST_REACH) for side in (-1, 1)])
@@ -174,12 +177,12 @@ def volume(results: Results, voice: Voice) -> Drawing | None:
     axes = figure.subplots()
     middles = [float(dates.date2num(pd.Period(each.quarter).start_time + pd.Timedelta(days=45))) for each in quarters]
     compared = (found.latest, found.year_ago)
-    faces = ["white" if not each.complete else style.BLUE if each in compared else style.GREY for each in quarters]
-    edges = [style.BLUE if each in compared else style.GREY for each in quarters]
+    faces = ["white" if not each.complete else style.PRIMARY if each in compared else style.GREY for each in quarters]
+    edges = [style.PRIMARY if each in compared else style.GREY for each in quarters]
     axes.bar(middles, [each.sales for each in quarters], 75, color=faces, edgecolor=edges)
     style.label_ticks(axes.yaxis, formats.count, 4, integer=True)
     time_axis(axes, round((middles[-1] - middles[0]) / 30) + 3)
-    entries = [(style.marker("s", style.BLUE), "The latest complete quarter, and a year before")]
+    entries = [(style.marker("s", style.PRIMARY), "The latest complete quarter, and a year before")]
     if not all(each.complete for each in quarters):
         entries.append((style.marker("s", style.GREY, markerfacecolor="white"), "Incomplete"))
     style.legend(figure, entries)
@@ -203,7 +206,7 @@ def seasons(results: Results, voice: Voice) -> Drawing | None:
     figure = style.new_figure(1.5)
     axes, months = figure.subplots(), range(len(trend.seasons))
     axes.vlines(months, [each.low for each in trend.seasons], [each.high for each in trend.seasons], color=style.GREY)
-    axes.plot(months, [each.value for each in trend.seasons], "o", color=style.BLUE, markersize=4)
+    axes.plot(months, [each.value for each in trend.seasons], "o", color=style.PRIMARY, markersize=4)
     axes.axhline(0, color=style.INK, linewidth=0.6)
     axes.set_xticks(months, [name[: 1 if style.is_narrow() else 3] for name in formats.MONTHS])
     axes.grid(axis="x", visible=False)
@@ -216,4 +219,40 @@ def seasons(results: Results, voice: Voice) -> Drawing | None:
             Reading(month, season.value, f"{formats.MONTHS[month]}: {formats.change_with_range(season)}")
             for month, season in enumerate(trend.seasons)
         ],
+    )
+
+
+def monthly_series(results: Results, voice: Voice) -> Drawing | None:
+    if not (latest := results.description.latest) or not results.description.months:
+        return None
+    table = pd.DataFrame(map(vars, results.description.months))
+    table = table.set_axis(pd.to_datetime(table["month"]) + pd.Timedelta(days=14))
+    table = table[: pd.Timestamp(latest.recent.period.last)].tail(MOST_MONTHS)
+    lines = measures(voice, latest.counts_the_market)
+    values = table[list(lines)].astype(float).where(table["complete"], axis=0)
+    if not (keys := [key for key in lines if values[key].count() >= MIN_MONTHS]):
+        return None
+    across = 1 if style.is_narrow() else 3 if len(keys) in (3, 5, 6) else 2
+    down = -(-len(keys) // across)
+    figure, readings = style.new_figure(1.35 * down), list[Reading]()
+    for place, key in enumerate(keys, 1):
+        axes, (label, show) = figure.add_subplot(down, across, place), lines[key]
+        axes.plot(values.index, values[key], color=style.PRIMARY, linewidth=1.2, marker="o", markersize=1.5)
+        axes.plot(dates.date2num(values.index[-1]), values[key].iloc[-1], "o", color=style.ACCENT, markersize=4.5)
+        axes.set_title(label)
+        if key in COUNTS:
+            axes.set_ylim(0, 1.1 * max(np.nanmax(values[key]), 1))
+        ticks = {"median_price": voice.short, "months_of_supply": formats.number}.get(key, show)
+        style.label_ticks(axes.yaxis, ticks, 3, integer=key != "sale_to_list")
+        time_axis(axes, len(values), most=2)
+        for when, value in zip((known := values[key].dropna()).index, known, strict=True):
+            text = f"{label}, {formats.month(when)}: {show(value)}"
+            readings.append(Reading(float(dates.date2num(when)), value, text, place - 1))
+    last = formats.month(latest.recent.period.last)
+    names = formats.listed(lines[key][0].lower() for key in keys)
+    return Drawing(
+        figure,
+        f"Month by month, to {last}. A line breaks where a month is incomplete or has too few sales",
+        f"Line charts of {names}, from {formats.month(values.index[0])} to {last}.",
+        readings,
     )

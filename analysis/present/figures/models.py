@@ -28,8 +28,8 @@ def first_model(results: Results, voice: Voice) -> Drawing | None:
         figure.subplots(1, len(against), sharey=True, squeeze=False)[0], against.items(), strict=True
     ):
         apart = 0.15 if key == "beds" else 0  # The marks stand side by side, or one would hide the other.
-        style.dots(axes, test[key] - apart, test["price"], style.BLUE, len(test))
-        style.dots(axes, test[key] + apart, predicted, style.ORANGE, len(test), "^")
+        style.dots(axes, test[key] - apart, test["price"], style.PRIMARY, len(test))
+        style.dots(axes, test[key] + apart, predicted, style.ACCENT, len(test), "^")
         style.label_ticks(axes.xaxis, formats.number, 8 if apart else 5, integer=bool(apart))
         style.label_ticks(axes.yaxis, voice.short)
         axes.set(xlabel=label, ylabel="" if apart else capital(voice.price))
@@ -37,7 +37,7 @@ def first_model(results: Results, voice: Voice) -> Drawing | None:
         figure.axes[-1].set_title(
             f"Off the scale: {formats.counted(int((~shown).sum()), 'home')}", loc="right", fontsize=9
         )
-    style.legend(figure, [(style.marker("o", style.BLUE), "Real"), (style.marker("^", style.ORANGE), "Predicted")])
+    style.legend(figure, [(style.marker("o", style.PRIMARY), "Real"), (style.marker("^", style.ACCENT), "Predicted")])
     return Drawing(
         figure,
         f"Real and predicted {voice.prices} of the {formats.counted(len(shown), 'test row')}",
@@ -66,7 +66,7 @@ def importances(results: Results, voice: Voice) -> Drawing | None:
     figure = style.new_figure(0.85 + row_height * len(forest.impurity[:TOP_FEATURES]))
     for axes, (title, ranked, label, show) in zip(figure.subplots(1, 2), panels, strict=True):
         top = ranked[:TOP_FEATURES]
-        axes.barh(range(len(top)), [entry.value for entry in top], 0.7, color=style.BLUE)
+        axes.barh(range(len(top)), [entry.value for entry in top], 0.7, color=style.PRIMARY)
         axes.set_yticks(range(len(top)), [names[entry.label] for entry in top], fontsize=9, linespacing=0.85)
         axes.invert_yaxis()
         style.label_ticks(axes.xaxis, show, 3)
@@ -91,7 +91,7 @@ def errors(results: Results, voice: Voice) -> Drawing | None:
     axes, rows = figure.subplots(), np.arange(len(scores))
     tests = [score.test_rmse for score in scores]
     training = axes.barh(rows - 0.19, [score.train_rmse for score in scores], 0.36, color=style.GREY)
-    test = axes.barh(rows + 0.19, [rmse.value for rmse in tests], 0.36, color=style.BLUE)
+    test = axes.barh(rows + 0.19, [rmse.value for rmse in tests], 0.36, color=style.PRIMARY)
     axes.hlines(rows + 0.19, [rmse.low for rmse in tests], [rmse.high for rmse in tests], color=style.INK, linewidth=1)
     axes.set_yticks(rows, [style.wrapped(formats.model_name(s.name), 15 if style.is_narrow() else 40) for s in scores])
     axes.invert_yaxis()
@@ -129,8 +129,8 @@ def asking(results: Results, voice: Voice) -> Drawing | None:
         ranks, low, high, color=style.RULE, linewidth=float(np.clip(250 / len(homes), 0.5, 7)), rasterized=dense
     )
     size = style.dot_size(len(homes))
-    (inside,) = axes.plot(ranks[~outside], asked[~outside], "o", color=style.BLUE, markersize=size, rasterized=dense)
-    (beyond,) = axes.plot(ranks[outside], asked[outside], "D", color=style.ORANGE, markersize=size, rasterized=dense)
+    (inside,) = axes.plot(ranks[~outside], asked[~outside], "o", color=style.PRIMARY, markersize=size, rasterized=dense)
+    (beyond,) = axes.plot(ranks[outside], asked[outside], "D", color=style.ACCENT, markersize=size, rasterized=dense)
     axes.axhline(0, color=style.INK, linewidth=0.6)
     axes.grid(visible=False)
     style.label_ticks(axes.yaxis, lambda share: formats.percent(share, 0, True))

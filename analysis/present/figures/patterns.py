@@ -86,7 +86,7 @@ def pairs(results: Results, voice: Voice) -> Drawing | None:
         return None
     column, named = sales.area_column, results.description.largest_areas[: len(style.PALETTE)]
     areas = sales.frame[column.key] if column else pd.Series("", index=data.index)
-    groups = [("Elsewhere", ~areas.isin(named), style.GREY if named else style.BLUE)]
+    groups = [("Elsewhere", ~areas.isin(named), style.GREY if named else style.PRIMARY)]
     groups += [
         (column.level(area), areas == area, colour)
         for area, colour in zip(named, style.PALETTE, strict=False)

@@ -28,8 +28,8 @@ from analysis.present import formats
 from analysis.present.brand import FONT, PLAIN, Look
 
 INK, MUTED, RULE = "#1d2731", "#5b6770", "#dfe4e8"
-# Matplotlib looks these two up in the colour cycle, where `styled` puts the firm's primary colour and an accent.
-BLUE, ORANGE = "C0", "C1"
+# Matplotlib looks these two up in the colour cycle, where `styled` puts the firm's colours.
+PRIMARY, ACCENT = "C0", "C1"
 GREY = "#a9b2b9"
 PALETTE = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9")  # Okabe and Ito chose these for colour-blind readers.
 DASHES = ("solid", "dashed", "dashdot", "dotted")

@@ -1,6 +1,8 @@
-"""A table as a CSV to download."""
+"""Tables and values as a CSV holds them."""
 
 from collections.abc import Iterator
+
+import pandas as pd
 
 from analysis.present import escape
 from analysis.present.markup.table import Col, Table
@@ -27,3 +29,12 @@ def _cell(value: object) -> object:
     if isinstance(value, float):
         return float(f"{value:.{DIGITS}g}")
     return value if value is None or isinstance(value, int) else str(value)
+
+
+def plain_cell(value: object) -> object:
+    """A value as a command prints it in a CSV."""
+    if pd.isna(value):
+        return None
+    if isinstance(value, float):
+        return int(value) if value.is_integer() else float(f"{value:.12g}")
+    return value.date().isoformat() if isinstance(value, pd.Timestamp) else value

@@ -3,21 +3,7 @@
 from collections.abc import Callable
 
 from analysis.present.markup.table import Table
-from analysis.present.tables import (
-    accuracy,
-    assessments,
-    data,
-    effects,
-    evidence,
-    grid,
-    homes,
-    market,
-    models,
-    monthly,
-    places,
-    valuation,
-    worth,
-)
+from analysis.present.tables import accuracy, assessments, data, grid, homes, linear, market, models, monthly, worth
 
 # A function takes the results and their voice. Where the study lacks what it needs, it returns None or no rows.
 TABLES: dict[str, Callable[..., Table | None]] = {
@@ -30,17 +16,17 @@ TABLES: dict[str, Callable[..., Table | None]] = {
     "index": market.index,
     "quarters": market.quarters,
     "types": market.types,
-    "areas": places.areas,
+    "areas": market.areas,
     "leading-worth": worth.leading,
     "worth": worth.worth,
     "typical-homes": worth.typical_homes,
     "worth-by-type": worth.other_types,
     "unclear": worth.unclear,
-    "themes": evidence.themes,
-    "evidence": evidence.evidence,
+    "themes": worth.themes,
+    "evidence": accuracy.evidence,
     "estimates": homes.estimates,
     "listings": homes.listings,
-    "facts": valuation.facts,
+    "facts": homes.facts,
     "grid": grid.grid,
     "calculator": worth.calculator_example,
     "ledger": data.ledger,
@@ -49,11 +35,11 @@ TABLES: dict[str, Callable[..., Table | None]] = {
     "files": data.files,
     "weights": models.weights,
     "fit": models.fit,
-    "recipes": effects.recipes,
-    "fates": effects.fates,
-    "effects": effects.effects,
-    "published": effects.published,
-    "stand-ins": effects.stand_ins,
+    "recipes": linear.recipes,
+    "fates": linear.fates,
+    "effects": linear.effects,
+    "published": linear.published,
+    "stand-ins": linear.stand_ins,
     "comparison": models.comparison,
     "measures": models.measures,
     "search": models.search,

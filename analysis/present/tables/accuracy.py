@@ -7,9 +7,11 @@ from analysis.present import claims, formats
 from analysis.present.formats import Voice, capital
 from analysis.present.markup.table import Col, Table
 from analysis.results import Results
+from analysis.results.evidence import FACTS, WITH_LIST_PRICE, WITH_REMARKS
 from analysis.results.valuation import RatioStudy
 from analysis.stats.ratio import USUAL_RANGES
 
+EVIDENCE = {FACTS: "The facts alone", WITH_REMARKS: "With the remarks", WITH_LIST_PRICE: "With the list price too"}
 RATIO_HEADERS = {"median_ratio": "Median ratio", "cod": "COD", "prd": "PRD", "prb": "PRB"}
 RATIO_SHOWS = {
     name: partial(formats.decimal_with_range, places=claims.models.RATIO_PLACES[name]) for name in RATIO_HEADERS
@@ -29,6 +31,19 @@ def back_test(results: Results, voice: Voice) -> Table | None:
     ]
     caption = f"The back-test, on {voice.sales} of {formats.short_period(tested.period)}, with 95% intervals"
     return Table(caption, columns, bold_rows=(len(rows),))
+
+
+def evidence(results: Results, voice: Voice) -> Table | None:
+    if not (rows := results.evidence):
+        return None
+    columns = [
+        Col("Evidence", [EVIDENCE[row.name] for row in rows]),
+        Col("Median error", [row.median_error for row in rows], formats.share_with_range),
+        Col("RMSE of log price", [row.log_rmse.value for row in rows], lambda rmse: formats.decimal(rmse, 3)),
+        Col("Inside the 90% range", [row.covered for row in rows], formats.share_with_range),
+    ]
+    caption = f"The back-test by kind of evidence, on the same {formats.counted(rows[0].count, voice.sale)}"
+    return Table(f"{caption}, with 95% intervals", columns)
 
 
 def coverage(results: Results, voice: Voice) -> Table | None:

@@ -156,3 +156,19 @@ def calculator_example(results: Results, voice: Voice) -> Table | None:
         downloadable=False,
         bold_rows=(len(changes) + 2,),
     )
+
+
+def themes(results: Results, voice: Voice) -> Table | None:
+    """It holds no word of any remark."""
+    rows, account = results.themes, claims.worth.main(results)
+    if not (account and any(row.dollars for row in rows)):
+        return None
+    columns = [
+        Col("Theme", [row.name for row in rows]),
+        Col("Worth", [row.dollars for row in rows], lambda dollars: voice.about(dollars, True)),
+        Col("95% interval", [row.dollars and voice.between(row.dollars, True) for row in rows], str),
+        Col(capital(voice.sales), [row.count for row in rows], formats.count),
+        Col("Verdict", list(map(claims.evidence.theme_verdict, rows))),
+    ]
+    noun = phrases.home_noun(account.home.label, results.sales)
+    return Table(f"What a theme in its remarks adds to the typical {noun}", columns)
