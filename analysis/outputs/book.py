@@ -15,7 +15,7 @@ from analysis.outputs import export
 from analysis.outputs.brief import BriefWriter, local_pages, slug_of
 from analysis.outputs.narrative import Narrative
 from analysis.outputs.notes import notes_chapter, read_notes
-from analysis.outputs.own_chapters import FOLDER, copy_chapters, home_page
+from analysis.outputs.own_chapters import FOLDER, copy_chapters, home_page, is_chapter
 from analysis.outputs.proofread import Draft, proofread
 from analysis.outputs.shortcodes import Shortcodes
 from analysis.present import escape, formats, phrases, side_by_side
@@ -50,11 +50,8 @@ def book_files(root: Path, studies: Sequence[Study], look: Look = PLAIN) -> dict
     configuration = {"book": book, "shortcodes": [f"{COMMON}/shortcodes.lua"], "brand": False}
     configuration["cover-lines"] = list(map(escape.metadata, _cover_lines(all_results)))
     configuration["opens-with-comparison"] = bool(side_by_side.by_currency(all_results))
-    if look.logo:
-        book["sidebar"] = {
-            "logo": f"{COMMON}/{look.logo.name}",
-            "logo-alt": look.logo.alt.translate(escape.LOOK_ALIKES),
-        }
+    if logo := look.logo:
+        book["sidebar"] = {"logo": f"{COMMON}/{logo.name}", "logo-alt": logo.alt.translate(escape.LOOK_ALIKES)}
         configuration |= logo_options(look, COMMON)
     files["_book.yml"] = json.dumps(configuration, indent=1, ensure_ascii=False).encode()
     data = {"format": export.FORMAT, "studies": {results.name: export.study_data(results) for results in all_results}}
@@ -91,7 +88,7 @@ def _comparisons(studies: Sequence[Results], look: Look, files: dict[str, bytes]
     groups, blocks = side_by_side.by_currency(studies), list[Markup]()
     for number, group in enumerate(groups, 1):
         name, table = "side-by-side" + f"-{number}" * (number > 1), side_by_side.table(group)
-        files[f"{name}.csv"] = spreadsheet.to_csv(table).encode("utf-8-sig")
+        files[f"{name}.csv"] = spreadsheet.csv_file(table)
         blocks.append(markdown.table(table, f"tbl-{name}", f"{GENERATED}/{name}.csv"))
         if overlap := side_by_side.overlap(group):
             from analysis.present.figures import draw_overlap  # Only then is matplotlib loaded.
@@ -107,22 +104,16 @@ def _cover_lines(studies: Sequence[Results]) -> list[str]:
     """The date is that of the data, so the same files give the same report on any day."""
     firms = dict.fromkeys(filter(None, (results.settings.prepared_by for results in studies)))
     lines = [f"Prepared by {formats.listed(firms)}"] if firms else []
-    if dated := {
-        results.sales.as_of: results.sales
-        for results in studies
-        if results.sales.has("sale_date") and results.sales.as_of
-    }:
+    every = (results.sales for results in studies)
+    if dated := {sales.as_of: sales for sales in every if sales.has("sale_date") and sales.as_of}:
         lines.append(f"Data to {phrases.last_day(max(dated), dated[max(dated)])}")
     return lines
 
 
 def logo_options(look: Look, folder: str) -> dict[str, object]:
     """What report/typst-show.typ needs to place the logo."""
-    return (
-        {"firm-logo": f"{folder}/{look.logo.name}", "firm-logo-alt": escape.metadata(look.logo.alt)}
-        if look.logo
-        else {}
-    )
+    logo = look.logo
+    return {"firm-logo": f"{folder}/{logo.name}", "firm-logo-alt": escape.metadata(logo.alt)} if logo else {}
 
 
 def _add_authors_text(root: Path, studies: Mapping[str, Study], files: dict[str, bytes], parts: Parts) -> list[str]:
@@ -130,7 +121,7 @@ def _add_authors_text(root: Path, studies: Mapping[str, Study], files: dict[str,
     shortcodes, mistakes, further = Shortcodes(studies, files), Mistakes(), list[str]()
     own_files = copy_chapters(root, files, shortcodes, list(parts), mistakes)
     for own in own_files:
-        if own.is_chapter:
+        if is_chapter(own.draft.path):
             (parts[own.study] if own.study else further).append(own.name)
     drafts = [own.draft for own in own_files] + home_page(root, files, shortcodes, mistakes)
     for slug, study in studies.items():
@@ -176,11 +167,8 @@ def fallback_fonts() -> dict[str, bytes]:
     package = find_spec("matplotlib")
     assert package and package.origin
     fonts = Path(package.origin).parent / "mpl-data" / "fonts" / "ttf"
-    return {
-        f"_fonts/{path.name}": path.read_bytes()
-        for name in ("DejaVuSans.ttf", "LastResort*.ttf")
-        for path in fonts.glob(name)
-    }
+    paths = [*fonts.glob("DejaVuSans.ttf"), *fonts.glob("LastResort*.ttf")]
+    return {f"_fonts/{path.name}": path.read_bytes() for path in paths}
 
 
 def slugs(names: Iterable[str]) -> Iterator[str]:

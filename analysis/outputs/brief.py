@@ -17,13 +17,12 @@ from markupsafe import Markup
 
 from analysis import inputs
 from analysis.assets import bundled, files_under, overrides
-from analysis.present import phrases
+from analysis.present import claims, phrases
 from analysis.present import sketch as frame
 from analysis.present.brand import LOGO_TYPES, Look, font_face
 from analysis.present.brief import Brief, Subject, brief_of
 from analysis.present.templating import render
 from analysis.results import Results
-from analysis.results.market import LocalMarket
 from analysis.sales.table import Sales
 
 PAGE_TEMPLATE, CHART_TEMPLATE = "brief.html.j2", "brief-chart.svg.j2"
@@ -52,9 +51,8 @@ class BriefWriter:
 
     def __init__(self, root: Path, look: Look) -> None:
         self.look = look
-        self._files = (
-            files_under(bundled(), "templates", "report") | overrides(root, "templates") | overrides(root, "report")
-        )
+        self._files = files_under(bundled(), "templates", "report")
+        self._files |= overrides(root, "templates") | overrides(root, "report")
         self._jinja = ImmutableSandboxedEnvironment(
             loader=FunctionLoader(lambda name: self._read(f"templates/{name}").decode("utf-8-sig")),
             autoescape=True,
@@ -99,11 +97,7 @@ class BriefWriter:
         logo = self.look.logo
         for name, brief in briefs.items():
             table, chart = brief.table, brief.chart
-            data = {
-                **{
-                    key: getattr(brief, key)
-                    for key in ("title", "dateline", "headline", "sentences", "notes", "source")
-                },
+            data = vars(brief) | {
                 "logo": logo and {"path": logo.name, "alt": logo.alt},
                 "table": {"caption": table.caption, "note": table.note, "rows": table.rows()},
                 "chart": chart
@@ -120,17 +114,12 @@ def _embedded(content: bytes, media_type: str) -> str:
 def local_pages(results: Results, writer: BriefWriter) -> tuple[dict[str, bytes], dict[str, list[tuple[str, str]]]]:
     """The site's page for each local market, by path within the study's folder, and the links to them by kind."""
     sales = results.sales
-    subject = Subject(results.title, results.settings, sales, results.market.trend if results.market else None)
+    subject = Subject(results.title, results.settings, sales, claims.market.trend_of(results))
     pages: dict[str, bytes] = {}
     links: dict[str, list[tuple[str, str]]] = {}
     for market in results.local_markets:
-        key, value = _only(market)
+        ((key, (value,)),) = market.selection.items()  # Each is one value of one column.
         path, brief = f"{LOCAL}/{address_of(key, value, sales)}.html", brief_of(subject, market)
         pages[path] = writer.page_of_site(brief)
         links.setdefault(phrases.segment_kind(key, sales), []).append((phrases.level_name(key, value, sales), path))
     return pages, {kind: sorted(each) for kind, each in links.items()}
-
-
-def _only(market: LocalMarket) -> tuple[str, str]:
-    ((key, (value,)),) = market.selection.items()
-    return key, value

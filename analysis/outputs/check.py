@@ -80,9 +80,8 @@ def homes_template(sales: Sales) -> str:
     columns = [column for column in sales.predictors if column.kind != "date" and not column.key.startswith(LANDMARK)]
     roles = [role for role in ROLES if any(column.key == role for column in columns)]
     date_parts = sales.headers.get("sale_date", ())
-    others = [
-        column.headers[0] for column in columns if column.key not in ROLES and column.headers[0] not in date_parts
-    ]
+    headers = (column.headers[0] for column in columns if column.key not in ROLES)
+    others = [header for header in headers if header not in date_parts]
     texts = [sales.headers[key][0] for key in sales.lists.keys if not sales.column(key)]
     return to_csv([["address", *roles, *others, *texts, *[REMARKS] * (REMARKS in sales.texts), "list_price"]])
 
@@ -151,7 +150,8 @@ def _check_lines(sales: Sales) -> Iterator[str]:
     yield "\nPredictors"
     yield f"  {', '.join(predictor_headers(sales))}"
     yield '  To drop one, in study.toml under [predictors]: exclude = ["HEADER"]'
-    yield from (f"  {raw}" for raw in [phrases.raw_labels(sales)] if raw)
+    if raw := phrases.raw_labels(sales):
+        yield f"  {raw}"
     if unshown := unshown_headers(sales):
         yield "\nUsed, but not shown"
         yield f"  {', '.join(unshown)}"
@@ -164,7 +164,5 @@ def _check_lines(sales: Sales) -> Iterator[str]:
 
 
 def check_text(sales: Sales) -> str:
-    def wrapped(line: str) -> str:
-        return textwrap.fill(line, 110, subsequent_indent="    ", replace_whitespace=False, break_on_hyphens=False)
-
-    return "\n".join(map(wrapped, _check_lines(sales))) + "\n"
+    wrapper = textwrap.TextWrapper(110, subsequent_indent="    ", replace_whitespace=False, break_on_hyphens=False)
+    return "\n".join(map(wrapper.fill, _check_lines(sales))) + "\n"

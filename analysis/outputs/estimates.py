@@ -12,18 +12,7 @@ from analysis.results.homes import Home
 from analysis.results.roll import Roll
 
 KEPT_FACTS = ("id", "address", "assessed_value")  # These are printed beside the estimates, where homes have them.
-FACTS = (
-    "id",
-    "address",
-    "sale_date",
-    "property_type",
-    "living_area",
-    "beds",
-    "baths",
-    "lot_area",
-    "year_built",
-    "concessions",
-)
+FACTS = ("id", "address", "sale_date", "property_type", *phrases.MAIN_FACTS, "concessions")
 
 
 def estimates_csv(homes: Sequence[Home]) -> str:
@@ -33,22 +22,21 @@ def estimates_csv(homes: Sequence[Home]) -> str:
 def estimate_rows(homes: Sequence[Home]) -> list[list[object]]:
     """The header, and then a row for each home."""
     named = [key for key in KEPT_FACTS if any(pd.notna(home.facts.get(key)) for home in homes)]
-    asking = any(home.asking for home in homes)
-    likely = any(home.likely for home in homes)
-    on_offer = [*["asking_price", "verdict"] * asking, *["likely_price", "likely_low", "likely_high"] * likely]
-    opined = any(home.opinion for home in homes)
-    on_offer += ["preparers_opinion"] * opined
-    rows: list[list[object]] = [["row", *named, "estimate", "low", "high", "valued_at", *on_offer, "note"]]
-    for home in homes:
-        amounts = [amount and round(amount) for amount in (home.estimate, home.low, home.high)]
-        offer = [plain_cell(home.asking), claims.asking_verdict(home)] * asking
-        offer += [home.likely and round(getattr(home.likely, name)) for name in ("price", "low", "high")] * likely
-        offer += [plain_cell(home.opinion)] * opined
-        names = [plain_cell(home.facts.get(key)) for key in named]
-        rows.append(
-            [home.facts["row"], *names, *amounts, home.valued_at, *offer, phrases.home_note(home, by_header=True)]
-        )
-    return rows
+    columns: dict[str, list[object]] = {"row": [home.facts["row"] for home in homes]}
+    columns |= {key: [plain_cell(home.facts.get(key)) for home in homes] for key in named}
+    for name in ("estimate", "low", "high"):
+        columns[name] = [(amount := getattr(home, name)) and round(amount) for home in homes]
+    columns["valued_at"] = [home.valued_at for home in homes]
+    if any(home.asking for home in homes):
+        columns["asking_price"] = [plain_cell(home.asking) for home in homes]
+        columns["verdict"] = list(map(claims.asking_verdict, homes))
+    if any(home.likely for home in homes):
+        for name in ("price", "low", "high"):
+            columns[f"likely_{name}"] = [home.likely and round(getattr(home.likely, name)) for home in homes]
+    if any(home.opinion for home in homes):
+        columns["preparers_opinion"] = [plain_cell(home.opinion) for home in homes]
+    columns["note"] = [phrases.home_note(home, by_header=True) for home in homes]
+    return [list(columns), *map(list, zip(*columns.values(), strict=True))]
 
 
 def roll_csv(roll: Roll) -> str:

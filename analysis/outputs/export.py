@@ -42,12 +42,7 @@ def to_json(data: dict[str, Any]) -> str:
 
 
 def _score(score: Score) -> dict[str, Any]:
-    measures = {
-        "test_rmse": score.test_rmse,
-        "mae": score.mae,
-        "r_squared": score.r_squared,
-        "median_error": score.median_error,
-    }
+    measures = {name: getattr(score, name) for name in ("test_rmse", "mae", "r_squared", "median_error")}
     return {
         "train_rmse": score.train_rmse,
         **{name: estimate.value for name, estimate in measures.items()},
@@ -62,14 +57,9 @@ def _effects(effects: Effects) -> dict[str, Any]:
         "recipe": effects.chosen.name,
         "powers": effects.powers,
         "effects": [
-            {
-                "feature": phrases.subject(effect),
-                "change": phrases.change(effect),
-                **plain(effect.dollars),
-                "count": effect.count,
-            }
+            {"feature": phrases.subject(row), "change": phrases.change(row), **plain(row.dollars), "count": row.count}
             for feature in effects.features
-            for effect in feature.effects
+            for row in feature.effects
         ],
         "large_homes": {"verdict": claims.large_home_verdict(effects.large_homes), **plain(effects.large_homes)},
     }
@@ -189,18 +179,9 @@ def study_data(results: Results) -> dict[str, Any]:
     if results.forest:
         data["forest"] = results.forest.setting
     if accuracy:
-        names = (
-            "cross_validated",
-            "count",
-            "median_error",
-            "log_rmse",
-            "blend",
-            "coverage",
-            "test_coverage",
-            "ratios",
-            "morans_i",
-        )
-        data["accuracy"] = {name: getattr(accuracy, name) for name in names}
+        errors = ("cross_validated", "count", "median_error", "log_rmse", "blend")
+        checks = ("coverage", "test_coverage", "ratios", "morans_i")
+        data["accuracy"] = {name: getattr(accuracy, name) for name in (*errors, *checks)}
         data["newest"] = results.newest
     if market:
         data |= {"trend": market.trend.changes if market.trend else None, "assessor": _assessor(results.assessments)}
@@ -215,7 +196,7 @@ def study_data(results: Results) -> dict[str, Any]:
 
 
 def _without_thin_medians(data: Any) -> Any:
-    """Whatever stands beside a count of sales must sum up enough of them to give no single one away."""
+    """A median of very few sales could give one of them away, so it is blanked wherever the count is small."""
     if isinstance(data, list):
         return list(map(_without_thin_medians, data))
     if not isinstance(data, dict):

@@ -59,9 +59,7 @@ def notes_chapter(
     written = replace_calls(read_notes(path), path, hold, mistakes)
     text = _rendered(ANY_SHORTCODE.sub(lambda shortcode: hold(shortcode[0]), written), path, results)
     images = images_in(text, path)
-    names = {
-        address: f"notes-{number}{image.suffix.lower()}" for number, (address, image) in enumerate(images.items(), 1)
-    }
+    names = {address: f"notes-{n}{images[address].suffix.lower()}" for n, address in enumerate(images, 1)}
     text = IMAGE.sub(lambda match: f"{match[1]}{names.get(match[2], match[2])}{match[3] or ''})", text)
     text = re.sub("|".join(held), release, text) if held else text
     heading = "" if text.lstrip().startswith(("# ", "---")) else DEFAULT_HEADING

@@ -24,7 +24,7 @@ from analysis.outputs.shortcodes import Call, Shortcodes, replace_calls
 
 FOLDER = "report/chapters"
 PART_OF = "part-of"
-MISTYPED = 0.75  # A name that is this like a study's is a slip, and any other is of a study that was removed.
+MISTYPED = 0.75  # A name this similar to a study's is a typo. Any other is taken for a study that was removed.
 
 
 @dataclass(frozen=True)
@@ -32,10 +32,6 @@ class OwnFile:
     name: str  # The name is relative to the generated folder.
     draft: Draft
     study: str | None  # A chapter joins this study's part of the book.
-
-    @property
-    def is_chapter(self) -> bool:
-        return _is_chapter(self.draft.path)
 
 
 def copy_chapters(
@@ -63,7 +59,7 @@ def copy_chapters(
     return copied
 
 
-def _is_chapter(path: Path) -> bool:
+def is_chapter(path: Path) -> bool:
     return path.suffix.lower() == ".qmd" and not path.name.startswith("_")
 
 
@@ -78,7 +74,7 @@ def _copy(
         return None
     _check_includes(typed, path, root, mistakes)
     text = replace_calls(typed, path, partial(shortcodes.expand, folder=folder), mistakes)
-    if _is_chapter(path):
+    if is_chapter(path):
         text = as_one_chapter(text, "title" in fields)
         if not ("title" in fields or top_headings(typed) or INCLUDE.match(prose(typed).lstrip())):
             cure = 'Start it with a line such as "# Our view".'
@@ -103,9 +99,8 @@ def home_page(root: Path, files: dict[str, bytes], shortcodes: Shortcodes, mista
 
     def answer(call: Call) -> str:
         if call.kind != "result":
-            raise call.mistake(
-                f"a {call.kind} cannot be placed on the home page.", f"Put it in a chapter in {FOLDER}/."
-            )
+            cure = f"Put it in a chapter in {FOLDER}/."
+            raise call.mistake(f"a {call.kind} cannot be placed on the home page.", cure)
         options = sorted(f"{key}={value}" for key, value in call.options.items())
         answers[" ".join([*call.words, *options])] = shortcodes.expand(call, "")
         return ""
@@ -138,9 +133,8 @@ def front_matter(text: str, path: Path) -> Mapping[str, str]:
     found: dict[str, str] = {}
     for key, value in fields.value if isinstance(fields, yaml.MappingNode) else ():
         if str(key.value) in found:
-            raise InputError(
-                path, f'line {first_line + key.start_mark.line}: "{key.value}" is given twice.', "Keep one."
-            )
+            line = first_line + key.start_mark.line
+            raise InputError(path, f'line {line}: "{key.value}" is given twice.', "Keep one.")
         found[str(key.value)] = str(value.value)
     return found
 

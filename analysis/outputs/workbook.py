@@ -105,10 +105,10 @@ class GridSheet:
         """Writes a line's facts, rate and amounts. Returns the row of the amounts."""
         sheet, found = self.sheet, self.home.comparables
         line, key = [each.adjustments[name] for each in found], self.home.line_keys.get(name)
-        label = grid.fact_label(key, self.results) if key else name
+        label = phrases.column_of(key, self.results.sales).label if key else name
         if all(each.rate is None for each in line):
             return sheet.add(label, None, *(each.amount for each in line), shown_as=MONEY, is_input=True)
-        is_per_unit = any(each.difference is not None for each in line)
+        is_per_unit = grid.is_per_unit(line)
         if key and is_per_unit:
             theirs = (each.sale[key] for each in found)
             facts_row = sheet.add(label, self.home.facts[key], *theirs, is_input=True)
@@ -119,10 +119,8 @@ class GridSheet:
         common = grid.common_rate(line)
         own_rate = xl_rowcol_to_cell(sheet.next_row, OWN, col_abs=True)
         rates = [each.rate if common is None else Formula(f"={own_rate}", common) for each in line]
-        self.rate_rows[name] = rate_row = sheet.add(
-            basis if key else f"{label} {basis}", common, *rates, shown_as=NUMBER if is_per_unit else SHARE,
-            is_input=True,
-        )  # fmt: skip
+        rate_label, shown_as = basis if key else f"{label} {basis}", NUMBER if is_per_unit else SHARE
+        self.rate_rows[name] = rate_row = sheet.add(rate_label, common, *rates, shown_as=shown_as, is_input=True)
         amounts: list[Formula | float] = []
         for column, each in zip(self.columns, line, strict=True):
             base = xl_rowcol_to_cell(self.price_row, column)
@@ -170,8 +168,7 @@ def _rates(sheet: Sheet, grids: list[GridSheet]) -> None:
             ]
             basis = grid.rate_basis(line, each.home.line_keys.get(name), each.results)
             whose = "the preparer's" if line[0].is_preparers else "ours"
-            is_per_unit = any(entry.difference is not None for entry in line)
-            sheet.add(each.sheet.name, name, basis, whose, *cells, shown_as=NUMBER if is_per_unit else SHARE)
+            sheet.add(each.sheet.name, name, basis, whose, *cells, shown_as=NUMBER if grid.is_per_unit(line) else SHARE)
 
 
 def _market(sheet: Sheet, homes: dict[str, Home]) -> None:

@@ -22,7 +22,6 @@ LEAST_HUE_GAP = 0.12  # A line and the mark on it must be this far apart on the 
 LOGO_TYPES = {".png": "image/png", ".jpg": "image/jpeg", ".jpeg": "image/jpeg", ".svg": "image/svg+xml"}
 FONT_TYPES = (".ttf", ".otf")  # Typst and matplotlib read no web fonts.
 SAFE_FAMILY = re.compile(r"\w[\w .+-]*")
-Rgb = tuple[float, ...]
 
 
 @dataclass(frozen=True)
@@ -84,7 +83,7 @@ def font_face(font: FontFile, address: str) -> str:
 def find_look(*folders: Path) -> Look:
     """From the first folder that has a brand file, or whose _quarto.yml names one."""
     for folder in folders:
-        named = _named_in_configuration(folder / "_quarto.yml")
+        named = _brand_option(folder / "_quarto.yml") if inputs.is_file(folder / "_quarto.yml") else None
         if named is False:
             return PLAIN
         for name in [named] if isinstance(named, str) else FILE_NAMES:
@@ -98,12 +97,6 @@ def look_for(source: Source) -> Look:
     beside = [path.parent for path in (source.settings_path, source.tables[0]) if path]
     project = [folder for folder in source.tables[0].resolve().parents[1:3] if inputs.is_file(folder / "_quarto.yml")]
     return find_look(*beside, *project, Path())
-
-
-def _named_in_configuration(path: Path) -> object:
-    if not inputs.is_file(path):
-        return None
-    return _brand_option(path)
 
 
 @inputs.recorded
@@ -127,9 +120,8 @@ def _read(path: Path) -> Look:
 
     try:
         given = yaml.safe_load(inputs.used(path).read_bytes()) or {}
-        brand = Brand.model_validate(
-            {key: _light(given[key]) for key in ("color", "logo", "typography") if key in given}
-        )
+        used = {key: _light(given[key]) for key in ("color", "logo", "typography") if key in given}
+        brand = Brand.model_validate(used)
         colours, typography = brand.color, brand.typography
         primary = readable(colours.primary, TEXT_CONTRAST) if colours and colours.primary else PRIMARY
         ink = readable(colours.foreground, BODY_CONTRAST) if colours and colours.foreground else INK
@@ -182,7 +174,7 @@ def _font_files(brand: "Brand", families: set[str], path: Path) -> tuple[FontFil
     return tuple(found)
 
 
-def _rgb(colour: str) -> Rgb:
+def _rgb(colour: str) -> tuple[float, ...]:
     from PIL import ImageColor
 
     return tuple(channel / 255 for channel in ImageColor.getrgb(colour)[:3])

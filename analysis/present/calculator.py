@@ -48,19 +48,16 @@ def calculator_data(results: Results) -> dict[str, Any]:
     }
 
 
-def place_label(point: str, place: Column | None) -> str:
-    return "As the typical home" if point == TYPICAL_PLACE or not place else place.level(point)
-
-
 def _type(tables: TypeTables, place: Column | None, sales: Sales) -> dict[str, Any]:
+    points = map(str, tables.places.points)
+    names = [place.level(point) if place and point != TYPICAL_PLACE else "As the typical home" for point in points]
     return {
         "label": capital(tables.label),
         "noun": phrases.home_noun(tables.label, sales),
         "typicalPrice": tables.typical_price,
         "level": round(tables.level, PLACES),
-        "places": _lookup(tables.places)
-        | {"points": [place_label(str(point), place) for point in tables.places.points]},
-        "facts": [_fact(fact, sales.column(fact.key) or Column(fact.key), sales) for fact in tables.facts],
+        "places": _lookup(tables.places) | {"points": names},
+        "facts": [_fact(fact, phrases.column_of(fact.key, sales), sales) for fact in tables.facts],
         "margins": [[round(side, PLACES) for side in sides] for sides in tables.margins],
     }
 
@@ -93,7 +90,5 @@ def _units_accepted(fact: Fact) -> dict[str, float]:
 
 
 def _lookup(table: Lookup) -> dict[str, Any]:
-    return {
-        "points": table.points if table.is_curve else None,
-        "values": [round(value, PLACES) for value in table.values],
-    }
+    values = [round(value, PLACES) for value in table.values]
+    return {"points": table.points if table.is_curve else None, "values": values}

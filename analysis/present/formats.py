@@ -182,6 +182,13 @@ def listed(items: Iterable[str], last: str = "and") -> str:
     return f"{', '.join(others)} {last} {final}" if others else final
 
 
+def shortened(names: list[str], most: int | None, others: str) -> list[str]:
+    """The first names, and then a count of the others. A single other is named, since that is no longer."""
+    if most is None or len(names) <= most + 1:
+        return names
+    return [*names[:most], f"{len(names) - most} {others}"]
+
+
 def in_sentence(label: str) -> str:
     """Lower the capital of a plain label, and leave a name or a header as it is."""
     is_plain = re.fullmatch(r"[A-Z][a-z][a-z-]*( [a-z-]+)*|Distance to .*", label)
@@ -267,8 +274,12 @@ class Voice:
         """Money is never written with one decimal."""
         return self.exact(round(value, places), signed, 2 if places == 1 else min(places, 4))
 
-    def span(self, low: float, high: float) -> str:
-        return f"{self.money(low)} to {self.money(high)}"
+    def span(self, low: float, high: float, signed: bool = False) -> str:
+        return f"{self.money(low, signed)} to {self.money(high, signed)}"
+
+    def with_span(self, value: float, low: float, high: float, signed: bool = False) -> str:
+        """Each amount has three digits, whatever the width of the range."""
+        return f"{self.money(value, signed)} ({self.span(low, high, signed)})"
 
     def about(self, estimate: Estimate, signed: bool = False) -> str:
         return self.money(estimate.value, signed, estimate)

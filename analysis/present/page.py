@@ -1,4 +1,4 @@
-"""What a template uses to place one study's figures and tables."""
+"""What a template uses to place, and to refer to, one study's figures and tables."""
 
 import json
 from collections.abc import Callable, Mapping, Sequence
@@ -28,7 +28,7 @@ class Study:
 
 
 class Page:
-    """What a template uses to place, and to refer to, one study's figures and tables."""
+    """`files` gains each picture and download that is placed, and `folder` starts its address."""
 
     def __init__(self, study: Study, slug: str, files: dict[str, bytes], folder: str) -> None:
         self._study, self._slug, self._files, self._folder = study, slug, files, folder
@@ -132,7 +132,7 @@ class Page:
         return self._folder + file
 
     def _publish_csv(self, table: Table, name: str) -> str:
-        return self._publish(f"{name}.csv", spreadsheet.to_csv(table).encode("utf-8-sig"))
+        return self._publish(f"{name}.csv", spreadsheet.csv_file(table))
 
     def _place_figure(
         self, name: str, label: str | None = None, caption: str | None = None, alt: str | None = None
@@ -155,5 +155,5 @@ class Page:
 
 
 def sheet_name(place: int) -> str:
-    """Of a home in a private valuation."""
+    """What the figures and tables of a home in a private valuation are named after."""
     return f"home-{place + 1}"

@@ -8,6 +8,7 @@ import pandas as pd
 
 from analysis.present import formats
 from analysis.present.formats import Voice, quantity
+from analysis.present.markup.table import Link
 from analysis.results import Results
 from analysis.results.effects import Effects, LevelEffect, NumberEffect
 from analysis.results.homes import HALF_WEIGHT_GROSS, Home
@@ -26,11 +27,11 @@ UNSEEN = {
     "view": "view|waterfront",
     "noise": "noise|traffic",
 }
-SECTIONS_NEEDING = (
-    ("coordinates would add maps", "latitude"),
-    ("dates of sale would show the market's direction", "sale_date"),
-    ("assessed values would add a test of the assessor", "assessed_value"),
-)
+SECTIONS_NEEDING = {
+    "latitude": "coordinates would add maps",
+    "sale_date": "dates of sale would show the market's direction",
+    "assessed_value": "assessed values would add a test of the assessor",
+}
 PLACE_KINDS = {"city": "town", "zip": "ZIP code", "neighborhood": "neighbourhood"}
 # Portals' names for kinds of home, as a person would say them.
 HOME_NOUNS = {
@@ -41,6 +42,8 @@ HOME_NOUNS = {
 IS_A_HOME = re.compile(r"(?:\d+ )?([a-z -]*(?:house|home|condo|flat|apartment|duplex|dwelling|bungalow|conversion))s?")
 PLAIN_WORDS = re.compile(r"[A-Z][a-z]{2,}( [A-Za-z][a-z]+)*")
 MOST_RAW_LABELS = 12
+SPLIT_FUNCTIONS = {"sqrt": "square root", "log2": "base-2 logarithm"}
+MAIN_FACTS = ("living_area", "beds", "baths", "lot_area", "year_built")
 ROOMS = {"beds": "bedroom", "baths": "bathroom"}
 
 
@@ -81,13 +84,10 @@ def level_homes(effect: LevelEffect) -> tuple[str, str]:
         return f"homes in {effect.level}", f"similar ones in {effect.reference}"
     if not effect.is_number:
         return f"“{effect.level}” homes", f"similar “{effect.reference}” ones"
-    has_unit = not effect.level[-1].isdigit()
-    form = "{}" if has_unit else {"beds": "{} bedrooms", "baths": "{} bathrooms"}.get(effect.key, "a value of {}")
-    level = form.format(effect.level)
-    return (
-        f"homes with {level.removesuffix('s') if effect.level == '1' else level}",
-        f"similar ones with {effect.reference}",
-    )
+    level = effect.level
+    if level[-1].isdigit():  # It has no unit of its own.
+        level = f"{level} {ROOMS[effect.key]}{'s' * (level != '1')}" if effect.key in ROOMS else f"a value of {level}"
+    return f"homes with {level}", f"similar ones with {effect.reference}"
 
 
 def has_place_effects(effects: Effects) -> bool:
@@ -109,11 +109,8 @@ def unseen_features(sales: Sales) -> list[str]:
 
 def sections_off(sales: Sales) -> list[str]:
     """What more columns would add."""
-    off = [
-        words
-        for words, key in SECTIONS_NEEDING
-        if not sales.has(key) and (sales.price_kind == "sold" or key == "latitude")
-    ]
+    wanted = SECTIONS_NEEDING if sales.price_kind == "sold" else ["latitude"]
+    off = [SECTIONS_NEEDING[key] for key in wanted if not sales.has(key)]
     if not any(map(sales.has, PLACE_ROLES)):
         off.append("towns or neighbourhoods would add a comparison of places")
     return off
@@ -128,14 +125,19 @@ def place(name: str, kind: str, sales: Sales) -> str:
     return f"{place_kind(kind, sales)} {name}" if kind == "zip" else name
 
 
+def column_of(key: str, sales: Sales) -> Column:
+    """A column that is no predictor has no label or unit, but can still name its levels."""
+    return sales.column(key) or Column(key)
+
+
 def segment_kind(key: str, sales: Sales) -> str:
     if key in PLACE_KINDS:
         return place_kind(key, sales)
-    return "type" if key == "property_type" else (sales.column(key) or Column(key)).label
+    return "type" if key == "property_type" else column_of(key, sales).label
 
 
 def level_name(key: str, value: str, sales: Sales) -> str:
-    return (sales.column(key) or Column(key)).level(value)
+    return column_of(key, sales).level(value)
 
 
 def selection_name(selection: Selection, sales: Sales) -> str:
@@ -181,7 +183,7 @@ def _is_a_year(step: Worth) -> bool:
 def worth_step(step: Worth, sales: Sales) -> str:
     """For a table: both ends of the step."""
     if isinstance(step.start, str) or isinstance(step.end, str):
-        column = sales.column(step.key) or Column(step.key)
+        column = column_of(step.key, sales)
         return f"{column.level(str(step.end))}, against {column.level(str(step.start))}"
     if _is_yes_or_no(step, sales):
         return "with, against without"
@@ -194,7 +196,7 @@ def worth_step(step: Worth, sales: Sales) -> str:
 
 def _amount(step: Worth, amount: float, sales: Sales) -> str:
     """How much of a family's thing. A count takes its noun from its label, so "Garage spaces" gives "2 spaces"."""
-    label, name = (sales.column(step.key) or Column(step.key)).label.lower(), step.label.lower()
+    label, name = column_of(step.key, sales).label.lower(), step.label.lower()
     noun = label.removeprefix(f"{name} ") if label.startswith(name) and label.endswith("s") else ""
     return quantity(amount, step.unit or (noun.removesuffix("s") if amount == 1 else noun))
 
@@ -207,7 +209,7 @@ def worth_in_prose(step: Worth, sales: Sales) -> str:
     """What follows "a house": "with 100 sq ft more"."""
     label = formats.in_sentence(step.label)
     if isinstance(step.start, str) or isinstance(step.end, str):
-        column = sales.column(step.key) or Column(step.key)
+        column = column_of(step.key, sales)
         return f"whose {label} is “{column.level(str(step.end))}” rather than “{column.level(str(step.start))}”"
     size = step.end - step.start
     if _is_yes_or_no(step, sales):
@@ -234,8 +236,7 @@ def rooms_lacking(sales: Sales) -> list[str]:
 
 
 def reading_notes(sales: Sales) -> list[str]:
-    lacking = [role for role in ("beds", "baths") if not sales.has(role)]
-    return [*sales.notes, *(f"No {role} column was found." for role in lacking)]
+    return [*sales.notes, *(f"No {role} column was found." for role in ROOMS if not sales.has(role))]
 
 
 def raw_labels(sales: Sales) -> str:
@@ -249,13 +250,9 @@ def raw_labels(sales: Sales) -> str:
 
 
 def split_features(share: str) -> str:
-    words = {
-        "sqrt": "the square root of the number of",
-        "log2": "the base-2 logarithm of the number of",
-        "a third": "a third of the",
-        "all": "all the",
-    }
-    return f"{words[share]} features"
+    if share in SPLIT_FUNCTIONS:
+        return f"the {SPLIT_FUNCTIONS[share]} of the number of features"
+    return "all the features" if share == "all" else f"{share} of the features"
 
 
 def exclusions(sales: Sales) -> dict[str, list[str]]:
@@ -286,12 +283,9 @@ def home_name(row: pd.Series, results: Results, on_row: str = "Home on row") -> 
 
 def home_title(row: pd.Series, results: Results) -> str:
     """For a private document, which a reader gets without the table that it was made from."""
-    address = row.get("address")
-    return (
-        address
-        if isinstance(address, str)
-        else formats.capital(home_features(row, results.sales)) or home_name(row, results)
-    )
+    if isinstance(address := row.get("address"), str):
+        return address
+    return formats.capital(home_features(row, results.sales)) or home_name(row, results)
 
 
 def prepared(home: Home, results: Results) -> str:
@@ -341,9 +335,11 @@ def hides_addresses(results: Results) -> bool:
     return has_any and not results.settings.show_addresses
 
 
-def home_link(row: pd.Series, show_addresses: bool) -> str | None:
-    url = row.get("url") if show_addresses else None
-    return url if isinstance(url, str) and re.match(r"https?://", url, re.I) else None
+def linked_name(row: pd.Series, results: Results) -> Link:
+    """For a table. Only a private report links to a home's listing."""
+    url = row.get("url") if results.settings.show_addresses else None
+    is_on_the_web = isinstance(url, str) and re.match(r"https?://", url, re.I)
+    return Link(home_name(row, results, "Row"), url if is_on_the_web else None)
 
 
 def fact(row: pd.Series, key: str, sales: Sales) -> str | None:
@@ -381,20 +377,15 @@ def home_note(home: Home, named: int | None = None, by_header: bool = False) -> 
 
 def note_of(notes: Sequence[str], lacking: Sequence[Column], named: int | None = None, by_header: bool = False) -> str:
     """The notes, then the columns that were filled in. `named` limits how many of those are listed."""
-    names = [
-        formats.in_sentence(column.label)
-        if not by_header
-        else column.headers[0]
-        if column.key.startswith("other_")
-        else column.key
-        for column in lacking
-    ]
-    if by_header:
-        names = [name if name != "lot_area" else "lot_area (lot size)" for name in names]
-    if named is not None and len(names) > named + 1:
-        names = [*names[:named], f"{len(names) - named} other features"]
-    filled = [f"not given, so taken from similar homes: {formats.listed(names)}"] if names else []
+    names = [_header(column) if by_header else formats.in_sentence(column.label) for column in lacking]
+    listed = formats.listed(formats.shortened(names, named, "other features"))
+    filled = [f"not given, so taken from similar homes: {listed}"] if names else []
     return "; ".join([*notes, *filled])
+
+
+def _header(column: Column) -> str:
+    name = column.headers[0] if column.key.startswith("other_") else column.key
+    return "lot_area (lot size)" if name == "lot_area" else name
 
 
 def unused_columns(homes: Sequence[Home]) -> str:

@@ -13,7 +13,7 @@ MOST_CHANGES = 2  # The words name this many of the month's other measures.
 
 
 def direction_heading(direction: Direction, sales: Sales) -> str:
-    """With no full stop."""
+    """A heading, so it has no full stop."""
     voice, key = Voice.of(sales), direction.key
     if direction.leading_split:
         return _split(direction.leading_split, " but ", sales)
@@ -89,7 +89,7 @@ def against_the_whole(local: Trend | None, whole: Trend | None, sales: Sales) ->
 
 
 def month_heading(latest: Latest, voice: Voice) -> str:
-    """With no full stop."""
+    """A heading, so it has no full stop."""
     recent = latest.recent
     median, when = recent.measures["median_price"], months_of(recent.period)
     if median.now is None:
@@ -106,9 +106,8 @@ def month_median(latest: Latest, voice: Voice, *, under_heading: bool = False) -
         opening = "That is" if under_heading else f"{heading},"
         return f"{opening} {_by_how_much(median, 'more', 'less')} than a year before."
     before, gap = voice.exact(median.before), ", a gap that chance could explain" * (median.now != median.before)
-    return (
-        f"A year before it was {before}{gap}." if under_heading else f"{heading}, against {before} a year before{gap}."
-    )
+    opening = f"A year before it was {before}" if under_heading else f"{heading}, against {before} a year before"
+    return f"{opening}{gap}."
 
 
 def month_changes(latest: Latest) -> str:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from analysis.present import formats
+from analysis.present.claims.market import trend_of
 from analysis.present.formats import Voice
 from analysis.present.markup.table import Col, Table, filled
 from analysis.results import Results
@@ -25,7 +26,7 @@ def by_currency(studies: Sequence[Results]) -> list[list[Results]]:
 
 def _trends(group: Sequence[Results]) -> list[Trend | None]:
     """Every study's index on one length of window, the longest that any of them needs."""
-    own = [results.market.trend if results.market else None for results in group]
+    own = list(map(trend_of, group))
     length = max((trend.window_months for trend in own if trend), default=0)
     return [trend.on_window(length) if trend else None for trend in own]
 

@@ -89,7 +89,6 @@ def _month_ticks(x: pd.Series) -> list[Mark]:
     """They are counted back from the latest month, so that it is always named."""
     months = pd.DatetimeIndex(x.index)
     back = 12 * (months[-1].year - months.year) + months[-1].month - months.month
-    every = next(
-        (step for step in (1, 2, 3, 6) if back[0] < MOST_TICKS * step), 12 * (back[0] // (12 * MOST_TICKS) + 1)
-    )
+    whole_years = 12 * (back[0] // (12 * MOST_TICKS) + 1)
+    every = next((step for step in (1, 2, 3, 6) if back[0] < MOST_TICKS * step), whole_years)
     return [Mark(x[when], BOTTOM, formats.short_month(when)) for when in months[back % every == 0]]

@@ -7,15 +7,7 @@ from pathlib import Path
 from traceback import extract_tb
 from typing import Any
 
-from jinja2 import (
-    BaseLoader,
-    DictLoader,
-    FileSystemLoader,
-    StrictUndefined,
-    TemplateError,
-    TemplateSyntaxError,
-    UndefinedError,
-)
+from jinja2 import BaseLoader, DictLoader, StrictUndefined, TemplateError, TemplateSyntaxError, UndefinedError
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 from jinja2.utils import missing
 from markupsafe import Markup
@@ -85,10 +77,10 @@ def _finalize(value: object) -> Markup:
     return value if isinstance(value, Markup) else Markup(escape.markdown(str(value)))
 
 
-def environment(templates: Path | BaseLoader | None = None) -> ImmutableSandboxedEnvironment:
+def environment(templates: BaseLoader | None = None) -> ImmutableSandboxedEnvironment:
     """Markup is finished Markdown; anything else is a value. With no templates, nothing can be included."""
     jinja = ImmutableSandboxedEnvironment(
-        loader=FileSystemLoader(templates) if isinstance(templates, Path) else templates or DictLoader({}),
+        loader=templates or DictLoader({}),
         undefined=_Undefined,
         finalize=_finalize,
         autoescape=True,  # This marks a macro's output as safe, so that it is not escaped twice.

@@ -2,6 +2,7 @@ import csv
 import io
 
 import pytest
+from jinja2 import FileSystemLoader
 
 from analysis.errors import InputError, Mistakes
 from analysis.outputs.notes import notes_chapter
@@ -101,7 +102,7 @@ def test_csv_text_is_no_formula_and_numbers_stay_numbers():
 def test_an_undefined_name_in_a_template_is_an_error(tmp_path):
     (tmp_path / "a.j2").write_text("fine\n{{ missing }}")
     with pytest.raises(InputError, match=r"a\.j2: line 2.*missing"):
-        render(lambda: environment(tmp_path).get_template("a.j2"), tmp_path / "a.j2", {})
+        render(lambda: environment(FileSystemLoader(tmp_path)).get_template("a.j2"), tmp_path / "a.j2", {})
 
 
 @pytest.fixture

@@ -9,7 +9,7 @@ from analysis.stats.intervals import Estimate
 from analysis.stats.ratio import COD_RANGES, USUAL_RANGES
 
 REGRESSIVE, PROGRESSIVE, EVEN, UNCLEAR = "regressive", "progressive", "even", "unclear"
-# A gap is claimed only if its whole interval is beyond the first, and two levels within the second count as alike.
+# A gap is claimed only if its whole interval is beyond NEGLIGIBLE_GAP. Two levels within SMALL_GAP count as alike.
 NEGLIGIBLE_GAP, SMALL_GAP = 0.01, 0.05
 LEGAL_FRACTION = 0.7  # A level below this is more likely the law's than the result of an old valuation.
 HOUSING = {
@@ -84,7 +84,7 @@ def level_places(found: Assessments) -> int:
 
 
 def furthest_apart(strata: Sequence[Stratum]) -> Stratum | None:
-    """Of those whose level is clearly, and over 5%, apart from that of the other sales.
+    """The stratum whose level is furthest from that of the other sales, if clearly and over 5% apart.
 
     Only one is named, since one that is assessed high makes each of the others look low against the rest.
     """

@@ -18,7 +18,7 @@ def helps(evidence: Evidence | None) -> bool:
 
 
 def sees_through_remarks(results: Results) -> bool:
-    """Unless the back-test shows that they add nothing."""
+    """Whether the model reads remarks, unless the back-test shows no clear gain from them."""
     tested = kind(results, WITH_REMARKS)
     return reads_remarks(results) and (tested is None or helps(tested))
 

@@ -1,7 +1,6 @@
 """What may be said of the homes that were valued."""
 
 from dataclasses import dataclass
-from operator import attrgetter
 
 from analysis.results.homes import OVER_A_YEAR, OWN_SALE_NOTE, SURROUNDINGS, EarlierSale, Home, Homes, MarketChange
 
@@ -98,10 +97,9 @@ def reconcile(home: Home) -> Reconciliation | None:
         return None
     adjusted, gap = [sale.adjusted_price for sale in home.comparables], estimate - theirs
     is_above, is_below = estimate > (1 + SAME_PRICE) * max(adjusted), estimate < (1 - SAME_PRICE) * min(adjusted)
-    by_preparer, by_surroundings, by_rates = (
-        sum(sale.weight * amount(sale) for sale in home.comparables)
-        for amount in (attrgetter("by_preparer"), attrgetter("by_surroundings"), attrgetter("by_rates"))
-    )
+    by_preparer = sum(sale.weight * sale.by_preparer for sale in home.comparables)
+    by_surroundings = sum(sale.weight * sale.by_surroundings for sale in home.comparables)
+    by_rates = sum(sale.weight * sale.by_rates for sale in home.comparables)
     reasons = [
         Reason("own sale", makeup.own_sale),
         Reason("remarks", home.remarks.amount if home.remarks else 0),
@@ -110,13 +108,12 @@ def reconcile(home: Home) -> Reconciliation | None:
         Reason("assumed", makeup.assumed),
         Reason("these few", makeup.additive - makeup.assumed - by_rates),
     ]
+    named = [reason for reason in reasons if reason.size >= WORTH_NAMING * abs(gap)]
     return Reconciliation(
         gap=abs(gap) / theirs,
         side="higher" if gap > 0 else "lower",
         outside="above" if is_above else "below" if is_below else "",
-        reasons=sorted(
-            (each for each in reasons if each.size >= WORTH_NAMING * abs(gap)), key=lambda each: -each.amount * gap
-        ),
+        reasons=sorted(named, key=lambda reason: -reason.amount * gap),
     )
 
 
@@ -141,7 +138,7 @@ def direction(home: Home) -> Direction | None:
 
 
 def older_than_a_year(home: Home) -> list[str]:
-    """The numbers of such comparables, but for those that the preparer chose."""
+    """The numbers of the comparables that are over a year old, except those that the preparer chose."""
     return [str(n) for n, sale in enumerate(home.comparables, 1) if OVER_A_YEAR in sale.weaknesses and not sale.named]
 
 
@@ -156,9 +153,8 @@ def has_own_lines(home: Home) -> bool:
 def lines_with_no_rate(home: Home) -> list[str]:
     """Those in which a comparable differs from the home, and our rate for that is zero."""
     entries = ((line, each) for sale in home.comparables for line, each in sale.adjustments.items())
-    return list(
-        dict.fromkeys(line for line, each in entries if each.difference and not (each.rate or each.is_preparers))
-    )
+    lines = (line for line, each in entries if each.difference and not (each.rate or each.is_preparers))
+    return list(dict.fromkeys(lines))
 
 
 def has_surroundings(home: Home) -> bool:

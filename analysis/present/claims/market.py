@@ -34,6 +34,10 @@ def higher_or_lower(change: Change) -> str:
     return by_sign(change.total, "higher", "lower", "")
 
 
+def trend_of(results: Results) -> Trend | None:
+    return results.market.trend if results.market else None
+
+
 def key_change(trend: Trend) -> Change:
     """Over a year, or else over the whole period."""
     return trend.over(YEAR) or trend.changes[0]
@@ -52,7 +56,7 @@ class Direction:
 
     @property
     def recent_peak(self) -> Peak | None:
-        """An older one is no longer the news."""
+        """A peak that is a year or more old is no longer the news."""
         return self.peak if self.peak and self.peak.since.months < YEAR else None
 
     @property
@@ -67,7 +71,7 @@ class Direction:
 
 
 def direction(results: Results) -> Direction | None:
-    return direction_of(results.market.trend) if results.market and results.market.trend else None
+    return direction_of(trend) if (trend := trend_of(results)) else None
 
 
 def direction_of(trend: Trend, latest_only: bool = False) -> Direction:
@@ -116,8 +120,7 @@ class Mix:
 
 def mix(results: Results, change: Change) -> Mix | None:
     """None unless the median's change lies outside the like-for-like interval, and by enough to notice."""
-    dates, prices = results.sales.frame["sale_date"], results.sales.frame["price"]
-    days = dates.dt.normalize()
+    days, prices = results.sales.frame["sale_date"].dt.normalize(), results.sales.frame["price"]
     earlier, later = (
         prices[days.between(pd.Timestamp(window.first), pd.Timestamp(window.last))]
         for window in (change.earlier, change.later)
@@ -171,11 +174,6 @@ def has_a_steady_median(quarter: Quarter) -> bool:
     return quarter.sales >= MIN_SALES_TO_COMPARE
 
 
-def _counts_differ(first: int, second: int) -> bool:
-    """By more than two Poisson counts with one mean would."""
-    return abs(first - second) > Z_95 * math.sqrt(first + second)
-
-
 @dataclass(frozen=True)
 class Volume:
     verdict: str  # It is "more" or "fewer", or empty where chance explains the gap.
@@ -190,7 +188,8 @@ def volume(results: Results) -> Volume | None:
     if not (found and found.year_ago and counts_the_market(results)):
         return None
     now, then = found.latest.sales, found.year_ago.sales
-    verdict = ("more" if now > then else "fewer") if _counts_differ(now, then) else ""
+    differ = abs(now - then) > Z_95 * math.sqrt(now + then)  # Two Poisson counts with one mean would be closer.
+    verdict = ("more" if now > then else "fewer") if differ else ""
     return Volume(verdict, abs(now / then - 1), found.latest, found.year_ago)
 
 

@@ -81,7 +81,7 @@ def contrast(results: Results) -> Contrast | None:
 
 
 def extreme(areas: Sequence[Area], sign: int) -> Area | None:
-    """Among thirty places of no effect, one would often pass a test at the usual level by chance."""
+    """The largest clear premium of that sign. Holm's correction keeps one of many places from passing by chance."""
     premiums = {area: area.premium.map(np.log1p) for area in areas if area.premium}
     rises = np.array([premium.value for premium in premiums.values()])
     errors = np.array([(premium.high - premium.low) / 2 / Z_95 for premium in premiums.values()])

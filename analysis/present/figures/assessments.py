@@ -4,7 +4,7 @@ import numpy as np
 
 from analysis.present import claims, formats
 from analysis.present.figures import maps, style
-from analysis.present.figures.base_map import dots_note, draw_map
+from analysis.present.figures.base_map import draw_map
 from analysis.present.figures.drawing import Drawing, Reading
 from analysis.present.formats import Voice
 from analysis.results import Results
@@ -18,8 +18,7 @@ def deciles(results: Results, voice: Voice) -> Drawing | None:
     tenths, level = [row.decile for row in rows], found.overall.study.median_ratio.value
     ratios, lows, highs = np.transpose([(r.median_ratio.value, r.median_ratio.low, r.median_ratio.high) for r in rows])
     places = claims.assessments.level_places(found) - 2
-    figure = style.new_figure(2.9)
-    axes = figure.subplots()
+    figure, axes = style.new_chart(2.9)
     axes.axhline(level, color=style.MUTED, linewidth=0.9, linestyle="dashed")
     axes.vlines(tenths, lows, highs, color=style.PRIMARY, linewidth=1.2, alpha=0.55)
     axes.plot(tenths, ratios, "o-", color=style.PRIMARY, linewidth=1.6, markersize=5)
@@ -35,16 +34,12 @@ def deciles(results: Results, voice: Voice) -> Drawing | None:
     axes.set(xlabel="Each tenth of the homes, by our median estimate", ylabel="Assessed value, as a share of price")
     axes.grid(axis="x", visible=False)
     style.label_ticks(axes.yaxis, lambda share: f"{formats.number(round(100 * share, 7))}%")
-    readings = [
-        Reading(
-            row.decile,
-            row.median_ratio.value,
-            f"Homes worth about {voice.money(row.median_value)}: assessed at "
-            f"{formats.percent(row.median_ratio.value, places)} of price "
-            f"({formats.percent_range(row.median_ratio, places)}), in {row.count:,} sales",
-        )
-        for row in rows
-    ]
+    readings = []
+    for row in rows:
+        ratio = row.median_ratio
+        share = f"{formats.percent(ratio.value, places)} of price ({formats.percent_range(ratio, places)})"
+        text = f"Homes worth about {voice.money(row.median_value)}: assessed at {share}, in {row.count:,} sales"
+        readings.append(Reading(row.decile, ratio.value, text))
     first, last = (formats.percent(ratio, places) for ratio in (ratios[0], ratios[-1]))
     return Drawing(
         figure,
@@ -59,10 +54,6 @@ def ratio_map(results: Results, voice: Voice) -> Drawing | None:
         return None
     apart = rows["ratio"] / found.overall.study.median_ratio.value - 1
     spots = maps.squares(rows, apart, lambda median: f"{formats.percent(median, signed=True)} against the median ratio")
-    figure, readings = draw_map(results, rows, apart, maps.about_zero(apart, "Against the median ratio"), list(spots))
-    return Drawing(
-        figure,
-        f"Where homes are assessed high (blue) or low (orange) for their price. {dots_note(results)}",
-        "Map of the sold homes, as dots coloured by how far the ratio of assessed value to price is from the median.",
-        readings,
-    )
+    caption = "Where homes are assessed high (blue) or low (orange) for their price"
+    alt = "Map of the sold homes, as dots coloured by how far the ratio of assessed value to price is from the median."
+    return draw_map(results, rows, apart, maps.about_zero(apart, "Against the median ratio"), spots, caption, alt)

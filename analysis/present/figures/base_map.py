@@ -1,6 +1,6 @@
 """A map in true proportions, with streets, names and a scale, and no tiles from another host."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,14 +15,15 @@ from mpl_toolkits.axes_grid1.anchored_artists import AnchoredSizeBar
 
 from analysis.present import claims, formats
 from analysis.present.figures import streets, style
-from analysis.present.figures.drawing import Reading
+from analysis.present.figures.drawing import Drawing, Reading
 from analysis.results import Results
 from analysis.sales.table import MIN_SALES_FOR_MEDIAN
 from analysis.stats.geometry import centre, far_from_the_rest, project_km
 from analysis.stats.spatial import neighbour_groups
 
-# Keeps a label legible over the dots.
+# This keeps a label legible over the dots.
 BACKING = {"facecolor": "white", "alpha": 0.8, "linewidth": 0, "boxstyle": "round,pad=0.12"}
+LABEL = {"ha": "center", "va": "center", "fontsize": 8, "linespacing": 0.9, "bbox": BACKING, "in_layout": False}
 MOST_NAMES, MOST_NAMES_ON_A_PHONE = 22, 9
 # A name may move by these offsets in points, if its own centre is taken.
 NUDGES = ((0, 0), (0, 7), (0, -7), (12, 0), (-12, 0), (0, 16), (0, -16))
@@ -49,8 +50,8 @@ class Spot:
 
 
 def draw_map(
-    results: Results, rows: pd.DataFrame, values: pd.Series, scale: Scale, spots: Sequence[Spot]
-) -> tuple[Figure, list[Reading]]:
+    results: Results, rows: pd.DataFrame, values: pd.Series, scale: Scale, spots: Iterable[Spot], caption: str, alt: str
+) -> Drawing:
     units, origin = results.sales.units, centre(rows["latitude"], rows["longitude"])
 
     def flat(latitude: float, longitude: float) -> np.ndarray:
@@ -62,8 +63,9 @@ def draw_map(
     landmarks = {place.name: flat(place.latitude, place.longitude) for place in results.sales.landmarks}
     shown = {name: point for name, point in landmarks.items() if np.abs(point).max() < 1.5 * reach}
     figure, axes = frame(np.vstack([points, *shown.values()]), reach)
-    dots, coloured_by = _dots(points, values[near].to_numpy(float), reach, results.settings.show_addresses)
-    width = style.dot_size(max(len(dots), 1)) * (1.3 if results.settings.show_addresses else 1.5)
+    is_private = results.settings.show_addresses
+    dots, coloured_by = _dots(points, values[near].to_numpy(float), reach, is_private)
+    width = style.dot_size(max(len(dots), 1)) * (1.3 if is_private else 1.5)
     layer = axes.scatter(
         dots[:, 0], dots[:, 1], width**2, coloured_by, cmap=scale.colours, norm=scale.norm, linewidths=0,
         rasterized=len(dots) > style.DENSE,
@@ -75,10 +77,8 @@ def draw_map(
     fixed += [artist for name, point in shown.items() for artist in _landmark(axes, name, point)]
     names = [(name, flat(*where)) for name, where in _place_names(results)]
     if not (names or shown or results.sales.map_layers.shapes):  # A reader can at least look the middle up.
-        fixed += [
-            *axes.plot(0, 0, "+", color=style.INK, markersize=9),
-            _label(axes, _degrees(*origin), np.zeros(2), (0, -7), va="top"),
-        ]
+        fixed += axes.plot(0, 0, "+", color=style.INK, markersize=9)
+        fixed.append(_label(axes, _degrees(*origin), np.zeros(2), (0, -7), va="top"))
     if len(dots) <= FEW_DOTS:
         fixed += [artist for dot in dots for artist in axes.plot(*dot, "o", markersize=width, alpha=0, zorder=0)]
     streets.credit(axes, results.sales.map_layers)
@@ -87,18 +87,13 @@ def draw_map(
     streets.draw_layers(axes, results.sales.map_layers, projection(origin, units.distance_km), taken)
     low, high = points.min(axis=0), points.max(axis=0)
     located = ((flat(spot.latitude, spot.longitude), spot.text) for spot in spots)
-    return figure, [Reading(at[0], at[1], text) for at, text in located if ((low <= at) & (at <= high)).all()]
+    readings = [Reading(at[0], at[1], text) for at, text in located if ((low <= at) & (at <= high)).all()]
+    group = f"the median of {formats.spelled(MIN_SALES_FOR_MEDIAN)} or more neighbouring homes"
+    return Drawing(figure, f"{caption}. Each dot is {'a home' if is_private else group}", alt, readings)
 
 
 def projection(origin: tuple[float, float], unit_km: float) -> streets.Projection:
     return lambda points: project_km(points[:, 1], points[:, 0], origin) / unit_km
-
-
-def dots_note(results: Results) -> str:
-    """For the end of a map's caption."""
-    if results.settings.show_addresses:
-        return "Each dot is a home"
-    return f"Each dot is the median of {formats.spelled(MIN_SALES_FOR_MEDIAN)} or more neighbouring homes"
 
 
 def _dots(points: np.ndarray, values: np.ndarray, reach: float, is_private: bool) -> tuple[np.ndarray, np.ndarray]:
@@ -114,8 +109,7 @@ def _dots(points: np.ndarray, values: np.ndarray, reach: float, is_private: bool
 def frame(everything: np.ndarray, reach: float, tallest: float = TALLEST, margin: float = 0.04) -> tuple[Figure, Axes]:
     width, height = np.maximum(np.ptp(everything, axis=0), reach / 10) + 0.12 * reach
     inches = 3.4 * height / width + 0.6 if style.is_narrow() else 5.3 * height / width
-    figure = style.new_figure(float(np.clip(inches, 2.4, tallest + 0.4 * style.is_narrow())))
-    axes = figure.subplots()
+    figure, axes = style.new_chart(float(np.clip(inches, 2.4, tallest + 0.4 * style.is_narrow())))
     below = reach * np.array([margin, margin + 0.03])  # This leaves room for the scale.
     axes.update_datalim([everything.min(axis=0) - below, everything.max(axis=0) + reach * margin])
     axes.margins(0.01)
@@ -126,14 +120,11 @@ def frame(everything: np.ndarray, reach: float, tallest: float = TALLEST, margin
 
 
 def furnish(axes: Axes, reach: float, unit: str, off_the_map: Sequence[str] = ()) -> list[Artist]:
-    return [_compass(axes, off_the_map), _scale_bar(axes, reach, unit)]
-
-
-def _compass(axes: Axes, off_the_map: Sequence[str]) -> Artist:
-    lines = ["↑ North", *(f"Off the map: {what}" for what in off_the_map)]
-    return axes.text(
-        0.985, 0.98, "\n".join(lines), transform=axes.transAxes, ha="right", va="top", color=style.MUTED, bbox=BACKING
-    )
+    """Adds the compass and the scale."""
+    words = "\n".join(["↑ North", *(f"Off the map: {what}" for what in off_the_map)])
+    compass = axes.text(0.985, 0.98, words, transform=axes.transAxes, ha="right", va="top")
+    compass.set(color=style.MUTED, bbox=BACKING)
+    return [compass, _scale_bar(axes, reach, unit)]
 
 
 def _scale_bar(axes: Axes, reach: float, unit: str) -> Artist:
@@ -155,20 +146,13 @@ def _degrees(latitude: float, longitude: float) -> str:
 
 
 def _label(axes: Axes, name: str, point: np.ndarray, nudge: tuple[int, int], **options: Any) -> Artist:
-    look: dict[str, Any] = {
-        "ha": "center",
-        "va": "center",
-        "fontsize": 8,
-        "linespacing": 0.9,
-        "bbox": BACKING,
-        "in_layout": False,
-    }
+    look: dict[str, Any] = LABEL | options
     text = style.wrapped(name, 16)
-    return axes.annotate(text, (point[0], point[1]), xytext=nudge, textcoords="offset points", **look | options)
+    return axes.annotate(text, (point[0], point[1]), xytext=nudge, textcoords="offset points", **look)
 
 
 def _place_names(results: Results) -> list[tuple[str, tuple[float, float]]]:
-    """Those that the text names come first, and then the most sales. A study of one town has at least that."""
+    """The busiest place, then those that the text names, then the rest. A study of one town gives its name."""
     found = claims.places.contrast(results)
     named = found.named if found else []
     by_sales = claims.places.leading(results) or results.areas[:1]

@@ -19,9 +19,7 @@ NEAR_SHARE = 0.045  # Marks nearer than this share of a figure's width would hid
 
 
 def comparables_map(results: Results, voice: Voice, home: Home) -> Drawing | None:
-    located = {
-        number: sale.sale for number, sale in enumerate(home.comparables, 1) if pd.notna(sale.sale.get("latitude"))
-    }
+    located = {n: each.sale for n, each in enumerate(home.comparables, 1) if pd.notna(each.sale.get("latitude"))}
     if not located:
         return None
     is_placed = pd.notna(home.facts.get("latitude"))
@@ -40,18 +38,16 @@ def comparables_map(results: Results, voice: Voice, home: Home) -> Drawing | Non
         axes.plot(0, 0, "*", color=style.ACCENT, markersize=17, markeredgecolor="white", zorder=4)
     base_map.furnish(axes, reach, voice.units.distances)
     streets.credit(axes, results.sales.map_layers)
-    style.fix_margins(figure, 0.04, 0.04 + streets.credit_height(axes))
+    style.fix_margins(figure, style.EDGE, style.EDGE + streets.credit_height(axes))
     taken = [artist.get_window_extent() for artist in (*axes.texts, *axes.artists, *axes.lines)]
     _other_sales(axes, flat(results.sales.frame))
     streets.draw_layers(axes, results.sales.map_layers, project, taken)
-    where = (
-        "The home (star) and its numbered comparables"
-        if is_placed
-        else "The comparables; the home's own place was not given"
-    )
-    return Drawing(
-        figure, f"{where}. Grey dots are other {voice.sales}", "Map of the home and its numbered comparables."
-    )
+    if is_placed:
+        caption = "The home (star) and its numbered comparables"
+    else:
+        caption = "The comparables; the home's own place was not given"
+    alt = "Map of the home and its numbered comparables."
+    return Drawing(figure, f"{caption}. Grey dots are other {voice.sales}", alt)
 
 
 def _other_sales(axes: Axes, points: np.ndarray) -> None:
@@ -63,18 +59,14 @@ def _other_sales(axes: Axes, points: np.ndarray) -> None:
 
 
 def market_change(results: Results, voice: Voice, home: Home) -> Drawing | None:
-    dated = {
-        number: sale.sale["sale_date"] for number, sale in enumerate(home.comparables, 1) if sale.age_months is not None
-    }
+    dated = {n: each.sale["sale_date"] for n, each in enumerate(home.comparables, 1) if each.age_months is not None}
     if home.index is None or not dated:
         return None
-    figure = style.new_figure(LINE_HEIGHT)
-    axes = figure.subplots()
+    figure, axes = style.new_chart(LINE_HEIGHT)
     axes.plot(home.index.index, home.index, color=style.PRIMARY, linewidth=2)
     axes.axhline(0, color=style.INK, linewidth=0.6)
-    axes.plot(
-        pd.Timestamp(home.valued_at), 0, "*", color=style.ACCENT, markersize=15, markeredgecolor="white", zorder=4
-    )
+    valued_at = pd.Timestamp(home.valued_at)
+    axes.plot(valued_at, 0, "*", color=style.ACCENT, markersize=15, markeredgecolor="white", zorder=4)
     points = np.column_stack([dates.date2num(list(dated.values())), home.index[list(dated.values())]])
     low, high = min(home.index.min(), -0.03), max(home.index.max(), 0.03)
     days = np.ptp(dates.date2num(home.index.index))

@@ -8,7 +8,7 @@ from matplotlib import colormaps, colors, ticker
 
 from analysis.present import claims, formats, phrases
 from analysis.present.figures import style
-from analysis.present.figures.base_map import Scale, Spot, dots_note, draw_map
+from analysis.present.figures.base_map import Scale, Spot, draw_map
 from analysis.present.figures.drawing import Drawing
 from analysis.present.formats import Voice, capital
 from analysis.results import Results
@@ -32,20 +32,15 @@ def prices(results: Results, voice: Voice) -> Drawing | None:
         return None
     low, high = rows["price"].quantile([0.02, 0.98]) * [0.99, 1.01]
     ticks = style.round_ticks(low, high, 5)
-    scale = Scale(
-        colormaps["viridis"].resampled(64), colors.LogNorm(low, high), ticks, voice.short, capital(voice.price)
-    )
+    colours = colormaps["viridis"].resampled(64)
+    scale = Scale(colours, colors.LogNorm(low, high), ticks, voice.short, capital(voice.price))
     spots = [
         *_areas(results, lambda area: _median(area, voice)),
         *squares(rows, rows["price"], lambda median: f"median {voice.money(median)}"),
     ]
-    figure, readings = draw_map(results, rows, rows["price"], scale, spots)
-    return Drawing(
-        figure,
-        f"{formats.counted(len(rows), 'home')} by {voice.price}{phrases.typical_period(results)}. {dots_note(results)}",
-        f"Map of the homes, as dots coloured by {voice.price}, with a scale bar.",
-        readings,
-    )
+    caption = f"{formats.counted(len(rows), 'home')} by {voice.price}{phrases.typical_period(results)}"
+    alt = f"Map of the homes, as dots coloured by {voice.price}, with a scale bar."
+    return draw_map(results, rows, rows["price"], scale, spots, caption, alt)
 
 
 def _median(area: Area, voice: Voice) -> str:
@@ -62,27 +57,19 @@ def location(results: Results, voice: Voice) -> Drawing | None:
         *_areas(results, lambda area: f"premium {formats.change_with_range(area.premium)}" if area.premium else None),
         *squares(rows, shares, lambda median: f"{formats.percent(median, signed=True)} against the middle spot"),
     ]
-    figure, readings = draw_map(results, rows, shares, about_zero(shares, "Against the middle spot"), spots)
-    return Drawing(
-        figure,
-        f"What the spot adds (blue) or takes (orange), for one and the same home. {dots_note(results)}",
-        f"Map of the homes, as dots coloured by what their location adds to or takes from the {voice.price}.",
-        readings,
-    )
+    caption = "What the spot adds (blue) or takes (orange), for one and the same home"
+    alt = f"Map of the homes, as dots coloured by what their location adds to or takes from the {voice.price}."
+    return draw_map(results, rows, shares, about_zero(shares, "Against the middle spot"), spots, caption, alt)
 
 
 def residuals(results: Results, voice: Voice) -> Drawing | None:
     if not results.accuracy or (rows := results.accuracy.residuals) is None:
         return None
     error = rows["ratio"] - 1
-    spots = list(squares(rows, error, lambda median: f"median miss {formats.percent(median, signed=True)}"))
-    figure, readings = draw_map(results, rows, error, about_zero(error, f"Estimate against {voice.price}"), spots)
-    return Drawing(
-        figure,
-        f"Where our estimates were too high (blue) or too low (orange). {dots_note(results)}",
-        f"Map of held-out homes, as dots coloured by how far the estimates were from the {voice.prices}.",
-        readings,
-    )
+    spots = squares(rows, error, lambda median: f"median miss {formats.percent(median, signed=True)}")
+    caption = "Where our estimates were too high (blue) or too low (orange)"
+    alt = f"Map of held-out homes, as dots coloured by how far the estimates were from the {voice.prices}."
+    return draw_map(results, rows, error, about_zero(error, f"Estimate against {voice.price}"), spots, caption, alt)
 
 
 def about_zero(shares: pd.Series, label: str) -> Scale:

@@ -26,22 +26,15 @@ LEAST_REACH = 0.1  # The axis reaches this far either way, so that a flat market
 
 def prices(results: Results, voice: Voice) -> Drawing:
     values, median = recent_rows(results.sales.frame)["price"], results.description.typical.price
-    figure = style.new_figure(1.8)
-    axes = figure.subplots()
+    figure, axes = style.new_chart(1.8)
     low, high = values.min() / 1.01, values.max() * 1.01
     edges = np.geomspace(low, high, int(np.clip(1.6 * len(values) ** 0.5, 8, 60)))
     counts, _, _ = axes.hist(values, list(edges), color=style.PRIMARY, edgecolor="white", linewidth=0.4)
     style.log_axis(axes, "x", low, high, voice.short, most=5 if style.is_narrow() else 9)
     style.label_ticks(axes.yaxis, formats.number, 4, integer=True)
     axes.axvline(median, color=style.ACCENT)
-    axes.annotate(
-        f"Median {voice.exact(median)}",
-        (median, 1),
-        xycoords=("data", "axes fraction"),
-        xytext=(0, 3),
-        textcoords="offset points",
-        ha="center",
-    )
+    label, top = f"Median {voice.exact(median)}", ("data", "axes fraction")
+    axes.annotate(label, (median, 1), xycoords=top, xytext=(0, 3), textcoords="offset points", ha="center")
     axes.set(xlabel=f"{capital(voice.price)} (log scale)", ylabel="Homes")
     axes.grid(axis="x", visible=False)
     return Drawing(
@@ -68,11 +61,10 @@ def time_axis(axes: Axes, months: int, most: int | None = None) -> None:
 
 
 def index(results: Results, voice: Voice) -> Drawing | None:
-    if not (results.market and (trend := results.market.trend)):
+    if not (trend := claims.market.trend_of(results)):
         return None
     months = trend.months
-    figure = style.new_figure(2.7)
-    axes = figure.subplots()
+    figure, axes = style.new_chart(2.7)
     band = axes.fill_between(months.index, months["low"], months["high"], color=style.PRIMARY, alpha=0.15, linewidth=0)
     medians = months["median"]
     (dots,) = axes.plot(months.index, medians, "o", color=style.GREY, markersize=3)
@@ -105,9 +97,12 @@ def index(results: Results, voice: Voice) -> Drawing | None:
     )
 
 
+def _window(last: pd.Timestamp, months: int) -> str:
+    return formats.months_of(Period.ending(last, months))
+
+
 def _month_reading(when: pd.Timestamp, row: dict, window: int, voice: Voice) -> str:
-    text = f"{formats.months_of(Period.ending(when, window))}: the same home {voice.money(row['value'])}"
-    text += f" ({voice.money(row['low'])} to {voice.money(row['high'])})."
+    text = f"{_window(when, window)}: the same home {voice.with_span(row['value'], row['low'], row['high'])}."
     if pd.notna(row["median"]):
         sold = formats.counted(int(row["count"]), voice.sale)
         text += f" Median in {formats.month(when)} {voice.exact(row['median'])}, of {sold}."
@@ -115,7 +110,7 @@ def _month_reading(when: pd.Timestamp, row: dict, window: int, voice: Voice) -> 
 
 
 def type_indices(results: Results, voice: Voice) -> Drawing | None:
-    trend = results.market.trend if results.market else None
+    trend = claims.market.trend_of(results)
     if not trend or len(kinds := trend.by_type[:MOST_TYPES]) < 2:
         return None
     across = 2 if style.is_narrow() or len(kinds) == MOST_TYPES else len(kinds)
@@ -133,8 +128,8 @@ def type_indices(results: Results, voice: Voice) -> Drawing | None:
         axes.update_datalim([(axes.dataLim.x0, side * LEAST_REACH) for side in (-1, 1)])
         axes.autoscale_view()
         time_axis(axes, len(trend.months), most=2)
-        for when, value in zip(level.dropna().index, level.dropna(), strict=True):
-            window = formats.months_of(Period.ending(when, kind.trend.window_months))
+        for when, value in level.dropna().items():
+            window = _window(when, kind.trend.window_months)
             text = f"{capital(kind.label)}, {window}: {formats.percent(value, signed=True)}"
             readings.append(Reading(float(dates.date2num(when)), value, text, panel))
     return Drawing(
@@ -146,35 +141,29 @@ def type_indices(results: Results, voice: Voice) -> Drawing | None:
 
 
 def studies(overlap: Overlap) -> Drawing:
-    changes, figure = overlap.changes, style.new_figure(2.4)
-    axes, entries = figure.subplots(), []
+    figure, axes = style.new_chart(2.4)
+    changes, entries, readings = overlap.changes, [], []
     for (title, change), colour, dashes in zip(changes.items(), style.PALETTE, cycle(style.DASHES), strict=False):
         (line,) = axes.plot(changes.index, change, color=colour, linestyle=dashes)
         entries.append((line, style.wrapped(str(title), 45, 1)))
+        for when, value in change.dropna().items():
+            text = f"{title}, {_window(when, overlap.window_months)}: {formats.percent(value, signed=True)}"
+            readings.append(Reading(float(dates.date2num(when)), value, text))
     axes.axhline(0, color=style.INK, linewidth=0.6)
     style.label_ticks(axes.yaxis, style.signed_percent, 5)
     time_axis(axes, len(changes))
     style.legend(figure, entries, 2)
-    start = formats.months_of(Period.ending(changes.index[0], overlap.window_months))
-    return Drawing(
-        figure,
-        f"Like-for-like prices against {start}, over the months that the studies share",
-        f"Line chart of the change in prices since {start} for {formats.listed(map(str, changes))}.",
-        [
-            Reading(float(dates.date2num(when)), value, f"{title}, {window}: {formats.percent(value, signed=True)}")
-            for title in changes
-            for when, value in changes[title].dropna().items()
-            if (window := formats.months_of(Period.ending(when, overlap.window_months)))
-        ],
-    )
+    start = _window(changes.index[0], overlap.window_months)
+    caption = f"Like-for-like prices against {start}, over the months that the studies share"
+    alt = f"Line chart of the change in prices since {start} for {formats.listed(map(str, changes))}."
+    return Drawing(figure, caption, alt, readings)
 
 
 def volume(results: Results, voice: Voice) -> Drawing | None:
     quarters, found = results.description.quarters, claims.market.volume(results)
     if not found or len(quarters) < MIN_QUARTERS:
         return None
-    figure = style.new_figure(1.8)
-    axes = figure.subplots()
+    figure, axes = style.new_chart(1.8)
     middles = [float(dates.date2num(pd.Period(each.quarter).start_time + pd.Timedelta(days=45))) for each in quarters]
     compared = (found.latest, found.year_ago)
     faces = ["white" if not each.complete else style.PRIMARY if each in compared else style.GREY for each in quarters]
@@ -200,11 +189,11 @@ def volume(results: Results, voice: Voice) -> Drawing | None:
 
 
 def seasons(results: Results, voice: Voice) -> Drawing | None:
-    trend = results.market.trend if results.market else None
+    trend = claims.market.trend_of(results)
     if not (trend and (found := claims.market.price_season(trend))):
         return None
-    figure = style.new_figure(1.5)
-    axes, months = figure.subplots(), range(len(trend.seasons))
+    figure, axes = style.new_chart(1.5)
+    months = range(len(trend.seasons))
     axes.vlines(months, [each.low for each in trend.seasons], [each.high for each in trend.seasons], color=style.GREY)
     axes.plot(months, [each.value for each in trend.seasons], "o", color=style.PRIMARY, markersize=4)
     axes.axhline(0, color=style.INK, linewidth=0.6)
@@ -245,7 +234,7 @@ def monthly_series(results: Results, voice: Voice) -> Drawing | None:
         ticks = {"median_price": voice.short, "months_of_supply": formats.number}.get(key, show)
         style.label_ticks(axes.yaxis, ticks, 3, integer=key != "sale_to_list")
         time_axis(axes, len(values), most=2)
-        for when, value in zip((known := values[key].dropna()).index, known, strict=True):
+        for when, value in values[key].dropna().items():
             text = f"{label}, {formats.month(when)}: {show(value)}"
             readings.append(Reading(float(dates.date2num(when)), value, text, place - 1))
     last = formats.month(latest.recent.period.last)

@@ -24,48 +24,37 @@ def first_model(results: Results, voice: Voice) -> Drawing | None:
     limits = test[["price", *against]].quantile(1 if len(test) < 2000 else 0.999)
     shown = ~(test[["price", *against]] > limits).any(axis=1).to_numpy()
     test, predicted = test[shown], predicted[shown]
-    for axes, (key, label) in zip(
-        figure.subplots(1, len(against), sharey=True, squeeze=False)[0], against.items(), strict=True
-    ):
+    panels, readings = figure.subplots(1, len(against), sharey=True, squeeze=False)[0], []
+    for panel, (axes, (key, label)) in enumerate(zip(panels, against.items(), strict=True)):
         apart = 0.15 if key == "beds" else 0  # The marks stand side by side, or one would hide the other.
         style.dots(axes, test[key] - apart, test["price"], style.PRIMARY, len(test))
         style.dots(axes, test[key] + apart, predicted, style.ACCENT, len(test), "^")
         style.label_ticks(axes.xaxis, formats.number, 8 if apart else 5, integer=bool(apart))
         style.label_ticks(axes.yaxis, voice.short)
         axes.set(xlabel=label, ylabel="" if apart else capital(voice.price))
-    if not shown.all():
-        figure.axes[-1].set_title(
-            f"Off the scale: {formats.counted(int((~shown).sum()), 'home')}", loc="right", fontsize=9
-        )
+        for x, span, (real, ours) in medians_along(test[key], test[["price"]].assign(predicted=predicted)):
+            text = f"{label} {span}: real {voice.money(real)}, predicted {voice.money(ours)} (medians)"
+            readings.append(Reading(x, real, text, panel))
+    if hidden := int((~shown).sum()):
+        panels[-1].set_title(f"Off the scale: {formats.counted(hidden, 'home')}", loc="right", fontsize=9)
     style.legend(figure, [(style.marker("o", style.PRIMARY), "Real"), (style.marker("^", style.ACCENT), "Predicted")])
-    return Drawing(
-        figure,
-        f"Real and predicted {voice.prices} of the {formats.counted(len(shown), 'test row')}",
-        f"Scatter plots of real and predicted {voice.prices} against the size of the home.",
-        [
-            Reading(
-                x, real, f"{label} {span}: real {voice.money(real)}, predicted {voice.money(ours)} (medians)", panel
-            )
-            for panel, (key, label) in enumerate(against.items())
-            for x, span, (real, ours) in medians_along(test[key], test[["price"]].assign(predicted=predicted))
-        ],
-    )
+    caption = f"Real and predicted {voice.prices} of the {formats.counted(len(shown), 'test row')}"
+    alt = f"Scatter plots of real and predicted {voice.prices} against the size of the home."
+    return Drawing(figure, caption, alt, readings)
 
 
 def importances(results: Results, voice: Voice) -> Drawing | None:
     if not (forest := results.forest):
         return None
+    impurity, permutation = forest.impurity[:TOP_FEATURES], forest.permutation[:TOP_FEATURES]
     panels: tuple[tuple[str, tuple[Importance, ...], str, Callable[[float], str]], ...] = (
-        ("By impurity", forest.impurity, "Share of the forest's gains", formats.percent),
-        ("By permutation", forest.permutation, "Rise in RMSE when shuffled", voice.short),
+        ("By impurity", impurity, "Share of the forest's gains", formats.percent),
+        ("By permutation", permutation, "Rise in RMSE when shuffled", voice.short),
     )
-    names = {
-        entry.label: style.wrapped(entry.label, 26) for _, ranked, _, _ in panels for entry in ranked[:TOP_FEATURES]
-    }
+    names = {entry.label: style.wrapped(entry.label, 26) for entry in (*impurity, *permutation)}
     row_height = 0.27 if any("\n" in name for name in names.values()) else 0.18
-    figure = style.new_figure(0.85 + row_height * len(forest.impurity[:TOP_FEATURES]))
-    for axes, (title, ranked, label, show) in zip(figure.subplots(1, 2), panels, strict=True):
-        top = ranked[:TOP_FEATURES]
+    figure, readings = style.new_figure(0.85 + row_height * len(impurity)), []
+    for panel, (axes, (title, top, label, show)) in enumerate(zip(figure.subplots(1, 2), panels, strict=True)):
         axes.barh(range(len(top)), [entry.value for entry in top], 0.7, color=style.PRIMARY)
         axes.set_yticks(range(len(top)), [names[entry.label] for entry in top], fontsize=9, linespacing=0.85)
         axes.invert_yaxis()
@@ -73,13 +62,10 @@ def importances(results: Results, voice: Voice) -> Drawing | None:
         axes.set(title=title, xlabel=label)
         axes.tick_params(axis="y", length=0)
         axes.grid(axis="y", visible=False)
+        for row, entry in enumerate(top):
+            readings.append(Reading(entry.value, row, f"{entry.label}, {title.lower()}: {show(entry.value)}", panel))
     first = formats.in_sentence(forest.impurity[0].label)
     alt = f"Two bar charts of the features' importance. By impurity the first is {first}."
-    readings = [
-        Reading(entry.value, row, f"{entry.label}, {title.lower()}: {show(entry.value)}", panel)
-        for panel, (title, ranked, _, show) in enumerate(panels)
-        for row, entry in enumerate(ranked[:TOP_FEATURES])
-    ]
     return Drawing(figure, "The forest's leading features", alt, readings)
 
 
@@ -87,9 +73,8 @@ def errors(results: Results, voice: Voice) -> Drawing | None:
     if not results.comparison:
         return None
     scores = list(results.comparison.scores.values())
-    figure = style.new_figure(3.4 if style.is_narrow() else 2.3)
-    axes, rows = figure.subplots(), np.arange(len(scores))
-    tests = [score.test_rmse for score in scores]
+    figure, axes = style.new_chart(3.4 if style.is_narrow() else 2.3)
+    rows, tests = np.arange(len(scores)), [score.test_rmse for score in scores]
     training = axes.barh(rows - 0.19, [score.train_rmse for score in scores], 0.36, color=style.GREY)
     test = axes.barh(rows + 0.19, [rmse.value for rmse in tests], 0.36, color=style.PRIMARY)
     axes.hlines(rows + 0.19, [rmse.low for rmse in tests], [rmse.high for rmse in tests], color=style.INK, linewidth=1)
@@ -118,17 +103,12 @@ def asking(results: Results, voice: Voice) -> Drawing | None:
     low, high, asked = (
         np.array([getattr(home, name) / home.estimate - 1 for home in homes]) for name in ("low", "high", "asking")
     )
-    ranks, outside = (
-        np.arange(1, len(homes) + 1),
-        np.array([claims.asking_verdict(home) != "within" for home in homes]),
-    )
-    figure = style.new_figure(2.5)
-    axes = figure.subplots()
-    dense = len(homes) > style.DENSE
-    bars = axes.vlines(
-        ranks, low, high, color=style.RULE, linewidth=float(np.clip(250 / len(homes), 0.5, 7)), rasterized=dense
-    )
-    size = style.dot_size(len(homes))
+    ranks = np.arange(1, len(homes) + 1)
+    outside = np.array([claims.asking_verdict(home) != "within" for home in homes])
+    figure, axes = style.new_chart(2.5)
+    dense, size = len(homes) > style.DENSE, style.dot_size(len(homes))
+    width = float(np.clip(250 / len(homes), 0.5, 7))
+    bars = axes.vlines(ranks, low, high, color=style.RULE, linewidth=width, rasterized=dense)
     (inside,) = axes.plot(ranks[~outside], asked[~outside], "o", color=style.PRIMARY, markersize=size, rasterized=dense)
     (beyond,) = axes.plot(ranks[outside], asked[outside], "D", color=style.ACCENT, markersize=size, rasterized=dense)
     axes.axhline(0, color=style.INK, linewidth=0.6)

@@ -20,31 +20,18 @@ def _heatmap(matrix: pd.DataFrame, voice: Voice) -> Figure:
     labels = [capital(voice.price), *matrix.columns[1:]]
     # Long labels are slanted, and need more room below.
     below = 0.4 + 0.025 * max(min(max(map(len, labels)), LONGEST_LABEL) - 22, 0) if size > 6 else 0
-    figure = style.new_figure(max(0.55 + 0.23 * size + below, 1.5) + 1.1 * style.is_narrow())
-    axes = figure.subplots()
+    figure, axes = style.new_chart(max(0.55 + 0.23 * size + below, 1.5) + 1.1 * style.is_narrow())
     values = matrix.to_numpy()
     mesh = axes.pcolormesh(values, cmap="RdBu", vmin=-1, vmax=1, edgecolors="white", linewidth=1)
     for (row, column), r in np.ndenumerate(values):
         text = "–" if np.isnan(r) else formats.decimal(r)
-        axes.text(
-            column + 0.5,
-            row + 0.5,
-            text,
-            ha="center",
-            va="center",
-            fontsize=8.5,
-            color="white" if abs(r) > 0.62 else style.INK,
-        )
+        colour = "white" if abs(r) > 0.62 else style.INK
+        axes.text(column + 0.5, row + 0.5, text, ha="center", va="center", fontsize=8.5, color=colour)
     middles = np.arange(size) + 0.5
     axes.set_yticks(middles, [style.wrapped(label, 24 if style.is_narrow() else LONGEST_LABEL, 1) for label in labels])
     if size > 6 or style.is_narrow():
-        axes.set_xticks(
-            middles,
-            [style.wrapped(label, LONGEST_LABEL, 1) for label in labels],
-            rotation=30,
-            ha="right",
-            rotation_mode="anchor",
-        )
+        slanted = [style.wrapped(label, LONGEST_LABEL, 1) for label in labels]
+        axes.set_xticks(middles, slanted, rotation=30, ha="right", rotation_mode="anchor")
     else:
         axes.set_xticks(middles, [style.wrapped(label, 14) for label in labels])
     axes.invert_yaxis()
@@ -87,11 +74,8 @@ def pairs(results: Results, voice: Voice) -> Drawing | None:
     column, named = sales.area_column, results.description.largest_areas[: len(style.PALETTE)]
     areas = sales.frame[column.key] if column else pd.Series("", index=data.index)
     groups = [("Elsewhere", ~areas.isin(named), style.GREY if named else style.PRIMARY)]
-    groups += [
-        (column.level(area), areas == area, colour)
-        for area, colour in zip(named, style.PALETTE, strict=False)
-        if column
-    ]
+    if column:
+        groups += [(column.level(area), areas == area, style.PALETTE[n]) for n, area in enumerate(named)]
     groups = [group for group in groups if group[1].any()]
     figure = style.new_figure(0.8 + 1.0 * len(keys))
     for (row, place), axes in np.ndenumerate(figure.subplots(len(keys), len(keys))):
@@ -107,17 +91,14 @@ def pairs(results: Results, voice: Voice) -> Drawing | None:
                 style.dots(axes, x[rows], y[rows], colour, 2 * len(data))
             style.log_axis(axes, "y", y.min(), y.max(), voice.short if keys[row] == "price" else formats.short, most=4)
         style.log_axis(axes, "x", x.min(), x.max(), voice.short if keys[place] == "price" else formats.short, most=3)
-        axes.set(
-            xlabel=labels[keys[place]] if row == len(keys) - 1 else "",
-            ylabel="Homes" if row == place else labels[keys[row]],
-        )
+        axes.set_xlabel(labels[keys[place]] if row == len(keys) - 1 else "")
+        axes.set_ylabel("Homes" if row == place else labels[keys[row]])
         axes.tick_params(labelsize=8.5)
     if named:
         ordered = groups[1:] + groups[:1] if groups[0][0] == "Elsewhere" else groups
         entries = [(style.marker("o", colour), style.wrapped(name, LONGEST_LABEL, 1)) for name, _, colour in ordered]
-        columns = (
-            6 if sum(len(name) for _, name in entries) < 70 else 3 if max(len(name) for _, name in entries) <= 26 else 2
-        )
+        lengths = [len(name) for _, name in entries]
+        columns = 6 if sum(lengths) < 70 else 3 if max(lengths) <= 26 else 2
         style.legend(figure, entries, columns, handletextpad=0, columnspacing=1)
     return Drawing(
         figure,

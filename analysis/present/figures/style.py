@@ -34,6 +34,7 @@ GREY = "#a9b2b9"
 PALETTE = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9")  # Okabe and Ito chose these for colour-blind readers.
 DASHES = ("solid", "dashed", "dashdot", "dotted")
 WIDTH, NARROW_WIDTH = 6.5, 3.6  # These are the widths in inches of the PDF's column and of a phone.
+EDGE = 0.04  # A side with no labels has this margin, in inches.
 POINTS_PER_INCH = 72
 DENSE = 400  # More points than this are drawn as a picture inside the vector figure.
 OTHER_SCRIPTS = (
@@ -89,8 +90,13 @@ def new_figure(height: float) -> Figure:
     return figure
 
 
+def new_chart(height: float) -> tuple[Figure, Axes]:
+    figure = new_figure(height)
+    return figure, figure.subplots()
+
+
 def lay_out(figure: Figure) -> None:
-    """Once and for all. Left to itself, matplotlib would draw everything an extra time to do it."""
+    """Fixes the layout now. Otherwise matplotlib would draw everything an extra time to find it."""
     if engine := figure.get_layout_engine():
         engine.execute(figure)
         figure.set_layout_engine(None)
@@ -98,11 +104,11 @@ def lay_out(figure: Figure) -> None:
             axes.apply_aspect()
 
 
-def fix_margins(figure: Figure, left: float, below: float, right: float = 0.04, above: float = 0.04) -> None:
+def fix_margins(figure: Figure, left: float, below: float, right: float = EDGE) -> None:
     """In inches, for one panel whose labels are known. It halves the time of a figure that is drawn for every home."""
     width, height = figure.get_size_inches()
     figure.set_layout_engine(None)
-    figure.subplots_adjust(left / width, below / height, 1 - right / width, 1 - above / height)
+    figure.subplots_adjust(left / width, below / height, 1 - right / width, 1 - EDGE / height)
     figure.axes[0].apply_aspect()
 
 
@@ -139,7 +145,7 @@ def round_ticks(low: float, high: float, most: int) -> np.ndarray:
     return ticks[:: -(-len(ticks) // most) or 1]
 
 
-def log_axis(axes: Axes, which: str, low: float, high: float, show: Callable[[float], str], most: int = 7) -> None:
+def log_axis(axes: Axes, which: str, low: float, high: float, show: Callable[[float], str], most: int) -> None:
     low, high = low / 1.08, high * 1.08
     axes.set(**{f"{which}scale": "log", f"{which}lim": (low, high)})
     axis = axes.xaxis if which == "x" else axes.yaxis
@@ -153,17 +159,8 @@ def dot_size(count: int) -> float:
 
 
 def dots(axes: Axes, x: ArrayLike, y: ArrayLike, colour: str, among: int, shape: str = "o") -> None:
-    opacity = float(np.clip(3.2 / among**0.23, 0.15, 0.85))
-    axes.plot(
-        x,
-        y,
-        shape,
-        color=colour,
-        markersize=dot_size(among),
-        markeredgewidth=0,
-        alpha=opacity,
-        rasterized=among > DENSE,
-    )
+    size, opacity = dot_size(among), float(np.clip(3.2 / among**0.23, 0.15, 0.85))
+    axes.plot(x, y, shape, color=colour, markersize=size, markeredgewidth=0, alpha=opacity, rasterized=among > DENSE)
 
 
 def legend(figure: Figure, entries: Sequence[tuple[Any, str]], columns: int | None = None, **options: Any) -> None:

@@ -36,17 +36,13 @@ def curves(results: Results, voice: Voice) -> Drawing | None:
                 (entries[account.home.label],) = axes.plot(points["x"], points["value"], color=colour, linestyle=dashes)
                 kind = f"{formats.capital(account.home.label)}. " if len(accounts) > 1 else ""
                 for x, value, low, high in points[["x", "value", "low", "high"]].to_numpy()[:: len(points) // 12 + 1]:
-                    worth = f"{voice.money(value, True)} ({voice.money(low, True)} to {voice.money(high, True)})"
+                    worth = voice.with_span(value, low, high, signed=True)
                     text = f"{kind}{first.label} {formats.quantity(x, first.unit)}: {worth}"
                     readings.append(Reading(x, value, text, panel))
         axes.axhline(0, color=style.INK, linewidth=0.6)
         axes.set_xlabel(style.wrapped(first.label + (f" ({first.unit})" if first.unit else ""), 22))
-        style.label_ticks(
-            axes.xaxis,
-            _tick_format(first),
-            3 if style.is_narrow() else 4,
-            integer=bool((first.points["x"] % 1 == 0).all()),
-        )
+        is_whole = bool((first.points["x"] % 1 == 0).all())
+        style.label_ticks(axes.xaxis, _tick_format(first), 3 if style.is_narrow() else 4, integer=is_whole)
         style.label_ticks(axes.yaxis, voice.signed_short, 4)
     for axes in grid[len(panels) :]:
         axes.remove()

@@ -42,11 +42,9 @@ def _text(text: str) -> str:
 
 def _table(table: Table) -> str:
     header = "".join(f'<th scope="col">{_text(col.header)}</th>' for col in table.columns)
+    columns = [map(_cell, col.values, col.texts) for col in table.columns]
     rows = []
-    for number, cells in enumerate(
-        zip(*(zip(col.values, col.texts, strict=True) for col in table.columns), strict=True)
-    ):
-        name, *others = (_cell(value, text) for value, text in cells)
+    for number, (name, *others) in enumerate(zip(*columns, strict=True)):
         weight = ' class="fw-semibold"' * (number in table.bold_rows)
         rows.append(f'<tr{weight}><th scope="row">{name}</th><td>{"</td><td>".join(others)}</td></tr>')
     return (

@@ -37,21 +37,15 @@ def _grid(shown: Table, shares: Sequence[int]) -> str:
             column[row + 1] = column[row + 1] and f"**{column[row + 1]}**"
     header, *rows = ("| " + " | ".join(row) + " |" for row in zip(*cells, strict=True))
     dashes = ("-" * max(share - 1, 1) for share in shares)
-    rule = (
-        "".join(f"|{each}:" if col.show else f"|:{each}" for col, each in zip(shown.columns, dashes, strict=True)) + "|"
-    )
-    return "\n".join([header, rule, *rows])
+    rule = "".join(f"|{each}:" if col.show else f"|:{each}" for col, each in zip(shown.columns, dashes, strict=True))
+    return "\n".join([header, f"{rule}|", *rows])
 
 
 def _further_rows(shown: Table, start: int) -> Iterator[str]:
-    """Each cell is its text, and then its address if it is a link."""
-    columns = [
-        [
-            [text, _address(value)] if _address(value) else [text]
-            for value, text in zip(col.values, col.texts, strict=True)
-        ]
-        for col in shown.columns
-    ]
+    def cell(value: object, text: str) -> list[str]:
+        return [text, address] if (address := _address(value)) else [text]
+
+    columns = [map(cell, col.values, col.texts) for col in shown.columns]
     if rows := list(zip(*columns, strict=True))[start:]:
         yield f"```{{=html}}\n{_script(rows)}\n```"
 

@@ -11,9 +11,9 @@ from analysis.stats.intervals import Estimate
 DIGITS = 10  # A float holds more digits, but its last ones are noise.
 
 
-def to_csv(table: Table) -> str:
+def csv_file(table: Table) -> bytes:
     columns = [column for col in table.csv_columns or table.columns for column in _spread(col)]
-    return escape.to_csv(zip(*columns, strict=True))
+    return escape.to_csv(zip(*columns, strict=True)).encode("utf-8-sig")
 
 
 def _spread(col: Col) -> Iterator[list[object]]:

@@ -1,6 +1,6 @@
 """Tables that test the estimates: the back-test, the ranges and the ratio study."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 
 from analysis.present import claims, formats
@@ -9,6 +9,7 @@ from analysis.present.markup.table import Col, Table
 from analysis.results import Results
 from analysis.results.evidence import FACTS, WITH_LIST_PRICE, WITH_REMARKS
 from analysis.results.valuation import RatioStudy
+from analysis.stats.intervals import Estimate
 from analysis.stats.ratio import USUAL_RANGES
 
 EVIDENCE = {FACTS: "The facts alone", WITH_REMARKS: "With the remarks", WITH_LIST_PRICE: "With the list price too"}
@@ -16,6 +17,7 @@ RATIO_HEADERS = {"median_ratio": "Median ratio", "cod": "COD", "prd": "PRD", "pr
 RATIO_SHOWS = {
     name: partial(formats.decimal_with_range, places=claims.models.RATIO_PLACES[name]) for name in RATIO_HEADERS
 }
+Shows = Mapping[str, Callable[[Estimate], str]]  # Each statistic has its format.
 RATIO_MEANINGS = ("scatter of the ratios, in percent", "above 1: cheap homes run high", "below 0: cheap homes run high")
 
 
@@ -63,33 +65,33 @@ def coverage(results: Results, voice: Voice) -> Table | None:
     return Table(f"How often the 90% range held the {voice.price}", columns, note)
 
 
+def ratio_summary(
+    caption: str, study: RatioStudy, shows: Shows, price: str, within: tuple[str, Estimate], ranges: Col
+) -> Table:
+    """A row for each statistic. `within` is the meaning and the value of the last, which has no range."""
+    meaning, share = within
+    meanings = [f"level of value against {price}", *RATIO_MEANINGS, meaning]
+    names = [Col("Statistic", [*RATIO_HEADERS.values(), "Within 10%"]), Col("Meaning", meanings)]
+    values = [*(getattr(study, name) for name in RATIO_HEADERS), share]
+    texts = [*(show(getattr(study, name)) for name, show in shows.items()), formats.share_with_range(share)]
+    columns = [*names, Col("Result (95% interval)", texts, str), Col(ranges.header, [*ranges.values, None], str)]
+    trimmed = formats.counted(study.trimmed, "extreme ratio was", "extreme ratios were")
+    note = f"{trimmed} trimmed, as the standard allows." if study.trimmed else "No ratio was trimmed."
+    return Table(caption, columns, note, csv_columns=[*names, Col("Result", values)])
+
+
 def range_text(low: float, high: float) -> str:
     return f"{formats.number(low)} to {formats.number(high)}"
-
-
-def trimmed_note(study: RatioStudy) -> str:
-    if not study.trimmed:
-        return "No ratio was trimmed."
-    verb = "was" if study.trimmed == 1 else "were"
-    return f"{formats.counted(study.trimmed, 'extreme ratio')} {verb} trimmed, as the standard allows."
 
 
 def ratios(results: Results, voice: Voice) -> Table | None:
     if not results.accuracy:
         return None
     study = results.accuracy.ratios[0]
-    meanings = (f"level of value against {voice.price}", *RATIO_MEANINGS, "share valued that closely")
-    names = [Col("Statistic", [*RATIO_HEADERS.values(), "Within 10%"]), Col("Meaning", meanings)]
-    values = [*(getattr(study, name) for name in RATIO_HEADERS), study.within_ten]
-    texts = [show(getattr(study, name)) for name, show in RATIO_SHOWS.items()]
-    texts.append(formats.share_with_range(study.within_ten))
-    usual = [range_text(*ends) for ends in USUAL_RANGES.values()]
-    return Table(
-        f"Ratio study of our estimates, on {formats.counted(study.count, voice.sale)}",
-        [*names, Col("Result (95% interval)", texts, str), Col("Usual range", [*usual, None], str)],
-        trimmed_note(study),
-        csv_columns=[*names, Col("Result", values)],
-    )
+    caption = f"Ratio study of our estimates, on {formats.counted(study.count, voice.sale)}"
+    ranges = Col("Usual range", [range_text(*ends) for ends in USUAL_RANGES.values()])
+    within = "share valued that closely", study.within_ten
+    return ratio_summary(caption, study, RATIO_SHOWS, voice.price, within, ranges)
 
 
 def _by_group(rows: Sequence[RatioStudy], group: str, names: Sequence[str], voice: Voice) -> list[Col]:

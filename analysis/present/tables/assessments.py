@@ -6,7 +6,7 @@ from functools import partial
 from analysis.present import claims, formats
 from analysis.present.formats import Voice
 from analysis.present.markup.table import Col, Table
-from analysis.present.tables.accuracy import RATIO_HEADERS, RATIO_MEANINGS, RATIO_SHOWS, range_text, trimmed_note
+from analysis.present.tables.accuracy import RATIO_HEADERS, RATIO_SHOWS, range_text, ratio_summary
 from analysis.results import Results
 from analysis.results.assessments import Assessments, Stratum
 from analysis.stats.intervals import Estimate
@@ -31,17 +31,9 @@ def overall(results: Results, voice: Voice) -> Table | None:
     usual = {name: range_text(*ends) for name, ends in ranges.items()}
     if claims.assessments.level(study) == "fraction":
         usual["median_ratio"] = "not judged"
-    names = [
-        Col("Statistic", [*RATIO_HEADERS.values(), "Within 10%"]),
-        Col("Meaning", ["level of value against price", *RATIO_MEANINGS, "share of ratios that close to their median"]),
-    ]
-    texts = [*(show(getattr(study, name)) for name, show in shows.items()), formats.share_with_range(found.near_median)]
-    return Table(
-        f"Ratio study of the assessor's values, on {formats.counted(study.count, 'sale')}{_of_period(found)}",
-        [*names, Col("Result (95% interval)", texts, str), Col("Standard", [*usual.values(), None], str)],
-        trimmed_note(study),
-        csv_columns=[*names, Col("Result", [*(getattr(study, name) for name in RATIO_HEADERS), found.near_median])],
-    )
+    caption = f"Ratio study of the assessor's values, on {formats.counted(study.count, 'sale')}{_of_period(found)}"
+    within = "share of ratios that close to their median", found.near_median
+    return ratio_summary(caption, study, shows, "price", within, Col("Standard", list(usual.values())))
 
 
 def deciles(results: Results, voice: Voice) -> Table | None:

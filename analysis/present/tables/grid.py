@@ -9,11 +9,9 @@ from analysis.present.formats import Voice, capital
 from analysis.present.markup.table import Col, Link, Table
 from analysis.results import Results
 from analysis.results.homes import LOCATION, MARKET, SURROUNDINGS, Adjustment, Comparable, Home
-from analysis.sales.table import Column
 
-MAIN_FACTS = ("living_area", "beds", "baths", "lot_area", "year_built")
 CONCESSIONS, VALUE = "Concessions (not adjusted for)", "The comparables' value"
-UNITS = {"beds": "bedroom", "baths": "bathroom", "year_built": "year"}
+UNITS = phrases.ROOMS | {"year_built": "year"}
 Row = tuple[str, str | Link | None, list]  # A row has its name, the home's cell, and the comparables' cells.
 
 
@@ -27,16 +25,16 @@ def grid(results: Results, voice: Voice, home: Home | None = None) -> Table | No
 
     def fact(key: str) -> Row:
         own = _fact(home.facts, key, results) or "not given"
-        return fact_label(key, results), own, each(lambda sale: _fact(sale.sale, key, results))
+        return phrases.column_of(key, sales).label, own, each(lambda sale: _fact(sale.sale, key, results))
 
     def adjustment(line: str, name: str) -> list[Row]:
         return [_adjustment(home, line, name, results, voice)] if line in found[0].adjustments else []
 
     is_private = results.settings.show_addresses and sales.has("address")
-    names = each(lambda sale: _name(sale.sale, results))
+    names = each(lambda sale: phrases.linked_name(sale.sale, results))
     when = formats.short_month(home.valued_at) if home.valued_at else None
     rows: list[Row] = [
-        ("Address" if is_private else "In the data", _name(home.facts, results), names),
+        ("Address" if is_private else "In the data", phrases.linked_name(home.facts, results), names),
         (capital(voice.price), "", each(lambda sale: voice.exact(sale.sale["price"]))),
         (CONCESSIONS, "", each(lambda sale: voice.exact(sale.concessions) if sale.concessions else None)),
         ("Date", when, each(lambda sale: _date(sale, results))),
@@ -47,8 +45,8 @@ def grid(results: Results, voice: Voice, home: Home | None = None) -> Table | No
     ]
     lines = {key: line for line, key in home.line_keys.items()}
     used = [column.key for column in (results.homes.columns if results.homes else ())]
-    for key in dict.fromkeys([*(key for key in MAIN_FACTS if key in used), *lines]):
-        is_whole = key in lines and lines[key] != fact_label(key, results)
+    for key in dict.fromkeys([*(key for key in phrases.MAIN_FACTS if key in used), *lines]):
+        is_whole = key in lines and lines[key] != phrases.column_of(key, sales).label
         name = f"– whole {formats.in_sentence(lines[key])}" if is_whole else "– adjustment"
         rows += [fact(key), *adjustment(lines.get(key, ""), name)]
     named = {MARKET, LOCATION, SURROUNDINGS, *home.line_keys}
@@ -65,9 +63,8 @@ def grid(results: Results, voice: Voice, home: Home | None = None) -> Table | No
     ]
     names, own, theirs = map(list, zip(*rows, strict=True))
     columns = [Col("Line", names), Col("The home", own, str)]
-    columns += [
-        Col(f"{capital(voice.sale)} {place + 1}", cells, str) for place, cells in enumerate(zip(*theirs, strict=True))
-    ]
+    for number, cells in enumerate(zip(*theirs, strict=True), 1):
+        columns.append(Col(f"{capital(voice.sale)} {number}", cells, str))
     return Table(
         f"From each comparable's {voice.price} to the value that they give",
         columns,
@@ -91,10 +88,15 @@ def _adjustment(home: Home, line: str, name: str, results: Results, voice: Voice
             return f"{amount} ({_plain(100 * entry.rate, signed=True, least=1)}%)"
         return f"{amount} at {_money(entry.rate, voice)}"
 
-    if any(entry.difference is not None for entry in entries):
+    if is_per_unit(entries):
         whose = "the preparer's " * entries[0].is_preparers
         name = f"– at {whose}{'a rate' if common is None else _money(common, voice)} per {unit}"
     return name, "", list(map(cell, entries))
+
+
+def is_per_unit(line: Sequence[Adjustment]) -> bool:
+    """Otherwise its rate is a share of the price."""
+    return any(each.difference is not None for each in line)
 
 
 def common_rate(line: Sequence[Adjustment]) -> float | None:
@@ -104,17 +106,13 @@ def common_rate(line: Sequence[Adjustment]) -> float | None:
 
 
 def rate_basis(line: Sequence[Adjustment], key: str | None, results: Results) -> str:
-    if any(each.difference is not None for each in line):
+    if is_per_unit(line):
         return "the preparer's " * line[0].is_preparers + f"rate per {_unit(key, results)}"
     return f"share of the {Voice.of(results.sales).price}"
 
 
-def fact_label(key: str, results: Results) -> str:
-    return (results.sales.column(key) or Column(key)).label
-
-
 def _unit(key: str | None, results: Results) -> str:
-    unit = (results.sales.column(key or "") or Column("")).unit
+    unit = phrases.column_of(key or "", results.sales).unit
     if key in UNITS or not unit:
         return UNITS.get(key or "", "unit")
     return unit.removesuffix("s") if unit[0].isalpha() else formats.quantity(1, unit)
@@ -155,11 +153,3 @@ def _date(sale: Comparable, results: Results) -> str | None:
         return str(when.year)
     has_day = results.settings.show_addresses and not results.description.dates_are_months
     return f"{when.day} {formats.short_month(when)}" if has_day else formats.short_month(when)
-
-
-def _name(row: pd.Series, results: Results) -> Link:
-    shown = results.settings.show_addresses
-    address = row.get("address") if shown else None
-    return Link(
-        address if isinstance(address, str) else phrases.home_name(row, results, "Row"), phrases.home_link(row, shown)
-    )

@@ -1,15 +1,13 @@
 """Tables of prices, over time, by type and by place."""
 
-from collections.abc import Callable
-from dataclasses import replace
-
 import pandas as pd
 
 from analysis.present import claims, formats, phrases
 from analysis.present.formats import Voice, capital
 from analysis.present.markup.table import Col, Table, filled
+from analysis.present.tables.monthly import measures
 from analysis.results import Results
-from analysis.results.description import Quarter, Tendency
+from analysis.results.description import Quarter
 from analysis.results.market import Change
 from analysis.sales.table import MIN_SALES_FOR_MEDIAN
 
@@ -22,34 +20,22 @@ LONGER_PERIOD = (
 
 def tendencies(results: Results, voice: Voice) -> Table:
     rows = results.description.tendencies
-
-    def measure(row: Tendency, name: str) -> float | None:
-        return getattr(row, name) if row.count >= MIN_SALES_FOR_MEDIAN else None
-
-    def text(row: Tendency, name: str) -> str | None:
-        show = voice.exact if row.key in MONEY_KEYS else formats.number
-        return None if (value := measure(row, name)) is None else show(value)
-
-    measures = {"Mean": "mean", "Median": "median", "Standard deviation": "sd"}
+    shows = [voice.exact if row.key in MONEY_KEYS else formats.number for row in rows]
     names = [
         Col("Measure", [phrases.tendency_label(row.key, voice) for row in rows]),
         Col("Homes", [row.count for row in rows], formats.count),
     ]
-    return Table(
-        f"Central tendencies{phrases.typical_period(results)}",
-        [
-            *names,
-            *(
-                Col(header, [text(row, name) for row in rows], str, name == "median")
-                for header, name in measures.items()
-            ),
-        ],
-        csv_columns=[*names, *(Col(header, [measure(row, name) for row in rows]) for header, name in measures.items())],
-    )
+    shown, downloaded = list(names), list(names)
+    for header, name in (("Mean", "mean"), ("Median", "median"), ("Standard deviation", "sd")):
+        values = [getattr(row, name) if row.count >= MIN_SALES_FOR_MEDIAN else None for row in rows]
+        texts = [None if value is None else show(value) for value, show in zip(values, shows, strict=True)]
+        shown.append(Col(header, texts, str, is_answer=name == "median"))
+        downloaded.append(Col(header, values))
+    return Table(f"Central tendencies{phrases.typical_period(results)}", shown, csv_columns=downloaded)
 
 
 def types(results: Results, voice: Voice) -> Table:
-    rows, trend = results.description.by_type, results.market.trend if results.market else None
+    rows, trend = results.description.by_type, claims.market.trend_of(results)
     yearly = {kind.label: kind.yearly for kind in trend.by_type} if trend else {}
     changes = [change.total if (change := yearly.get(row.label)) else None for row in rows]
     area = voice.units.area
@@ -75,7 +61,7 @@ def _change_note(changes: list[Change | None], voice: Voice) -> str:
 
 
 def trend(results: Results, voice: Voice) -> Table | None:
-    if not (results.market and (found := results.market.trend)):
+    if not (found := claims.market.trend_of(results)):
         return None
     by_length = {change.months: change for change in (*found.changes, *([found.peak.since] if found.peak else []))}
     changes = [by_length[months] for months in sorted(by_length)]
@@ -91,19 +77,15 @@ def trend(results: Results, voice: Voice) -> Table | None:
         Col(f"{capital(voice.sales)} then", [change.earlier_sales for change in changes], formats.count),
         Col(f"{capital(voice.sales)} now", [change.later_sales for change in changes], formats.count),
     ]
-    return Table(
-        f"Like-for-like {voice.prices} in {formats.months_of(changes[0].later)}, against earlier months",
-        columns,
-        "A change over less than a year includes the season. "
-        f"“Flat” rules out a move of over {formats.percent(claims.market.FLAT_WITHIN)}.",
-    )
+    caption = f"Like-for-like {voice.prices} in {formats.months_of(changes[0].later)}, against earlier months"
+    flat = f"“Flat” rules out a move of over {formats.percent(claims.market.FLAT_WITHIN)}."
+    return Table(caption, columns, f"A change over less than a year includes the season. {flat}")
 
 
 def index(results: Results, voice: Voice) -> Table | None:
-    if not (results.market and results.market.trend):
+    if not (found := claims.market.trend_of(results)):
         return None
-    months = results.market.trend.months[::-1]
-    sold = months["count"]
+    months = found.months[::-1]
 
     def known(name: str) -> list[float | None]:
         return [None if pd.isna(value) else value for value in months[name]]
@@ -114,7 +96,7 @@ def index(results: Results, voice: Voice) -> Table | None:
         Col("95% low", known("low"), voice.money),
         Col("95% high", known("high"), voice.money),
         Col("Median", known("median"), voice.exact),
-        Col(capital(voice.sales), list(sold), formats.count),
+        Col(capital(voice.sales), list(months["count"]), formats.count),
     ]
     return Table("The index by month, the latest first", columns, most=12)
 
@@ -124,33 +106,33 @@ def quarters(results: Results, voice: Voice) -> Table | None:
     if not (found := claims.market.quarters(results.description)):
         return None
     latest, is_counted = found.latest, claims.market.counts_the_market(results)
-    lines: dict[str, tuple[str, Callable[[float], str]]] = {
-        "Median price": ("median_price", voice.exact),
-        f"Median per {voice.units.area}": ("median_per_area", voice.exact),
-        "Sales" if is_counted else "Dated sales in the data": ("sales", formats.count),
-    }
+    every = measures(voice, is_counted)
+    lines = {name: every[name] for name in ("median_price", "median_per_area", "sales")}
 
     def figures(quarter: Quarter) -> Col:
         header = formats.quarter(quarter.quarter) + ("" if quarter.complete else " (incomplete)")
-        cells = ((getattr(quarter, name), show) for name, show in lines.values())
+        cells = ((getattr(quarter, name), show) for name, (_, show) in lines.items())
         return Col(header, [None if value is None else show(value) for value, show in cells], str)
 
     def change(earlier: Quarter, name: str) -> str | None:
         compares = is_counted if name == "sales" else claims.market.medians_compare(latest, earlier)
         return formats.percent(getattr(latest, name) / getattr(earlier, name) - 1, signed=True) if compares else None
 
-    columns = [Col("Measure", list(lines)), *map(figures, filter(None, (found.unfinished, latest)))]
+    columns = [
+        Col("Measure", [label for label, _ in lines.values()]),
+        *map(figures, filter(None, (found.unfinished, latest))),
+    ]
     for header, earlier in (("Change on the quarter", found.previous), ("Change on the year", found.year_ago)):
         if earlier:
-            columns += [figures(earlier), Col(header, [change(earlier, name) for name, _ in lines.values()], str)]
+            columns += [figures(earlier), Col(header, [change(earlier, name) for name in lines], str)]
     others = list(filter(None, (found.previous, found.year_ago)))
     note = "Medians move with the kinds of home that sold, so these changes are not like for like." if others else ""
     if found.previous:
         note += " A change on the quarter includes the season."
     if not all(claims.market.medians_compare(latest, other) for other in others):
         note = f"Medians of fewer than {claims.market.MIN_SALES_TO_COMPARE} sales are not compared."
-    table = Table(f"{formats.quarter(latest.quarter)}, the latest complete quarter", filled(columns), note)
-    return replace(table, csv_columns=_every_quarter(results, voice))
+    caption = f"{formats.quarter(latest.quarter)}, the latest complete quarter"
+    return Table(caption, filled(columns), note, csv_columns=_every_quarter(results, voice))
 
 
 def _every_quarter(results: Results, voice: Voice) -> list[Col]:
@@ -187,13 +169,9 @@ def areas(results: Results, voice: Voice, by: str | None = None) -> Table | None
         show = (lambda day: str(day.year)) if results.description.dates_are_years else formats.short_month
         columns.insert(2, Col("Since", [row.period and row.period.first for row in rows], show))
         notes.insert(0, LONGER_PERIOD.format(sales=voice.sales, prices=voice.prices))
-    return Table(
-        f"{capital(voice.prices)} by {kind}{phrases.typical_period(results)}",
-        filled(columns),
-        " ".join(filter(None, notes)),
-        most=most + len(named_further_down),
-        unfolds=True,
-    )
+    caption = f"{capital(voice.prices)} by {kind}{phrases.typical_period(results)}"
+    note = " ".join(filter(None, notes))
+    return Table(caption, filled(columns), note, most=most + len(named_further_down), unfolds=True)
 
 
 def _unlisted_note(results: Results, by: str, voice: Voice) -> str:

@@ -1,6 +1,6 @@
 """Tables that fit and compare the models."""
 
-from analysis.present import claims, formats
+from analysis.present import claims, formats, phrases
 from analysis.present.formats import Voice, capital, decimal
 from analysis.present.markup.table import Col, Table
 from analysis.results import Results
@@ -8,14 +8,6 @@ from analysis.results.comparison import BASELINE
 from analysis.stats.intervals import Estimate
 
 CENT = 0.01
-FEATURE_WORDS = {"sqrt": "square root", "log2": "base-2 logarithm"}
-STAGES = {
-    "depth": "Depth",
-    "features": "Features per split",
-    "criterion": "Criterion",
-    "trees": "Trees",
-    "grid": "Grid",
-}
 
 
 def weights(results: Results, voice: Voice) -> Table | None:
@@ -56,20 +48,21 @@ def search(results: Results, voice: Voice) -> Table | None:
         return None
     rows = sorted(results.forest.trials, key=lambda row: row.rmse)
     criteria = [row.setting.criterion.replace("_", " ") for row in rows]
+    features = [phrases.SPLIT_FUNCTIONS.get(row.setting.features, row.setting.features) for row in rows]
     columns = [
-        Col("Stage", [STAGES[row.stage] for row in rows]),
+        Col("Stage", ["Features per split" if row.stage == "features" else capital(row.stage) for row in rows]),
         *([Col("Criterion", criteria)] if len(set(criteria)) > 1 else []),
         Col("Trees", [row.setting.trees for row in rows], formats.count),
         Col("Depth", [row.setting.depth or "no limit" for row in rows], str),
-        Col("Features per split", [FEATURE_WORDS.get(row.setting.features, row.setting.features) for row in rows], str),
+        Col("Features per split", features, str),
         Col("Out-of-bag RMSE", [row.rmse for row in rows], voice.money, is_answer=True),
     ]
     return Table("The forest's search, the best trial first", columns, most=5, unfolds=True)
 
 
-def _money_with_range(estimate: Estimate, voice: Voice) -> str:
+def _error_column(header: str, errors: list[Estimate], voice: Voice) -> Col:
     """Three digits, since models differ on the same rows by less than their own intervals suggest."""
-    return f"{voice.money(estimate.value)} ({voice.money(estimate.low)} to {voice.money(estimate.high)})"
+    return Col(header, errors, lambda error: voice.with_span(error.value, error.low, error.high), is_answer=True)
 
 
 def comparison(results: Results, voice: Voice) -> Table | None:
@@ -80,12 +73,7 @@ def comparison(results: Results, voice: Voice) -> Table | None:
     columns = [
         Col("Model", [formats.model_name(row.name) for row in rows]),
         Col("Training RMSE", [row.train_rmse for row in rows], voice.money),
-        Col(
-            "Test RMSE (95% interval)",
-            [row.test_rmse for row in rows],
-            lambda e: _money_with_range(e, voice),
-            is_answer=True,
-        ),
+        _error_column("Test RMSE (95% interval)", [row.test_rmse for row in rows], voice),
         Col("Against the lowest", [claims.models.against_best(row, found) for row in rows]),
         Col("Overfits", overfits),
     ]
@@ -98,7 +86,7 @@ def measures(results: Results, voice: Voice) -> Table | None:
     rows = list(results.comparison.scores.values())
     columns = [
         Col("Model", [formats.model_name(row.name) for row in rows]),
-        Col("Mean absolute error", [row.mae for row in rows], lambda e: _money_with_range(e, voice), is_answer=True),
+        _error_column("Mean absolute error", [row.mae for row in rows], voice),
         Col("R²", [row.r_squared for row in rows], formats.decimal_with_range),
         Col("Median error", [row.median_error for row in rows], formats.share_with_range),
     ]

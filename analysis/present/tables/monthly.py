@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
-from analysis.present import formats, phrases
+from analysis.present import claims, formats, phrases
 from analysis.present.formats import Voice, months_of
 from analysis.present.markup.table import Col, Table, filled
 from analysis.results import Results
@@ -12,7 +12,7 @@ from analysis.results.monthly import Band, Latest, Measure, YearOnYear
 CLEAR = "*"
 
 
-def measures(voice: Voice, counts_the_market: bool = True) -> dict[str, tuple[str, Callable[[float], str]]]:
+def measures(voice: Voice, counts_the_market: bool) -> dict[str, tuple[str, Callable[[float], str]]]:
     """Each measure of a month, with its label and its format."""
     return {
         "sales": ("Sales" if counts_the_market else "Dated sales in the data", formats.count),
@@ -31,9 +31,8 @@ def latest_month(results: Results, voice: Voice) -> Table | None:
 
 
 def year_on_year(latest: Latest, voice: Voice) -> Table:
-    lines = {
-        key: line for key, line in measures(voice, latest.counts_the_market).items() if key in latest.recent.measures
-    }
+    every = measures(voice, latest.counts_the_market)
+    lines = {key: line for key, line in every.items() if key in latest.recent.measures}
 
     def columns(block: YearOnYear, change: str) -> list[Col]:
         rows = [(block.measures.get(key), show) for key, (_, show) in lines.items()]
@@ -90,11 +89,8 @@ def bands(results: Results, voice: Voice) -> Table | None:
     def name(band: Band) -> str:
         if band.high is None:
             return f"{voice.exact(band.low)} or more"
-        return (
-            f"{voice.exact(band.low)} to under {voice.exact(band.high)}"
-            if band.low
-            else f"Under {voice.exact(band.high)}"
-        )
+        high = voice.exact(band.high)
+        return f"{voice.exact(band.low)} to under {high}" if band.low else f"Under {high}"
 
     def shares(counts: list) -> list[float | None]:
         return [count / sum(counts) if any(counts) else None for count in counts]
@@ -112,7 +108,7 @@ def bands(results: Results, voice: Voice) -> Table | None:
 
 def local_indices(results: Results, voice: Voice) -> Table | None:
     """Too long to show, so it is a download."""
-    if not (results.market and (trend := results.market.trend)):
+    if not (trend := claims.market.trend_of(results)):
         return None
     rows = [
         (phrases.segment_kind(each.by, results.sales), each.label, each.trend.window_months, f"{month:%Y-%m}", *values)

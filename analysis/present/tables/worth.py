@@ -51,10 +51,9 @@ def worth(results: Results, voice: Voice) -> Table | None:
     """The commonest type: a step for each feature, and then the other levels of those features."""
     if not (account := claims.worth.main(results)):
         return None
-    of_families = [step for first in account.leading for step in account.steps if step.key == first.key and step.family]
-    steps = sorted(
-        dict.fromkeys([*account.leading, *(step for step in of_families if step.clear)]), key=account.steps.index
-    )
+    keys = {step.key for step in account.leading}
+    of_families = [step for step in account.steps if step.key in keys and step.family and step.clear]
+    steps = [step for step in account.steps if step in account.leading or step in of_families]
     steps += [step for step in account.steps if step.clear and step not in steps]
     note = f"“{capital(voice.sales)}” is the smaller of the counts on the two sides of the step."
     columns, every = _columns(steps, results, voice), _every_step(results, voice)
@@ -84,30 +83,21 @@ def typical_homes(results: Results, voice: Voice) -> Table:
 def unclear(results: Results, voice: Voice) -> Table:
     """The commonest type's features are all named; the download names the others' too."""
     accounts = claims.worth.accounts(results)
-    rows = [
-        (account.home.label, verdict, labels, None if account is accounts[0] else NAMED_OF_OTHER_TYPES)
-        for account in accounts
+    kinds, verdicts, features = [], [], []
+    for account in accounts:
+        most = None if account is accounts[0] else NAMED_OF_OTHER_TYPES
         for verdict, labels in (
             ("Adds nothing by itself", account.nothing),
             ("No clear effect", account.unclear),
             (f"Too few {voice.sales}", account.too_few),
-        )
-        if labels
-    ]
-    columns = [
-        Col("Type", [capital(kind) for kind, _, _, _ in rows]),
-        Col("Verdict", [verdict for _, verdict, _, _ in rows]),
-        Col("Features", [_named(labels, most) for _, _, labels, most in rows]),
-    ]
+        ):
+            if names := list(map(formats.in_sentence, labels)):
+                kinds.append(capital(account.home.label))
+                verdicts.append(verdict)
+                features.append(formats.listed(formats.shortened(names, most, "more")))
+    columns = [Col("Type", kinds), Col("Verdict", verdicts), Col("Features", features)]
     shown = columns if len(accounts) > 1 else columns[1:]
     return Table("Features that were tested, and are not quoted", shown, csv_columns=_every_step(results, voice))
-
-
-def _named(labels: list[str], most: int | None) -> str:
-    names = list(map(formats.in_sentence, labels))
-    if most and len(names) > most + 1:
-        names = [*names[:most], f"{len(names) - most} more"]
-    return formats.listed(names)
 
 
 def calculator_example(results: Results, voice: Voice) -> Table | None:
@@ -135,23 +125,16 @@ def calculator_example(results: Results, voice: Voice) -> Table | None:
         return ["", *(phrases.fact(pd.Series(row), fact.key, sales) for fact in changed), "", ""]
 
     noun = phrases.home_noun(tables.label, sales)
+    lines = [voice.exact(amount, signed=True) for amount in (*amounts, rounding)]
     return Table(
         f"A worked example, from the typical {noun} to another in the same place",
         [
             Col("Line", [f"The typical {noun}", *changes, "Rounding", "Estimate"]),
             Col("Typical", values({fact.key: fact.typical for fact in changed}), str),
             Col("This one", values(facts), str),
-            Col(
-                capital(voice.price),
-                [
-                    voice.money(tables.typical_price),
-                    *(voice.exact(each, signed=True) for each in (*amounts, rounding)),
-                    voice.money(estimate),
-                ],
-                str,
-            ),
+            Col(capital(voice.price), [voice.money(tables.typical_price), *lines, voice.money(estimate)], str),
         ],
-        note=f"Its 90% range is {voice.money(low)} to {voice.money(high)}.",
+        note=f"Its 90% range is {voice.span(low, high)}.",
         sortable=False,
         downloadable=False,
         bold_rows=(len(changes) + 2,),
