@@ -12,14 +12,17 @@ from analysis.findings.calendar import Calendar, quarters, sales_by_month
 from analysis.findings.describe import describe
 from analysis.findings.pace import sale_to_list, time_on_market
 from analysis.present import claims
+from analysis.present.figures import style
+from analysis.present.figures.market import index
 from analysis.present.formats import Voice
 from analysis.present.tables import TABLES
 from analysis.results import Results
-from analysis.results.market import Area, Change
+from analysis.results.market import Area, Change, Market
 from analysis.results.period import Period
 from analysis.settings import Settings
 from analysis.stats.intervals import Estimate
 from tests import made_up
+from tests.changes import MovingMarket
 
 
 def daily(first, last):
@@ -129,6 +132,18 @@ def test_one_name_gets_one_row_and_only_a_clear_premium_is_quoted(halved):
     results = replace(halved, areas=tuple(areas))
     assert not claims.places.of_kind(results, "neighborhood")
     assert (claims.places.contrast(results).dearest.name, claims.places.contrast(results).cheapest) == ("Ash", None)
+
+
+def test_the_index_is_said_to_have_dots_only_if_it_has(tmp_path):
+    sales, trend = MovingMarket(sales=600).study(0, tmp_path)
+
+    def alt(months):
+        market = Market(0, (), None, replace(trend, months=months))
+        with style.styled():
+            return index(Results("a", "A", Settings(), sales, describe(sales), market=market), Voice.of(sales)).alt
+
+    assert "a dot for each month" in alt(trend.months)
+    assert "dot" not in alt(trend.months.assign(median=np.nan))
 
 
 @pytest.mark.parametrize("template", sorted((made_up.ROOT / "templates").glob("*.j2")), ids=lambda path: path.name)

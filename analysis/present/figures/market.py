@@ -87,12 +87,13 @@ def index(results: Results, voice: Voice) -> Drawing | None:
     ]
     first, last = (formats.month(known.index[end]) for end in (0, -1))
     window = phrases.windows(trend.window_months, voice.sales)
+    with_dots = ", with a dot for each month's median" if medians.notna().any() else ""
     peak = f" It peaks in {formats.months_of(trend.peak.window)}." if trend.peak else ""
     return Drawing(
         figure,
         f"The {voice.price} of one and the same home, from {window} to each date",
         f"Line chart of the like-for-like {voice.price}, from {voice.money(known['value'].iloc[0])} in {first} "
-        f"to {voice.money(known['value'].iloc[-1])} in {last}, with a dot for each month's median.{peak}",
+        f"to {voice.money(known['value'].iloc[-1])} in {last}{with_dots}.{peak}",
         readings,
     )
 
