@@ -11,10 +11,12 @@ import pytest
 from analysis.findings.calendar import Calendar, quarters, sales_by_month
 from analysis.findings.describe import describe
 from analysis.findings.pace import sale_to_list, time_on_market
+from analysis.outputs.narrative import Narrative
 from analysis.present import claims
 from analysis.present.figures import style
 from analysis.present.figures.market import index
 from analysis.present.formats import Voice
+from analysis.present.page import Page, Study
 from analysis.present.tables import TABLES
 from analysis.results import Results
 from analysis.results.market import Area, Change, Market
@@ -144,6 +146,17 @@ def test_the_index_is_said_to_have_dots_only_if_it_has(tmp_path):
 
     assert "a dot for each month" in alt(trend.months)
     assert "dot" not in alt(trend.months.assign(median=np.nan))
+
+
+def test_prices_are_not_called_highest_where_a_thin_place_in_the_table_is_dearer(halved):
+    def chapter(*rows):
+        areas = tuple(Area("city", name, sales, median, 1.0, None, None, None) for name, sales, median in rows)
+        context = Page(Study(replace(halved, areas=areas), {}), "town", {}, "").context()
+        return Narrative(made_up.ROOT).write("places", context)
+
+    steady = ("Ash", 100, 200_000), ("Elm", 100, 100_000)
+    assert "## Prices are highest in Ash" in chapter(*steady)
+    assert "## Among places with enough recent sales, prices are highest in Ash" in chapter(*steady, ("Oak", 5, 9e5))
 
 
 @pytest.mark.parametrize("template", sorted((made_up.ROOT / "templates").glob("*.j2")), ids=lambda path: path.name)
