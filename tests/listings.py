@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from analysis.findings.evidence import priced_themes
+from analysis.findings.worth import priced_themes
 from analysis.fitting.themes import fit_themes
 from tests import made_up
 

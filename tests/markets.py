@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from analysis.findings.market import read_market
+from analysis.findings.study import read_market
 from analysis.findings.worth import typical_homes
 from analysis.fitting.held_out import fit_whole
 from analysis.sales.reading.text import level_key

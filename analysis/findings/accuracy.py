@@ -1,15 +1,21 @@
-"""How the valuation did on sales that it had not seen: at random, and looking forward."""
+"""How the valuation did on sales that it had not seen: at random, looking forward, and with more kinds of evidence."""
+
+from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
 
 from analysis.findings.ratios import ratio_studies, ratios_by_price
 from analysis.fitting.calibration import Calibration
+from analysis.fitting.valuer import Valuer
 from analysis.models.folds import MIN_TEST_ROWS
 from analysis.models.roles import MIN_LOCATED, TIME
+from analysis.models.valuation.likely import LIKELY
 from analysis.models.valuation.model import MEMBERS
+from analysis.results.evidence import FACTS, WITH_LIST_PRICE, WITH_REMARKS, Evidence
 from analysis.results.period import Period
-from analysis.results.valuation import Accuracy, Ahead, Coverage, NewestTest
+from analysis.results.valuation import AMPLE_BACK_TEST, Accuracy, Ahead, Coverage, NewestTest
+from analysis.sales.columns.remarks import REMARKS
 from analysis.sales.table import Sales
 from analysis.stats import errors
 from analysis.stats.geometry import centre, project_km
@@ -18,6 +24,7 @@ from analysis.stats.spatial import morans_i
 
 MIN_ROWS = 10  # A group with fewer rows gets no line of its own.
 THIRDS = ("Lowest third", "Middle third", "Highest third")
+RANGE = ["estimate", "low", "high"]
 
 
 def assess(sales: Sales, calibration: Calibration) -> Accuracy:
@@ -68,6 +75,43 @@ def back_test(sales: Sales, calibration: Calibration) -> NewestTest | None:
             if len(rows) >= MIN_ROWS
         ),
     )
+
+
+def weigh_evidence(valuer: Valuer) -> tuple[Evidence, ...]:
+    """What remarks and list prices add to the facts, on the back-test's sales that have all of them."""
+    if not valuer.calibration_.backtest:
+        return ()
+    kinds = dict(_estimates_by_kind(valuer))
+    rows = pd.concat(kinds, axis=1).dropna().index
+    if len(kinds) < 2 or len(rows) < AMPLE_BACK_TEST:
+        return ()
+    price, seed, found = valuer.sales_.frame["price"][rows], valuer.sales_.seed, []
+    before: pd.Series | None = None
+    for name, valued in kinds.items():
+        estimate, low, high = (valued[column][rows] for column in RANGE)
+        median, rmse = (bootstrap(each, estimate, price, seed=seed) for each in (errors.median_error, errors.log_rmse))
+        gain = None if before is None else bootstrap(_gain, estimate, before, price, seed=seed)
+        found.append(Evidence(name, len(rows), median, rmse, share(price.between(low, high)), gain))
+        before = estimate
+    return tuple(found)
+
+
+def _back_tested(calibration: Calibration) -> pd.DataFrame:
+    return pd.concat(forecast.coming for forecast in calibration.backtest)
+
+
+def _estimates_by_kind(valuer: Valuer) -> Iterator[tuple[str, pd.DataFrame]]:
+    valued = _back_tested(valuer.calibration_)
+    yield FACTS, valued[RANGE]
+    if valuer.with_remarks_:
+        valued = _back_tested(valuer.with_remarks_.calibration_)
+        yield WITH_REMARKS, valued[RANGE][valuer.sales_.frame[REMARKS][valued.index].notna()]
+    if valued.reindex(columns=LIKELY).dropna().shape[0] >= AMPLE_BACK_TEST:
+        yield WITH_LIST_PRICE, valued[LIKELY].set_axis(RANGE, axis=1)
+
+
+def _gain(estimate: np.ndarray, before: np.ndarray, price: np.ndarray) -> np.ndarray:
+    return 1 - errors.log_rmse(estimate, price) / errors.log_rmse(before, price)
 
 
 def _months_after(start: pd.Timestamp, dates: pd.Series) -> pd.Series:

@@ -5,8 +5,8 @@ from itertools import combinations
 import pandas as pd
 
 from analysis.findings.calendar import per_area, quarters, sales_by_month
+from analysis.findings.listings import counts_from_the_sale, sale_to_list, time_on_market
 from analysis.findings.monthly import Activity
-from analysis.findings.pace import counts_from_the_sale, sale_to_list, time_on_market
 from analysis.results.description import Correlation, Description, Tendency, Typical
 from analysis.results.period import Period
 from analysis.sales.table import MIN_LEVEL_SALES, MIN_SALES_FOR_MEDIAN, Sales

@@ -8,8 +8,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.findings.calendar import QUARTER, YEAR, Calendar, per_area, published_median
-from analysis.findings.pace import list_ratios, sale_to_list, time_on_market
-from analysis.findings.supply import Listings
+from analysis.findings.listings import Listings, list_ratios, sale_to_list, time_on_market
 from analysis.results.monthly import Band, Latest, Measure, Month, YearOnYear
 from analysis.results.period import Period
 from analysis.sales.segments import SEGMENT_ROLES, Selection, selected

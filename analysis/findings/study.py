@@ -5,22 +5,22 @@ from dataclasses import replace
 
 import pandas as pd
 
-from analysis.findings.accuracy import assess, back_test
+from analysis.findings.accuracy import assess, back_test, weigh_evidence
 from analysis.findings.areas import find_areas
 from analysis.findings.assessments import find_assessments
 from analysis.findings.compare import compare, first_model
 from analysis.findings.describe import describe
 from analysis.findings.effects import find_effects
-from analysis.findings.evidence import priced_themes, weigh_evidence
 from analysis.findings.homes import WITH_COMPARABLES, gather, value_homes, with_opinion
 from analysis.findings.local import find_local_markets
-from analysis.findings.market import read_market
-from analysis.findings.worth import Typical, calculator_today
+from analysis.findings.trend import find_trend
+from analysis.findings.worth import Typical, calculator_today, priced_themes
 from analysis.fitting.study import Fitted
 from analysis.fitting.valuer import Valuer
 from analysis.progress import Count, Progress, silent, stepper
 from analysis.results import Results
 from analysis.results.homes import Home
+from analysis.results.market import Market
 from analysis.sales.table import Sales
 from analysis.sales.title import title_of
 from analysis.sources import Source
@@ -40,6 +40,20 @@ def find_market(source: Source, sales: Sales, typical: Sequence[Typical], progre
     steps("comparing the places")
     trend, rates = results.market.trend if results.market else None, typical[0].rates if typical else None
     return replace(results, areas=find_areas(sales, rates, trend), local_markets=find_local_markets(sales, trend))
+
+
+def read_market(sales: Sales, types: Sequence[Typical]) -> Market:
+    """What the model of every sale says of features, places and time."""
+    rates = types[0].rates
+    data = rates.features_.transform(sales.frame)
+    return Market(
+        base_price=types[0].price,
+        curves=tuple(curve for typical in types for curve in typical.curves()),
+        location=types[0].location(data) if rates.features_.has_place_ else None,
+        trend=find_trend(sales, rates, data),
+        typical_homes=tuple(typical.home() for typical in types),
+        worth=tuple(row for typical in types for row in typical.worth()),
+    )
 
 
 def with_homes(

@@ -1,4 +1,4 @@
-"""What features are worth in each property type's typical home, by the rates and at the valuation date's prices."""
+"""What features, places and themes of the remarks are worth in each type's typical home, at the valuation date."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -8,6 +8,7 @@ from itertools import islice
 import numpy as np
 import pandas as pd
 
+from analysis.fitting.themes import ThemeEffect
 from analysis.models.folds import seeded_sample
 from analysis.models.roles import COORDINATES, LOT, TIME, TYPE, is_location
 from analysis.models.valuation.features import Arrays
@@ -15,7 +16,8 @@ from analysis.models.valuation.meanings import is_age, known_direction
 from analysis.models.valuation.model import ValuationModel
 from analysis.models.valuation.typical import Profile, Step, Value, latest_of, profiles
 from analysis.results.calculator import TYPICAL_PLACE, Calculator, Lookup, TypeTables
-from analysis.results.market import ALL_TYPES, MIN_SALES_TO_QUOTE, Curve, TypicalHome, Worth
+from analysis.results.evidence import Theme
+from analysis.results.market import ALL_TYPES, MIN_SALES_TO_QUOTE, Curve, Location, TypicalHome, Worth
 from analysis.sales.columns.predictors import LANDMARK, PLACE_ROLES
 from analysis.sales.columns.remarks import with_texts
 from analysis.sales.table import BLANK, Column, Sales
@@ -174,6 +176,13 @@ class Typical:
         points = pd.DataFrame(dollars.T, columns=["value", "low", "high"]).assign(x=grid)
         return Curve(key, column.label, column.unit, points, self.profile.property_type)
 
+    def location(self, data: Arrays) -> Location:
+        """What each sale's place would add to this home, against the median place. `data` has every sale."""
+        effect = self.rates.worth(data[data.located], list(filter(is_location, self.rates.parts_)))
+        dollars = self.price * np.expm1(effect - np.median(effect))
+        points = self.sales.frame.loc[data.located, list(COORDINATES)].assign(value=dollars)
+        return Location(points, *map(float, np.quantile(dollars, [0.1, 0.9])))
+
     def priced_today(self, tables: TypeTables, place_key: str | None) -> TypeTables:
         """The calculator's tables with the market's level added. Each place also gets its own drift from that."""
         own = self._own_sales
@@ -215,6 +224,21 @@ def calculator_today(calculator: Calculator, typical_homes: Sequence[Typical]) -
     by_type = {typical.profile.property_type: typical for typical in typical_homes}
     types = tuple(by_type[each.property_type].priced_today(each, calculator.place_key) for each in calculator.types)
     return replace(calculator, types=types) if types else None
+
+
+def priced_themes(effects: Sequence[ThemeEffect], typical_price: float) -> tuple[Theme, ...]:
+    """Those that add most come first, and those with too few sales last."""
+    fitted = {each.name: (each.rise, each.error) for each in effects if each.rise is not None and each.error}
+    rises, spreads = np.reshape(list(fitted.values()), (-1, 2)).T
+    is_clear = dict(zip(fitted, holm(rises, spreads), strict=True))
+
+    def priced(each: ThemeEffect) -> Theme:
+        if each.name not in fitted:
+            return Theme(each.name, each.count, None, False)
+        dollars = Estimate.normal(*fitted[each.name]).map(lambda rise: typical_price * np.expm1(rise))
+        return Theme(each.name, each.count, dollars, bool(is_clear[each.name] and each.count >= MIN_SALES_TO_QUOTE))
+
+    return tuple(sorted(map(priced, effects), key=lambda theme: -theme.dollars.value if theme.dollars else np.inf))
 
 
 def _distances(homes: pd.DataFrame, sales: Sales) -> dict[str, np.ndarray]:

@@ -6,8 +6,8 @@ import pytest
 
 from analysis.findings.accuracy import _clustering
 from analysis.findings.areas import find_areas
-from analysis.findings.market import read_market
 from analysis.findings.ratios import ratio_studies
+from analysis.findings.study import read_market
 from analysis.findings.worth import typical_homes
 from analysis.fitting.held_out import fit_whole
 from analysis.outputs.export import study_data

@@ -10,7 +10,7 @@ import pytest
 
 from analysis.findings.calendar import Calendar, quarters, sales_by_month
 from analysis.findings.describe import describe
-from analysis.findings.pace import sale_to_list, time_on_market
+from analysis.findings.listings import sale_to_list, time_on_market
 from analysis.outputs.narrative import Narrative
 from analysis.present import claims
 from analysis.present.figures import style
