@@ -1,6 +1,6 @@
 """The ratio study of assessed values, after the IAAO's Standard on Ratio Studies."""
 
-from dataclasses import replace
+from dataclasses import astuple, replace
 
 import numpy as np
 import pandas as pd
@@ -16,6 +16,7 @@ from analysis.sales.table import MIN_SALES_FOR_MEDIAN, Column, Sales
 from analysis.stats.errors import median_ratio
 from analysis.stats.intervals import Z_95, Estimate, holm, resample, share
 from analysis.stats.medians import log_ratio_of_medians, median_test_score
+from analysis.stats.periods import years
 from analysis.stats.ratio import is_extreme
 
 ASSESSED = "assessed_value"
@@ -34,10 +35,10 @@ def find_assessments(sales: Sales, valuer: Valuer, housing: str | None = None) -
     """`housing` is the kind that the settings name."""
     if not has_assessments(sales):
         return None
-    rows, years = _latest(_assessed_sales(sales))
+    rows, span = _latest(_assessed_sales(sales))
     rows = rows.assign(estimate=valuer.held_out_estimates(rows))
     priced_at, level_error = None, 0.0
-    if years and valuer.rates_.market_:
+    if span and valuer.rates_.market_:
         priced_at = rows[TIME].max()
         rows, level_error = _brought_to(priced_at, rows, valuer)
     rows = rows.assign(ratio=rows[ASSESSED] / rows["price"])
@@ -45,8 +46,8 @@ def find_assessments(sales: Sales, valuer: Valuer, housing: str | None = None) -
     (ours,) = ratio_studies_of([("All", rows.index)], rows["estimate"], rows["price"], sales.seed)
     ranked, located = ranked_by_estimate(rows), rows.reindex(columns=[*COORDINATES, "ratio"]).dropna()
     return Assessments(
-        period=period_of(rows[TIME]) if years else None,
-        years=years,
+        period=period_of(rows[TIME]) if span else None,
+        years=span,
         priced_at=priced_at.date() if priced_at else None,
         overall=Stratum(_with_level_error(study, level_error), housing or housing_of(rows, sales)),
         housing_is_given=housing is not None,
@@ -71,28 +72,25 @@ def _latest(rows: pd.DataFrame) -> tuple[pd.DataFrame, int]:
     """The sales of the fewest latest years that hold enough, and the number of those years."""
     if TIME not in rows or rows[TIME].count() < MIN_GROUP_SALES:
         return rows, 0
-    dates, years = rows[TIME], 1
-    while (recent := dates > dates.max() - pd.DateOffset(years=years)).sum() < min(ENOUGH_SALES, dates.count()):
-        years += 1
-    return rows[recent], years
+    dates, span = rows[TIME], 1
+    while (recent := dates > dates.max() - pd.DateOffset(years=span)).sum() < min(ENOUGH_SALES, dates.count()):
+        span += 1
+    return rows[recent], span
 
 
 def _brought_to(day: pd.Timestamp, rows: pd.DataFrame, valuer: Valuer) -> tuple[pd.DataFrame, float]:
     """The prices and estimates as of one day, and the standard error of the market's log level then."""
     rates = valuer.rates_
     assert rates.market_
-    then, now = (rates.features_.transform(each) for each in (rows, rows.assign(**{TIME: day})))
-    growth = np.exp(rates.market_level(now) - rates.market_level(then))
-    error = float(rates.market_.error_at(now.time[:1])[0])
+    growth = rates.market_growth(rows, rows[TIME], day)
+    error = float(rates.market_.error_at(years(pd.Series([day])))[0])
     return rows.assign(price=rows["price"] * growth, estimate=rows["estimate"] * growth), error
 
 
 def _with_level_error(study: RatioStudy, error: float) -> RatioStudy:
     """An error in the market's level moves every ratio alike, so it widens only the interval of their level."""
-    median, allowance = study.median_ratio.value, Z_95 * error * study.median_ratio.value
-    below, above = (
-        float(np.hypot(end - median, allowance)) for end in (study.median_ratio.low, study.median_ratio.high)
-    )
+    median, low, high = astuple(study.median_ratio)
+    below, above = (float(np.hypot(end - median, Z_95 * error * median)) for end in (low, high))
     return replace(study, median_ratio=Estimate(median, median - below, median + above))
 
 

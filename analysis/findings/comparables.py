@@ -89,7 +89,7 @@ class Comparer:
         self, point: dict[str, np.ndarray], home: Arrays, lacking: Collection[str], pool: np.ndarray
     ) -> np.ndarray:
         located, total = bool(home.located[0]), np.zeros(len(pool))
-        for key in point.keys() - {PLACE, TIME, *lacking, *(PLACE_ROLES if located else ())}:
+        for key in sorted(point.keys() - {PLACE, TIME, *lacking, *(PLACE_ROLES if located else ())}):
             total += cdist(point[key], self.space[key][pool], "cityblock")[0].round(9)
         total += total**2  # Otherwise, where sales are far apart, a neighbour would win however unlike it was.
         if located:

@@ -44,12 +44,8 @@ def first_model(sales: Sales, trained: Trained[BothSolvers]) -> FirstModel:
     names = [("intercept", "Intercept"), *((column.key, column.label) for column in model.numbers)]
     if areas:
         names += [("area", f"{areas.column.label}: {areas.label(level)}") for level in areas.levels]
-    weights = tuple(
-        Weight(key, label, float(one), float(other))
-        for (key, label), one, other in zip(
-            names, [ours.intercept_, *ours.coef_], [theirs.intercept_, *theirs.coef_], strict=True
-        )
-    )
+    solutions = zip(names, [ours.intercept_, *ours.coef_], [theirs.intercept_, *theirs.coef_], strict=True)
+    weights = tuple(Weight(key, label, float(one), float(other)) for (key, label), one, other in solutions)
 
     def score_on(part: str) -> Fit:
         rows = sales.frame[sales.frame["part"] == part]

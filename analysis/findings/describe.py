@@ -101,9 +101,8 @@ def _tendency(key: str, rows: pd.DataFrame, sales: Sales) -> Tendency | None:
 
 def _typical(label: str, rows: pd.DataFrame) -> Typical:
     lower, median, upper = rows["price"].quantile([0.25, 0.5, 0.75])
-    return Typical(
-        label, len(rows), median, lower, upper, rows["living_area"].median(), rows["price_per_area"].median()
-    )
+    area, price_per_area = rows["living_area"].median(), rows["price_per_area"].median()
+    return Typical(label, len(rows), median, lower, upper, area, price_per_area)
 
 
 def _by_type(sales: Sales, recent: pd.DataFrame) -> tuple[Typical, ...]:

@@ -52,9 +52,8 @@ def find_effects(sales: Sales, fitted: Fitted, published: Published | None) -> E
 def _stand_ins(forest: ForestResult, terms: Sequence[Term], sample: pd.DataFrame, sales: Sales) -> Iterator[StandIn]:
     """For each leading forest feature that the model lacks, the kept feature most correlated with it."""
     kept = {term.column.key: term.column for term in terms}
-    leading = dict.fromkeys(
-        entry.key for entry in (*forest.impurity[:TOP_FEATURES], *forest.permutation[:TOP_FEATURES])
-    )
+    top = (*forest.impurity[:TOP_FEATURES], *forest.permutation[:TOP_FEATURES])
+    leading = dict.fromkeys(entry.key for entry in top)
     lacking = [column for key in leading if key not in kept and (column := sales.column(key))]
     if not lacking:
         return
@@ -97,9 +96,8 @@ def beside_published(published: Published, reading: Reading, sales: Sales) -> It
     for key, entry in keyed:
         for effect in _with_a_shared_reference(ours.get(key or "", ()), levels[key], reading):
             if isinstance(effect, NumberEffect) and entry.dollars is not None and entry.homes == effect.homes:
-                yield Beside(
-                    effect, entry.dollars * ((effect.at + effect.step) ** entry.power - effect.at**entry.power)
-                )
+                change = (effect.at + effect.step) ** entry.power - effect.at**entry.power
+                yield Beside(effect, entry.dollars * change)
             elif isinstance(effect, LevelEffect):
                 # A level that they entered under two columns is the sum of both.
                 pairs = [

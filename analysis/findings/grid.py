@@ -42,11 +42,8 @@ class Grid:
         self.labels = rates.line_labels() | {PLACE: LOCATION}
         self.in_family = {key for family in rates.families_ for key in family.members}
         dependants = {key for family in rates.families_ for key in family.keys if key != family.key}
-        self.keys = {
-            line: key
-            for key, line in self.labels.items()
-            if line not in (MARKET, LOCATION, OTHER_FEATURES) and key not in dependants
-        }
+        shared = (MARKET, LOCATION, OTHER_FEATURES)
+        self.keys = {line: key for key, line in self.labels.items() if line not in shared and key not in dependants}
         self.own_rates: dict[str, float] = {}
         for key, rate in own_rates.items():
             line = self.labels.get(key) or (sales.column(key) or Column(key)).label
@@ -84,18 +81,17 @@ class Grid:
         found = []
         for place, ((row, sale), weight) in enumerate(zip(sales.iterrows(), weights(gross), strict=True)):
             km, months = _km_apart(home, sale), _months_apart(home, sale)
-            found.append(
-                Comparable(
-                    sale=sale,
-                    distance=None if km is None else km / self.sales.units.distance_km,
-                    age_months=months,
-                    adjustments={name: line[place] for name, line in lines.items()},
-                    gross=float(gross[place]),
-                    weaknesses=tuple(_weaknesses(home, sale, gross[place], km, months)),
-                    weight=float(weight),
-                    named=row in home["use_comparables"],
-                )
+            comparable = Comparable(
+                sale=sale,
+                distance=None if km is None else km / self.sales.units.distance_km,
+                age_months=months,
+                adjustments={name: line[place] for name, line in lines.items()},
+                gross=float(gross[place]),
+                weaknesses=tuple(_weaknesses(home, sale, gross[place], km, months)),
+                weight=float(weight),
+                named=row in home["use_comparables"],
             )
+            found.append(comparable)
         return Compared(tuple(found), line_keys)
 
     def _priced(self, line: str, amounts: np.ndarray, home: pd.Series, sales: pd.DataFrame) -> Line:
@@ -116,9 +112,8 @@ class Grid:
         # Types have curves of their own, so both homes are read off the sale's. The change of type is then one line.
         retyped = self.features.with_codes(homes, TYPE, self.features.types_of(theirs))
         parts = rates.explain(Arrays.stacked(homes, retyped, theirs)).drop(columns=list(lacking), errors="ignore")
-        as_given, as_retyped, as_sold = (
-            pd.DataFrame(each, columns=parts.columns) for each in np.split(parts.to_numpy(), 3)
-        )
+        thirds = np.split(parts.to_numpy(), 3)
+        as_given, as_retyped, as_sold = (pd.DataFrame(each, columns=parts.columns) for each in thirds)
         changes = as_retyped - as_sold
         if TYPE in changes:
             changes[TYPE] += (as_given - as_retyped).sum(axis=1)
@@ -133,9 +128,8 @@ class Grid:
             drift, changes[TIME] = (changes[TIME] - change).round(9), change
             if drift.any():
                 changes[PLACE] = changes.get(PLACE, 0) + drift
-        changes.loc[
-            on_the_block(own, theirs), [part for part in changes if is_location(part) and part not in BOUNDED]
-        ] = 0.0
+        unbounded = [part for part in changes if is_location(part) and part not in BOUNDED]
+        changes.loc[on_the_block(own, theirs), unbounded] = 0.0
         return changes
 
     def _implied_by_amount(self, family: Family, own: Arrays, lacking: Collection[str], theirs: Arrays) -> np.ndarray:

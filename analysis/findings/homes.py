@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.findings.comparables import Comparer
+from analysis.findings.grid import Compared
 from analysis.fitting.valuer import Valuer
 from analysis.models.roles import TIME, level_keys
 from analysis.models.valuation.additive import AdditiveModel
@@ -61,9 +62,7 @@ def value_homes(
         explainer = Explainer(valuer, shown)
         for done, (index, grid) in enumerate(Comparer(valuer.model_, valuer.sales_, own_rates).for_homes(shown)):
             count("choosing comparables", done, len(shown))
-            valued[index] = explainer.explained(
-                index, replace(valued[index], line_keys=grid.line_keys), grid.comparables
-            )
+            valued[index] = explainer.explained(index, valued[index], grid)
     return tuple(
         valued.get(index) or Home(homes.loc[index], notes=(f"not valued: {problem}",))
         for index, problem in homes["problem"].fillna("there are too few homes to model").items()
@@ -158,14 +157,15 @@ class Explainer:
         frame, categories = self.sales.frame, self.rates.features_.categories_
         self.spellings = {key: frame[key].groupby(level_keys(frame[key])).first() for key in categories}
 
-    def explained(self, index: int, home: Home, comparables: tuple[Comparable, ...]) -> Home:
-        place = self.places.get_loc(index)
+    def explained(self, index: int, home: Home, grid: Compared) -> Home:
+        place, comparables = self.places.get_loc(index), grid.comparables
         lacking = self.imputer.keys[self.unknown[place]]
         likeliest = self.imputer.likeliest(self.imputed.data[self.imputed.home == place], lacking)
         home = replace(home, remarks=self._remarks(home, index))
         return replace(
             home,
             comparables=comparables,
+            line_keys=grid.line_keys,
             assumed={
                 key: value and self.spellings[key][value] if key in self.spellings else value
                 for key, value in likeliest.items()
@@ -191,9 +191,8 @@ class Explainer:
             # What the rates make of the home over each comparable, beyond the grid's lines, is due to assumed facts.
             sold = self.sales.frame.loc[[each.sale.name for each in comparables]]
             theirs = self.rates.explain(self.rates.features_.transform(sold)).sum(axis=1)
-            beyond_the_grid = (
-                parts.sum() - theirs - np.log([each.by_rates / each.sale["price"] for each in comparables])
-            )
+            by_grid = np.log([each.by_rates / each.sale["price"] for each in comparables])
+            beyond_the_grid = parts.sum() - theirs - by_grid
             assumed = by_rates * -float(np.expm1(-beyond_the_grid @ [each.weight for each in comparables]))
         return Makeup(by_rates, before_own_sale - by_rates, estimate - before_own_sale, assumed)
 

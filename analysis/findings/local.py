@@ -51,9 +51,5 @@ def _markets(
         rows = np.flatnonzero(selected(sales.frame, selection))
         return whole if len(rows) == sales.rows_kept else trend_of(prices, rows, whole.window_months)
 
-    latest = [activity.of(selection).latest() for selection in selections]
-    return tuple(
-        LocalMarket(dict(selection), month, trend(selection))
-        for selection, month in zip(selections, latest, strict=True)
-        if month
-    )
+    latest = [(selection, activity.of(selection).latest()) for selection in selections]
+    return tuple(LocalMarket(dict(selection), month, trend(selection)) for selection, month in latest if month)

@@ -41,10 +41,9 @@ class Activity:
             columns["sale_to_list"] = list_ratios(frame)
         self.values = {key: column.to_numpy(float) for key, column in columns.items()}
         # A large study has hundreds of selections, and codes are compared much faster than text.
-        keys = [*SEGMENT_ROLES, *(column.key for column in sales.predictors if column.kind == "category")]
-        self.sold, self.offered = (
-            rows.filter(list(dict.fromkeys(keys))).astype("category") for rows in (frame, self.listings.offers)
-        )
+        categories = [column.key for column in sales.predictors if column.kind == "category"]
+        keys = list(dict.fromkeys([*SEGMENT_ROLES, *categories]))
+        self.sold, self.offered = (rows.filter(keys).astype("category") for rows in (frame, self.listings.offers))
 
     def of(self, selection: Selection) -> "Selected":
         listed = selected(self.offered, selection) if len(self.offered) else np.zeros(0, bool)
@@ -105,10 +104,8 @@ class Selected:
             return ()
         edges = [0.0, *_round_edges(np.quantile(now, BAND_QUANTILES)), np.inf]
         counts, counts_before = (np.histogram(prices, edges)[0].tolist() for prices in (now, before))
-        has_before, period = (
-            self.calendar.covers(last - YEAR, length),
-            Period.ending(self.calendar.months[last], length),
-        )
+        has_before = self.calendar.covers(last - YEAR, length)
+        period = Period.ending(self.calendar.months[last], length)
         return tuple(
             Band(low, high if high < np.inf else None, count, earlier if has_before else None, period)
             for (low, high), count, earlier in zip(pairwise(edges), counts, counts_before, strict=True)

@@ -33,7 +33,7 @@ def find_market(source: Source, sales: Sales, typical: Sequence[Typical], progre
     """
     steps = stepper(progress, source.name, total=3 if typical else 2)
     steps("describing the sales")
-    results = Results(source.name, title_of(source, sales), source.settings, sales, describe(sales))
+    results = _described(source, sales)
     if typical:
         steps("reading the market")
         results = replace(results, market=read_market(sales, typical))
@@ -69,7 +69,7 @@ def with_models(results: Results, fitted: Fitted, typical: Sequence[Typical]) ->
     as_used = valuer.with_remarks_ or valuer
     return replace(
         results,
-        first_model=first_model(sales, fitted.first_model),
+        first_model=first_model(sales, fitted.compared["normal_equation"]),
         effects=find_effects(sales, fitted, settings.published),
         calculator=calculator_today(fitted.calculator, typical),
         themes=priced_themes(fitted.themes, typical[0].price),
@@ -86,13 +86,10 @@ def find_for_homes(source: Source, sales: Sales, valuer: Valuer, homes: tuple[Ho
     """Only what a private valuation says. It quotes the accuracy with remarks only if every home has them."""
     as_used = valuer.with_remarks_ if valuer.with_remarks_ and all(home.remarks for home in homes) else valuer
     newest = back_test(sales, as_used.calibration_)
-    return Results(
-        source.name,
-        title_of(source, sales),
-        source.settings,
-        sales,
-        describe(sales),
-        newest=newest,
-        accuracy=None if newest and newest.is_ample else assess(sales, as_used.calibration_),
-        homes=gather(tuple(map(with_opinion, homes)), len(homes), True, sales, valuer),
-    )
+    accuracy = None if newest and newest.is_ample else assess(sales, as_used.calibration_)
+    valued = gather(tuple(map(with_opinion, homes)), len(homes), True, sales, valuer)
+    return replace(_described(source, sales), newest=newest, accuracy=accuracy, homes=valued)
+
+
+def _described(source: Source, sales: Sales) -> Results:
+    return Results(source.name, title_of(source, sales), source.settings, sales, describe(sales))

@@ -91,14 +91,14 @@ def _segments(sales: Sales, prices: AdjustedPrices, column: Column, whole: Trend
 def _split(segments: Sequence[Segment]) -> tuple[Segment, Segment] | None:
     """The two large segments of one kind that have most clearly moved apart in a year. The stronger comes first."""
     large = [(each, each.yearly.total) for each in segments if each.share >= LARGE_SHARE and each.yearly]
-    pairs = {
-        (one.by, one.value, other.value): (one, other, *log_gap(ours, theirs))
+    pairs = [
+        (one, other, *log_gap(ours, theirs))
         for (one, ours), (other, theirs) in combinations(large, 2)
         if one.by == other.by
-    }
+    ]
     if not pairs:
         return None
-    ones, others, gaps, errors = (np.array(each) for each in zip(*pairs.values(), strict=True))
+    ones, others, gaps, errors = (np.array(each) for each in zip(*pairs, strict=True))
     is_apart = holm(gaps, errors, SPLIT_LEVEL) & (np.abs(gaps) >= WIDE_GAP)
     if not is_apart.any():
         return None

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import islice
 
 import numpy as np
@@ -49,7 +49,8 @@ class Typical:
 
     @cached_property
     def _own_sales(self) -> pd.DataFrame:
-        return self.sales.frame.filter([*self.columns, "draw"])[self.is_of_type(self.sales.frame)]
+        rows = self.sales.frame.filter([*self.columns, "draw"])
+        return rows[rows[TYPE] == self.profile.property_type] if TYPE in self.columns else rows
 
     @cached_property
     def as_arrays(self) -> Arrays:
@@ -119,9 +120,11 @@ class Typical:
         """A step is clear only if it stands out among them all."""
         if not steps:
             return []
-        ends = np.array([self._design_at_ends(step) for step in steps])
-        to_start = (ends[:, 0] - ends[:, 2]) @ self.rates.coef_
-        rises, errors = self.rates.contrast(ends[:, 1] - ends[:, 0])
+        along = partial(self.rates.design_along, self.as_arrays)
+        designs = [along(step.key, [step.start, step.end, self.facts[step.key]], step.family) for step in steps]
+        at_start, at_end, at_typical = np.swapaxes(designs, 0, 1)
+        to_start = (at_start - at_typical) @ self.rates.coef_
+        rises, errors = self.rates.contrast(at_end - at_start)
         rises[np.abs(rises) < NO_RISE] = 0
         errors = np.hypot(errors, rises * self.market_error)  # The home's own price is not known exactly either.
         clear = holm(rises, errors) & np.array([step.sales >= MIN_SALES_TO_QUOTE for step in steps])
@@ -142,12 +145,6 @@ class Typical:
             for place, step in enumerate(steps)
         ]
 
-    def _design_at_ends(self, step: Step) -> np.ndarray:
-        """At the step's start, at its end, and in the typical home."""
-        return self.rates.design_along(
-            self.as_arrays, step.key, [step.start, step.end, self.facts[step.key]], step.family
-        )
-
     def _in_money(self, step: Step, to_start: float, rise: float, error: float) -> Estimate:
         """An interval stops at zero where the rate may not cross it."""
         found = Estimate.normal(rise, error).map(lambda change: self.price * np.exp(to_start) * np.expm1(change))
@@ -165,7 +162,7 @@ class Typical:
     def _curve(self, column: Column) -> Curve | None:
         features, key, family = self.rates.features_, column.key, self.rates.family_of(column.key)
         values = self._own_sales[key].dropna()
-        if features.scales_[features.numbers_.index(key)].zero_is_code or key == LOT:
+        if features.scales_[key].zero_is_code or key == LOT:
             values = values[values != 0]
         grid = np.unique(values.quantile(np.linspace(0.01, 0.99, CURVE_POINTS), interpolation="nearest"))
         if len(values) < MIN_CURVE_SALES or len(grid) < 3:
@@ -205,9 +202,6 @@ class Typical:
             typical_price=self.price,
             margins=tuple(map(tuple, margins.tolist())),
         )
-
-    def is_of_type(self, frame: pd.DataFrame) -> pd.Series:
-        return frame[TYPE] == self.profile.property_type if TYPE in self.columns else pd.Series(True, frame.index)
 
     def homes(self, changes: Sequence[dict[str, Value]]) -> pd.DataFrame:
         """The typical home, once with each of the changes."""

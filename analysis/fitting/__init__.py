@@ -1,1 +1,1 @@
-"""Sales in, fitted models out. No other layer fits a model."""
+"""Sales in, fitted models out: which rows each model learns from, and the jobs that fit and cache it."""

@@ -53,10 +53,9 @@ def past_quarters(sales: Sales) -> list[pd.Interval]:
 
 
 def known_and_coming(frame: pd.DataFrame, quarter: pd.Interval) -> tuple[pd.DataFrame, pd.DataFrame]:
-    known, coming = frame[frame[TIME] <= quarter.left], frame[frame[TIME].between(quarter.left, quarter.right, "right")]
-    return known.nlargest(MOST_KNOWN, TIME, keep="all").sort_index(), seeded_sample(
-        coming[coming["market"]], MOST_COMING
-    )
+    known = frame[frame[TIME] <= quarter.left].nlargest(MOST_KNOWN, TIME, keep="all").sort_index()
+    coming = frame[frame[TIME].between(quarter.left, quarter.right, "right") & frame["market"]]
+    return known, seeded_sample(coming, MOST_COMING)
 
 
 def is_calibrating(known: pd.DataFrame) -> pd.Series:

@@ -124,6 +124,6 @@ def _write(file: BufferedRandom, key: str, value: object) -> int:
 
 
 def _seal(file: BufferedReader | BufferedRandom, key: str) -> bytes:
-    """Of the key, and of all that follows the seal's own place."""
+    """The hash of the key, and of the rest of the file after the checksum itself."""
     file.seek(SEAL_BYTES)
     return hashlib.file_digest(file, lambda: hashlib.sha256(key.encode())).digest()

@@ -35,7 +35,7 @@ TAIL_POINTS = 6
 PLACE_COLUMNS = ("neighborhood", "zip", "city")
 MIN_PLACED_SHARE = 0.8
 MOST_SALES = 20_000  # This many of a type's sales are plenty for tables of a few hundred entries.
-FLAT = 2e-6
+FLAT = 2e-6  # A smaller step along a curve is rounding error.
 MIN_ERRORS = 20  # With fewer held-out errors, a type has no range and so no tables.
 
 
@@ -54,9 +54,8 @@ def fit_calculator(
     for profile in (typical := profiles(sales.frame, whole.additive_)):
         every = _of_type(sales, whole, profile)
         rows, values = seeded_sample(every, MOST_SALES), _values_in(every, whole)
-        points = {
-            column: _points(column, values[column.key], profile) for column in _facts_to_ask(whole, profile, typical)
-        }
+        asked = _facts_to_ask(whole, profile, typical)
+        points = {column: _points(column, values[column.key], profile) for column in asked}
         maker, errors = TableMaker(profile, points, place), []
         for number in fold_numbers(sales):
             unseen = folds_of(rows["draw"], sales) == number
@@ -124,9 +123,7 @@ class TableMaker:
 def _facts_to_ask(model: ValuationModel, profile: Profile, every: Sequence[Profile]) -> list[Column]:
     """The same for every type, but for those that do not vary within it. A family is asked as one amount."""
     rates, columns = model.additive_, model.additive_.features_.by_key_
-    codes = [
-        key for key, scale in zip(rates.features_.numbers_, rates.features_.scales_, strict=True) if scale.zero_is_code
-    ]
+    codes = [key for key, scale in rates.features_.scales_.items() if scale.zero_is_code]
     dependants = [key for family in rates.families_ for key in family.dependants]
     stepped = {step.key for each in every for step in each.steps if columns[step.key].shown}
     others = sorted(stepped - {TYPE, *USUAL_FACTS, *codes, *dependants}, key=lambda key: (-rates.weight_of(key), key))
@@ -136,12 +133,9 @@ def _facts_to_ask(model: ValuationModel, profile: Profile, every: Sequence[Profi
 
 def _place_to_ask(sales: pd.DataFrame, columns: Sequence[Column]) -> Column | None:
     """Of the columns in whose larger levels most of the sales lie, the one with the most such levels."""
-    sizes = {
-        column: counts[counts >= MIN_LEVEL_SALES][:MOST_PLACES]
-        for key in PLACE_COLUMNS
-        for column in columns
-        if column.key == key and len(counts := sales[key].value_counts())
-    }
+    candidates = [column for key in PLACE_COLUMNS for column in columns if column.key == key]
+    levels = {column: sales[column.key].value_counts() for column in candidates}
+    sizes = {column: counts[counts >= MIN_LEVEL_SALES][:MOST_PLACES] for column, counts in levels.items()}
     fitting = [column for column, counts in sizes.items() if counts.sum() >= MIN_PLACED_SHARE * len(sales)]
     best = max(fitting, key=lambda column: len(sizes[column]), default=None)
     return best if best and len(sizes[best]) > 1 else None
@@ -198,11 +192,8 @@ def _with_limits(fact: Fact, column: Column, own: pd.DataFrame, sales: Sales) ->
     if fact.key in (BEDS, BATHS):
         rounded = _rounding_for(own[AREA])
         smallest = (own[AREA][own[fact.key] >= point].nsmallest(MIN_SALES_FOR_MEDIAN) for point in points)
-        least = (rounded(areas.max(), np.floor) if len(areas) else 0.0 for areas in smallest)
-        return replace(
-            fact,
-            least_area=tuple(area * (point > points[0]) for area, point in zip(least, points.tolist(), strict=True)),
-        )
+        least = [rounded(areas.max(), np.floor) if len(areas) else 0.0 for areas in smallest]
+        return replace(fact, least_area=(0.0, *least[1:]))  # No home is too small for the fewest rooms.
     every = sales.frame[fact.key]
     return replace(fact, scale=(float(every.min()), float(every.max()))) if is_grade(column) else fact
 

@@ -7,7 +7,7 @@ import pandas as pd
 from scipy.spatial import KDTree
 
 from analysis.fitting.calibration import ExtraVariances
-from analysis.models.roles import level_keys
+from analysis.models.roles import AREA, COORDINATES, TIME, TYPE, YEAR_BUILT, level_keys
 from analysis.sales.columns.predictors import LANDMARK, PLACE_ROLES, ROLE_LABELS
 from analysis.sales.table import BLANK, MIN_LEVEL_SALES, Column, Sales
 from analysis.stats.geometry import centre, project_km
@@ -30,40 +30,24 @@ def caveats(
             notes[place].append(text)
         variance[:] += np.where(rows, added, 0)
 
-    area, areas = homes["living_area"].clip(lower=1), known["living_area"].clip(lower=1)
-    note(
-        area > areas.max(),
-        "outside the sales' size range: larger than any",
-        extra.size_beyond * np.log(area / areas.max()) ** 2,
-    )
-    note(
-        area < areas.min(),
-        "outside the sales' size range: smaller than any",
-        extra.size_beyond * np.log(area / areas.min()) ** 2,
-    )
+    area, areas = homes[AREA].clip(lower=1), known[AREA].clip(lower=1)
+    beyond = extra.size_beyond * np.log(area / area.clip(areas.min(), areas.max())) ** 2
+    note(area > areas.max(), "outside the sales' size range: larger than any", beyond)
+    note(area < areas.min(), "outside the sales' size range: smaller than any", beyond)
     located = np.zeros(len(homes), bool)
     if sales.has("latitude", "longitude") and known["latitude"].count() > 2:
         located = homes["latitude"].notna().to_numpy()
-        note(
-            located & _far_from_every_sale(homes, known),
-            "outside the place that the sales cover: far from any",
-            extra.no_evidence,
-        )
+        is_far = located & _far_from_every_sale(homes, known)
+        note(is_far, "outside the place that the sales cover: far from any", extra.no_evidence)
     # These are checked even where they are no predictors: a study of one ZIP may be asked about another.
     unplaced = np.where(located, 0, extra.unknown_place)
-    for key, words, added in (("zip", "ZIP code", unplaced), ("property_type", "property type", extra.no_evidence)):
+    for key, words, added in (("zip", "ZIP code", unplaced), (TYPE, "property type", extra.no_evidence)):
         if sales.has(key):
             note(_sales_alike(homes, known, key) == 0, f"outside the sales: none has this {words}", added)
-    if sales.has("property_type"):
-        note(
-            _sales_alike(homes, known, "property_type").between(1, MIN_LEVEL_SALES - 1),
-            "few sales have this property type",
-        )
+    if sales.has(TYPE):
+        note(_sales_alike(homes, known, TYPE).between(1, MIN_LEVEL_SALES - 1), "few sales have this property type")
     for column in columns:
-        if (
-            column.key in ("living_area", "latitude", "longitude", "zip", "property_type")
-            or column.scope == "valuation"
-        ):
+        if column.key in (AREA, *COORDINATES, "zip", TYPE) or column.scope == "valuation":
             continue
         if column.key in PLACE_ROLES:  # Agents spell these freely, so coordinates are the better guide.
             unseen = (_sales_alike(homes, known, column.key) == 0) & ~located
@@ -73,18 +57,13 @@ def caveats(
         elif column.kind == "number" and not column.key.startswith(LANDMARK):
             low, high = known[column.key].min(), known[column.key].max()
             slack = SLACK * (high - low)
-            note(
-                (homes[column.key] < low - slack) | (homes[column.key] > high + slack),
-                f"{column.label}: outside the sales' range",
-            )
-    if sales.has("sale_date"):
-        dates = homes["sale_date"]
-        late, early = (dates - known["sale_date"].max()).dt.days, (known["sale_date"].min() - dates).dt.days
-        if "year_built" in homes:
-            note(
-                homes["year_built"] > known["sale_date"].max().year + 1,
-                "built after the last sale, so the sales may be out of date",
-            )
+            is_outside = (homes[column.key] < low - slack) | (homes[column.key] > high + slack)
+            note(is_outside, f"{column.label}: outside the sales' range")
+    if sales.has(TIME):
+        first, last = known[TIME].min(), known[TIME].max()
+        late, early = (homes[TIME] - last).dt.days, (first - homes[TIME]).dt.days
+        if YEAR_BUILT in homes:
+            note(homes[YEAR_BUILT] > last.year + 1, "built after the last sale, so the sales may be out of date")
         note(late > 0, "the date is after the last sale, so the market's level then is a forecast")
         note(early > 0, "the date is before the first sale, so the market's level then is a guess")
     return notes, variance

@@ -4,6 +4,7 @@
 cache, and a main thread that works while it waits, so that two cores take only one further process.
 """
 
+import operator
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
@@ -42,7 +43,8 @@ class Runner:
     def __init__(self, cache: Cache, pool: Workers, progress: Progress) -> None:
         self.cache, self.pool, self.progress = cache, pool, progress
         self._futures: dict[Job[Any], Future[Any] | None] = {}
-        # A process pool claims its jobs early. In this queue they wait where the main thread can take them back.
+        # A job sent to a process pool cannot be cancelled. These threads hold jobs back until a worker is free, so
+        # that the main thread can still take one for itself.
         self.queue = ThreadPoolExecutor(max(pool.size, 1))
 
     def start(self, *jobs: Job[Any]) -> None:
@@ -106,7 +108,7 @@ class Runner:
 
     def _run_here(self, job: Job[Any], future: Future[Any]) -> None:
         try:
-            future.set_result(self._run(job, lambda work, *arguments: work(*arguments)))
+            future.set_result(self._run(job, operator.call))
         except Exception as error:  # It is raised again wherever the result is asked for.
             future.set_exception(error)
         give_back_memory()

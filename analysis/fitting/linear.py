@@ -1,7 +1,6 @@
 """The linear models: the normal equation, the two stepwise recipes, and the refit whose coefficients are quoted."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -56,30 +55,24 @@ class Searched:
 
 
 def by_f_score(sales: Sales) -> Trained[Searched]:
-    def recipe(rows: pd.DataFrame) -> StepwiseModel:
-        return StepwiseModel(sales.columns("linear"), "f_score")
-
-    return _cross_validated(sales, recipe(sales.learning), recipe)
+    return _cross_validated(sales, StepwiseModel(sales.columns("linear"), "f_score"))
 
 
 def by_forest_order(sales: Sales, forest: Trained[ForestResult]) -> Trained[Searched]:
-    def recipe(rows: pd.DataFrame) -> StepwiseModel:
-        return StepwiseModel(sales.columns("linear"), "forest_order", quick_importances(sales, rows))
-
     importances = {entry.key: entry.value for entry in forest.model.impurity}
-    return _cross_validated(sales, StepwiseModel(sales.columns("linear"), "forest_order", importances), recipe)
+    return _cross_validated(sales, StepwiseModel(sales.columns("linear"), "forest_order", importances))
 
 
-def _cross_validated(
-    sales: Sales, model: StepwiseModel, recipe: Callable[[pd.DataFrame], StepwiseModel]
-) -> Trained[Searched]:
+def _cross_validated(sales: Sales, model: StepwiseModel) -> Trained[Searched]:
     """The whole search, its order too, is run again without each fold."""
     rows = sales.learning
     folds, errors = fold_of(rows["draw"]), list[float]()
     for fold in np.unique(folds)[::-1]:
         if len(errors) < ENOUGH_HELD_OUT:
             known, new = rows[folds != fold], rows[folds == fold]
-            errors += list(recipe(known).fit(known, known["price"]).predict(new) - new["price"])
+            importances = quick_importances(sales, known) if model.recipe == "forest_order" else None
+            again = replace(model, importances=importances).fit(known, known["price"])
+            errors += list(again.predict(new) - new["price"])
     model.fit(rows, rows["price"])
     searched = Searched(model, float(np.sqrt(np.mean(np.square(errors)))))
     return Trained(searched, predictions_of(model.predict, rows, sales.test))

@@ -20,7 +20,6 @@ from analysis.sources import Source
 @dataclass(frozen=True)
 class Fitted:
     compared: Mapping[str, Trained[Any]]  # Every model of the catalogue is here, and none of them saw the test rows.
-    first_model: Trained[linear.BothSolvers]
     recipes: Mapping[str, linear.Searched]
     forest: ForestResult
     coefficients: linear.Coefficients
@@ -32,11 +31,8 @@ class Fitted:
 class ReportJobs(ValuerJobs):
     def __init__(self, source: Source, sales: Sales) -> None:
         super().__init__(source, sales)
-        others = [
-            self.job(f"additive fold {number + 1}", calculator.rates_without, number)
-            for number in self.folds
-            if number not in self.calibrating
-        ]
+        unused = [number for number in self.folds if number not in self.calibrating]
+        others = [self.job(f"additive fold {number + 1}", calculator.rates_without, number) for number in unused]
         needs = (self.whole, list(self.calibrating.values()), others)
         self.calculator = self.job("calculator", calculator.fit_calculator, needs=needs, light=True)
         self._named: dict[str, Job[Any]] = {TEST_FOLD_MODEL: self.folds[TEST_FOLD]}
@@ -60,7 +56,6 @@ class ReportJobs(ValuerJobs):
         compared = {name: runner.result(job) for name, job in self.compared.items()}
         return Fitted(
             compared=compared,
-            first_model=compared["normal_equation"],
             recipes={name: compared[name].model for name in linear.RECIPES},
             forest=compared["random_forest"].model,
             coefficients=runner.result(self.coefficients),

@@ -206,19 +206,13 @@ class Valuer(RegressorMixin, BaseEstimator):
         before = homes[TIME].where(homes["at_own_sale"], homes[TIME] + pd.Timedelta(seconds=1))
         if (own := earlier_sales(homes["own_home"], before, sold)).empty:
             return estimates
-        resold, rates = homes.loc[own.index], self.rates_
-        now, then = (
-            rates.market_level(rates.features_.transform(resold.assign(**{TIME: dates})))
-            for dates in (resold[TIME], own["sold"])
-        )
-        today = own["price"] * np.exp(now - then)
+        resold = homes.loc[own.index]
+        today = own["price"] * self.rates_.market_growth(resold, own["sold"], resold[TIME])
         return resales.adjust(estimates, own).assign(sold=own["sold"], sold_price=own["price"], today=today)
 
     def _amounts(self, homes: pd.DataFrame) -> pd.DataFrame:
-        found, rates = self.estimates(homes), self.rates_
-        imputed = self.model_.imputer_.complete(
-            rates.features_.transform(homes), self.model_.imputer_.unknown_in(homes)
-        )
+        found, rates, imputer = self.estimates(homes), self.rates_, self.model_.imputer_
+        imputed = imputer.complete(rates.features_.transform(homes), imputer.unknown_in(homes))
         parts = rates.explain(imputed.data).groupby(imputed.home).mean().set_axis(homes.index)
         lines = parts.T.groupby(rates.line_labels(), sort=False).sum().T
         lines[NEARBY] = found["log_estimate"] - found["from_own_sale"] - rates.intercept_ - parts.sum(axis=1)
@@ -246,10 +240,9 @@ def dated(homes: pd.DataFrame, sales: Sales, at_own_sale: bool | np.ndarray = Fa
     homes = homes.reset_index(drop=True).assign(at_own_sale=at_own_sale)
     dates = pd.Series(sales.as_of if sales.has(TIME) else None, index=homes.index, dtype="datetime64[s]")
     if sales.has(TIME) and homes["at_own_sale"].any():
-        # With no undated sales to learn from, there is no valuing a home like one.
-        dates = dates.mask(
-            homes["at_own_sale"], homes[TIME] if sales.frame[TIME].hasnans else homes[TIME].fillna(dates)
-        )
+        # A home with no date is valued as an undated sale, or at the valuation date if no sale is undated.
+        own_dates = homes[TIME] if sales.frame[TIME].hasnans else homes[TIME].fillna(dates)
+        dates = dates.mask(homes["at_own_sale"], own_dates)
     return homes.assign(**{TIME: dates})
 
 
@@ -289,7 +282,7 @@ def _with_prices(X: pd.DataFrame, y: ArrayLike, settings: Settings) -> tuple[pd.
 def forecast(sales: Sales, quarter: pd.Interval) -> backtest.Forecast:
     """The back-test at one date, by a valuer in which one fast fit stands in for all the folds.
 
-    That fit is kept from some homes, whose errors calibrate the intervals, and from the homes that are about to be
+    Two kinds of home are held out of that fit: some whose errors calibrate the intervals, and those about to be
     valued, whose earlier sales then count as they do in `estimate`.
     """
     known, coming = backtest.known_and_coming(sales.frame, quarter)
@@ -318,9 +311,8 @@ class ValuerJobs:
         cells = hashlib.sha256(pd.util.hash_pandas_object(self.seen.frame).to_numpy().tobytes()).hexdigest()
         self.content = [cells, list(self.seen.frame), *(repr(getattr(sales, name)) for name in SEEN_FIELDS)]
         self.whole = self.job("valuation", held_out.fit_whole)
-        self.folds = {
-            number: self.job(f"fold {number + 1}", held_out.fit_fold, number) for number in held_out.fold_numbers(sales)
-        }
+        numbers = held_out.fold_numbers(sales)
+        self.folds = {number: self.job(f"fold {number + 1}", held_out.fit_fold, number) for number in numbers}
         self.calibrating = {number: self.folds[number] for number in held_out.calibrating_folds(sales)}
         latest_first = reversed(backtest.past_quarters(sales))  # The longest fit starts first.
         forecasts = [self.job(f"back-test at {quarter.left.date()}", forecast, quarter) for quarter in latest_first]

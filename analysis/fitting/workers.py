@@ -73,9 +73,8 @@ def _thread_pools() -> ThreadpoolController:
     return ThreadpoolController()
 
 
-def _load(*modules: str) -> None:
-    for name in modules:
-        import_module(name)
+def _load(module: str) -> None:
+    import_module(module)  # The module is not returned, since it could not be pickled.
 
 
 class Workers:
@@ -90,10 +89,10 @@ class Workers:
     def is_running(self) -> bool:
         return self._pool is not None
 
-    def warm_up(self, *modules: str) -> None:
-        """They load these while the parent does something else."""
+    def warm_up(self, module: str) -> None:
+        """They import this while the parent does something else."""
         for _ in range(self.size):
-            self._started().submit(_load, *modules)
+            self._started().submit(_load, module)
 
     def run(self, work: Callable[..., Made], *arguments: object) -> Made:
         return self._started().submit(work, *arguments).result()

@@ -1,1 +1,1 @@
-"""Whatever learns from the sales, as scikit-learn estimators."""
+"""Whatever learns from the sales. Each model can be pickled."""

@@ -18,21 +18,21 @@ NEARLY_ALL = 0.95  # Records have slips, so a sum need hold in only this share o
 
 
 def valuation_columns(sales: Sales) -> tuple[Column, ...]:
-    """Every predictor but the parts of the sale date, which the index holds, and those that the others imply."""
+    """Every predictor but the parts of the sale date, which the market level holds, and those that the others imply."""
     date_parts = set(sales.headers.get(TIME, ()))
     columns = [column for column in sales.predictors if column.kind == "date" or not date_parts & set(column.headers)]
-    implied = implied_columns(sales.frame, [column.key for column in columns if column.kind == "number"], needed=AREA)
+    implied = _implied_columns(sales.frame, [column.key for column in columns if column.kind == "number"])
     return tuple(column for column in columns if column.key not in implied)
 
 
-def implied_columns(frame: pd.DataFrame, numbers: list[str], needed: str) -> set[str]:
-    """Of each sum, the largest part. Where the `needed` column is a part, the total."""
-    sample = seeded_sample(frame, SAMPLE_ROWS)[sorted(numbers, key=lambda key: key != needed)].fillna(0)
+def _implied_columns(frame: pd.DataFrame, numbers: list[str]) -> set[str]:
+    """Of each sum, the largest part. Where living area is a part, the total, since every model needs living area."""
+    sample = seeded_sample(frame, SAMPLE_ROWS)[sorted(numbers, key=lambda key: key != AREA)].fillna(0)
     measures = sample.loc[:, (sample.min() >= 0) & (sample.nunique() >= FEW_VALUES)].iloc[:, :MOST_MEASURES]
     implied: set[str] = set()
     for total in measures:
         if total not in implied and (parts := _parts_of(measures[total], measures.drop(columns=[total, *implied]))):
-            implied.add(total if needed in parts else measures[parts].sum().idxmax())
+            implied.add(total if AREA in parts else measures[parts].sum().idxmax())
     return implied
 
 

@@ -18,7 +18,7 @@ from analysis.settings import Settings
 
 @dataclass(frozen=True)
 class Results:
-    """One study. What follows `description` is None where the study lacks the rows or columns for it."""
+    """One study. What follows `description` is None or empty where the study lacks the rows or columns for it."""
 
     name: str
     title: str

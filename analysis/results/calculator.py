@@ -25,15 +25,12 @@ class Lookup:
         """NaN for a blank number and for a level that the table lacks."""
         if self.is_curve:
             return np.interp(given.to_numpy(float), np.array(self.points), self.values)
-        return np.append(self.values, np.nan)[self.places_of(given)]
+        levels = map_distinct(given, level_key).fillna(BLANK)
+        return np.append(self.values, np.nan)[pd.Index(list(map(level_key, self.points))).get_indexer(levels)]
 
     @property
     def is_curve(self) -> bool:
         return bool(self.points) and not isinstance(self.points[0], str)
-
-    def places_of(self, levels: pd.Series) -> np.ndarray:
-        """-1 for a level that is not among the points."""
-        return pd.Index(list(map(level_key, self.points))).get_indexer(map_distinct(levels, level_key).fillna(BLANK))
 
 
 @dataclass(frozen=True)

@@ -4,19 +4,18 @@ from collections.abc import Sequence
 from typing import Self
 
 import pandas as pd
-from sklearn.base import BaseEstimator, TransformerMixin
 
 from analysis.sales.reading.text import map_distinct
 from analysis.sales.table import Column
 
 
-class Filler(TransformerMixin, BaseEstimator):
+class Filler:
     """Fills each number by its column's rule. The median is that of the property type, where it has one."""
 
-    def __init__(self, columns: Sequence[Column] = ()) -> None:
+    def __init__(self, columns: Sequence[Column]) -> None:
         self.columns = columns
 
-    def fit(self, X: pd.DataFrame, y: object = None) -> Self:
+    def fit(self, X: pd.DataFrame) -> Self:
         self.overall_: dict[str, float] = {}
         self.by_type_: dict[str, pd.Series] = {}
         for column in self.columns:

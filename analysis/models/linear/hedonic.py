@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import combinations
+from itertools import combinations, pairwise
 
 import numpy as np
 import pandas as pd
@@ -27,10 +27,8 @@ class HedonicModel:
     def __init__(self, terms: Sequence[Term], unfilled: pd.DataFrame, frame: pd.DataFrame) -> None:
         self.terms, self.unfilled, self.frame = terms, unfilled, frame
         self.area = next(term for term in terms if isinstance(term, FreeAreaTerm))
-        ends = np.cumsum([term(frame.iloc[:1]).shape[1] for term in terms])
-        self.places = {
-            term.column.key: range(start, end) for term, start, end in zip(terms, [0, *ends], ends, strict=False)
-        }
+        ends = np.cumsum([0, *(term(frame.iloc[:1]).shape[1] for term in terms)])
+        self.places = {term.column.key: range(*span) for term, span in zip(terms, pairwise(ends), strict=True)}
         design = sparse_design(terms, frame).tocsc()
         self.groups = self._group_levels(design)
         design = _merge(design, self.groups)
@@ -53,17 +51,14 @@ class HedonicModel:
         marks = design[:, [level.place for level in levels]]
         shared = (marks.T @ marks).toarray()
         alike = shared >= SAME_ROWS * (np.add.outer(np.diag(shared), np.diag(shared)) - shared)
-        leader = list(range(len(levels)))
+        groups = {place: [level] for place, level in enumerate(levels)}
         for first, second in combinations(range(len(levels)), 2):
-            if alike[first, second] and leader[first] == first and leader[second] == second:
-                leader[second] = first
-        groups = [
-            [level for level, own in zip(levels, leader, strict=True) if own == first] for first in sorted(set(leader))
-        ]
+            if alike[first, second] and first in groups and second in groups:
+                groups[first] += groups.pop(second)
         # A group is reported under a column that must be shown, and by a level that has a name.
         return [
             sorted(group, key=lambda level: (not level.term.can_quote(level.name), not level.term.column.always))
-            for group in groups
+            for group in groups.values()
         ]
 
     def change_in(self, key: str, change: np.ndarray | float) -> np.ndarray:

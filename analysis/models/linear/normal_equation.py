@@ -4,18 +4,16 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, RegressorMixin
+
+EPSILON = 1e-10
 
 
-class NormalEquation(RegressorMixin, BaseEstimator):
+class NormalEquation:
     """Solves (XᵀX + εI)w = Xᵀy without forming an inverse.
 
     The columns are centred, which leaves the intercept unpenalised, and scaled to unit length, so that
     one tiny ε settles collinear columns whatever their units.
     """
-
-    def __init__(self, epsilon: float = 1e-10) -> None:
-        self.epsilon = epsilon
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         columns, target = np.array(X, float), np.asarray(y, float)
@@ -25,7 +23,7 @@ class NormalEquation(RegressorMixin, BaseEstimator):
         lengths = np.where(varies, np.linalg.norm(columns, axis=0), np.inf)
         columns /= lengths
         gram, moment = columns.T @ columns, columns.T @ (target - target.mean())
-        steadied = gram + self.epsilon * np.eye(len(gram))
+        steadied = gram + EPSILON * np.eye(len(gram))
         weights = np.linalg.solve(steadied, moment)
         weights += np.linalg.solve(steadied, moment - gram @ weights)  # This step takes back what ε shrank.
         self.coef_ = weights / lengths

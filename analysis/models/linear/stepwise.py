@@ -1,14 +1,13 @@
-"""The lift search, in its two recipes."""
+"""Forward selection by cross-validated R², in its two recipes. A candidate's lift is the rise that it gives."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from itertools import compress
 from typing import Literal, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from scipy import stats
-from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.feature_selection import f_regression
 
 from analysis.models.folds import inner_folds, seeded_sample
@@ -25,7 +24,7 @@ from analysis.models.linear.terms import (
     sparse_design,
     telling_columns,
 )  # fmt: skip
-from analysis.models.linear.transforms import choose_form
+from analysis.models.linear.transforms import box_cox_exponent, choose_form
 from analysis.results.effects import Fate
 from analysis.sales.table import FEW_VALUES, Column
 from analysis.stats.correlation import conflicts
@@ -36,18 +35,13 @@ MOST_TRIED = 100  # Later candidates are screened out, since each try costs more
 MIN_LIFT = 1e-7  # A smaller rise is rounding error.
 
 
-class StepwiseModel(RegressorMixin, BaseEstimator):
+@dataclass(eq=False)
+class StepwiseModel:
     """Least squares on the features that raise cross-validated R², taken in the recipe's order."""
 
-    def __init__(
-        self,
-        columns: Sequence[Column] = (),
-        recipe: Literal["f_score", "forest_order"] = "f_score",
-        importances: Mapping[str, float] | None = None,
-    ) -> None:
-        self.columns = columns
-        self.recipe = recipe
-        self.importances = importances
+    columns: Sequence[Column]
+    recipe: Literal["f_score", "forest_order"] = "f_score"
+    importances: Mapping[str, float] | None = None  # The forest-order recipe ranks the candidates by these.
 
     def fit(self, X: pd.DataFrame, y: ArrayLike) -> Self:
         price = np.asarray(y, float)
@@ -55,11 +49,7 @@ class StepwiseModel(RegressorMixin, BaseEstimator):
         frame = self.filler_.transform(X).assign(price=price)
         sample = seeded_sample(frame, SEARCH_ROWS)
         self.searched_rows_ = len(sample)
-        self.box_cox_ = (
-            float(np.clip(stats.boxcox_normmax(some / np.median(some), method="mle"), -2, 2))
-            if np.ptp(some := sample["price"].to_numpy())
-            else 1.0
-        )
+        self.box_cox_ = box_cox_exponent(sample["price"].to_numpy())
         area = next(column for column in self.columns if column.key == "living_area")
         self.area_ = AreaTerm(area, frame, price)
         candidates = [self._term(column, frame) for column in self.columns if column is not area]

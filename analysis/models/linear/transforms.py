@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
-from scipy import special
+from scipy import special, stats
 
 from analysis.sales.table import FEW_VALUES
 from analysis.stats.regression import line
@@ -44,6 +44,12 @@ def power_form(values: np.ndarray, price: np.ndarray) -> Form:
     return Form("power", slope, positive.min(), positive.max(), float(np.median(positive)))
 
 
+def box_cox_exponent(price: np.ndarray) -> float:
+    if not np.ptp(price):
+        return 1.0
+    return float(np.clip(stats.boxcox_normmax(price / np.median(price), method="mle"), -2, 2))
+
+
 def box_cox_form(values: np.ndarray, price: np.ndarray, exponent: float) -> Form:
     pivot = float(np.median(price))
     intercept, slope = line(values, special.boxcox(price / pivot, exponent))
@@ -65,12 +71,12 @@ def residuals_are_even(fitted: np.ndarray, price: np.ndarray) -> bool:
     return all(low <= 0 <= high for low, high in (np.quantile(part, [tail, 1 - tail]) for part in bins))
 
 
-def choose_form(values: np.ndarray, price: np.ndarray, box_cox_exponent: float) -> Form:
+def choose_form(values: np.ndarray, price: np.ndarray, exponent: float) -> Form:
     distinct = len(np.unique(values))
     if values.min() < 0 or distinct < 3:  # Every form of a two-valued number is the same line.
         return Form()
     with np.errstate(all="ignore"):
-        forms = [Form(), power_form(values, price), box_cox_form(values, price, box_cox_exponent)]
+        forms = [Form(), power_form(values, price), box_cox_form(values, price, exponent)]
         # An inverted Box-Cox line can run to infinity within the training range.
         forms = [form for form in forms if np.isfinite(form(values) ** 2).all() and np.ptp(form(values)) > 0]
     if distinct < FEW_VALUES:

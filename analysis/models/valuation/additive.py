@@ -34,18 +34,19 @@ class Inputs:
     additive: np.ndarray  # This is the whole log estimate.
 
 
+@dataclass(eq=False)
 class AdditiveModel:
     """Predicts the median price. Its curves are the rates, from which worth, the grids and the calculator are read.
 
     The model is `eq-additive` in the Methods appendix, report/methods.qmd.
     """
 
-    def __init__(self, columns: Sequence[Column] = (), hyperparameters: Hyperparameters = FULL) -> None:
-        self.columns, self.hyperparameters = columns, hyperparameters
+    columns: Sequence[Column]
+    hyperparameters: Hyperparameters = FULL
 
     def fit(self, X: pd.DataFrame, y: ArrayLike, scores: Mapping[str, TextScore] | None = None) -> Self:
         target = np.log(np.asarray(y, float))
-        self.features_ = Features(self.columns, scores).fit(X)
+        self.features_ = Features(self.columns, scores, X)
         data = self.features_.transform(X)
         learning = evenly(len(data), self.hyperparameters.coefficient_rows)
         self.blocks_ = feature_blocks(self.features_, data[learning], target[learning])
@@ -58,7 +59,7 @@ class AdditiveModel:
             self.weights_ = robust_weights(self.features_.types_of(data), _less_its_month(target - worth, data))
 
         self.intercept_ = float(np.average(target - worth, weights=self.weights_))
-        self.adjusted_ = target - worth - self.intercept_  # This is left for the date to explain.
+        self.adjusted_ = target - worth - self.intercept_  # The market level is fitted to these adjusted prices.
         self.market_ = None
         if self.features_.has_time_:
             self.market_ = MarketLevel(self.features_, data, self.adjusted_, self.weights_, self.noise_)
@@ -66,7 +67,7 @@ class AdditiveModel:
         return self
 
     def _fit_features(self, data: Arrays, target: np.ndarray) -> tuple[Ridge, np.ndarray]:
-        """The features' coefficients with the market held still, and what they make each sale worth."""
+        """The features' coefficients, controlling for the date, and what they make each sale worth."""
         features = self.features_
         blocks = [*self.blocks_, *(time_blocks(data) if features.has_time_ else ())]
         widths = [block.shape(data[:1]).shape[1] for block in blocks]
@@ -80,9 +81,8 @@ class AdditiveModel:
         ours = slice(sum(widths[: len(self.blocks_)]))
         design, self.means_, self.block_of_ = design[:, ours], means[ours], block_of[ours]
         self.part_of_ = np.array([self.parts_.index(block.part) for block in self.blocks_])[self.block_of_]
-        free = replace(
-            free, coef=free.coef[ours], covariance=free.covariance[ours, ours], variances=free.variances[ours]
-        )
+        coef, covariance, variances = free.coef[ours], free.covariance[ours, ours], free.variances[ours]
+        free = replace(free, coef=coef, covariance=covariance, variances=variances)
         # A feature whose rate is held at zero can still tell homes apart, so importance comes from the free fit.
         by_part = free.coef[:, None] * (self.part_of_[:, None] == np.arange(len(self.parts_)))
         spreads = (design[evenly(len(data), IMPORTANCE_ROWS)] @ by_part).std(axis=0)
@@ -111,7 +111,8 @@ class AdditiveModel:
     def line_labels(self) -> dict[str, str]:
         """For each part and the date, the line of an explanation that it belongs to."""
         columns = self.features_.by_key_
-        labels = {part: LOCATION if is_location(part) else _label(columns[part]) for part in self.parts_}
+        named = {key: column.label if column.shown else OTHER_FEATURES for key, column in columns.items()}
+        labels = {part: LOCATION if is_location(part) else named[part] for part in self.parts_}
         for family in self.families_:
             labels |= dict.fromkeys(family.keys, family.label if columns[family.key].shown else OTHER_FEATURES)
         return {TIME: MARKET, **labels}
@@ -172,6 +173,11 @@ class AdditiveModel:
     def market_level(self, data: Arrays) -> np.ndarray:
         return self.market_.at(data) if self.market_ else np.zeros(len(data))
 
+    def market_growth(self, homes: pd.DataFrame, start: pd.Series, end: pd.Series | pd.Timestamp) -> np.ndarray:
+        """The factor by which the market moves each home's price from one date to another."""
+        then, now = (self.market_level(self.features_.transform(homes.assign(**{TIME: day}))) for day in (start, end))
+        return np.exp(now - then)
+
     def inputs(self, data: Arrays) -> Inputs:
         parts, market = self.contributions(data), self.market_level(data)
         return Inputs(data, parts, market, self.intercept_ + parts.sum(axis=1) + market)
@@ -188,10 +194,6 @@ class AdditiveModel:
         """What each change of the design adds to log price, and the standard error of that."""
         variance = ((changes @ self.covariance_) * changes).sum(axis=1)
         return changes @ self.coef_, np.sqrt(np.maximum(variance, 0))
-
-
-def _label(column: Column) -> str:
-    return column.label if column.shown else OTHER_FEATURES
 
 
 def _less_its_month(values: np.ndarray, data: Arrays) -> np.ndarray:

@@ -1,10 +1,11 @@
-"""Linear algebra that the additive model, the index and the process share."""
+"""Linear algebra, robust statistics and ways to divide rows, which the valuation's parts share."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.linalg import cho_solve, cholesky, get_lapack_funcs
+from sklearn.linear_model import GammaRegressor
 
 CHUNK_ROWS = 5_000  # This keeps a design's working copies small.
 HUBER_LIMIT = 2.0  # Residuals beyond this many robust standard deviations count for less.
@@ -20,17 +21,14 @@ def inverse(matrix: np.ndarray) -> np.ndarray:
 
 
 def inverse_root(matrix: np.ndarray) -> np.ndarray:
-    """The lower triangle R for which RᵀR is the inverse of a positive definite matrix, of which it reads the lower.
-
-    The matrix is overwritten.
-    """
+    """L⁻¹, where LLᵀ is a positive definite matrix. Only its lower triangle is read, and it is overwritten."""
     return _lower_inverse(_upper_root(matrix))
 
 
 def solve_leaving_out(matrix: np.ndarray, target: np.ndarray, last: int) -> tuple[np.ndarray, np.ndarray]:
-    """A covariance's inverse times the target, and how far each of the last rows is from what the others predict.
+    """A covariance's inverse times the target, and the leave-one-out residuals of the `last` rows.
 
-    The matrix is treated as in `inverse_root`. The last rows need only the last corner of its root inverted.
+    The matrix is treated as in `inverse_root`. Those residuals need only the last corner of its factor inverted.
     """
     upper = _upper_root(matrix)
     solution = cho_solve((upper, False), target.astype(matrix.dtype), check_finite=False).astype(float)
@@ -62,6 +60,11 @@ def robust_spread(residuals: np.ndarray) -> float:
 
 def huber_weights(residuals: np.ndarray) -> np.ndarray:
     return 1 / np.maximum(1, np.abs(residuals) / (HUBER_LIMIT * robust_spread(residuals)))
+
+
+def fit_gamma(covariates: np.ndarray, sizes: np.ndarray, prior_rows: float) -> GammaRegressor:
+    """A regression for the size of errors, whose penalty weighs as much as `prior_rows` rows."""
+    return GammaRegressor(alpha=prior_rows / len(sizes)).fit(covariates, sizes)
 
 
 def chunks(count: int, size: int = CHUNK_ROWS) -> Iterator[slice]:
@@ -109,9 +112,8 @@ def learn_variances(evidence: Sequence[Evidence], expected: np.ndarray, weight: 
             covariance[np.diag_indices_from(covariance)] += each.noise
             precision = inverse(covariance)
             solution = precision @ each.values.astype(precision_type)
-            explained += variances**2 * (
-                (kernels.reshape(-1, len(solution)) @ solution).reshape(len(kernels), -1) @ solution
-            )
+            products = (kernels.reshape(-1, len(solution)) @ solution).reshape(len(kernels), -1)
+            explained += variances**2 * (products @ solution)
             used += variances * (kernels.reshape(len(kernels), -1) @ precision.ravel())
         variances = (np.maximum(explained, 0) + weight * expected) / (np.maximum(used, 0) + weight)
     return variances

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -57,7 +58,7 @@ class Block:
     corners: tuple[float, ...] = ()  # A number's curve is straight between these standardised values.
 
     def times(self, coef: np.ndarray, data: Arrays) -> np.ndarray:
-        """The columns times their coefficients. A smooth shape takes them in first, and so has one column to make."""
+        """The columns times their coefficients. A smooth shape folds them into its basis, which is much less work."""
         if isinstance(shape := self.shape, Smooth):
             return replace(shape, whitening=shape.whitening @ coef[:, None], mean=shape.mean @ coef)(data)[:, 0]
         return shape(data) @ coef
@@ -75,29 +76,27 @@ class Number:
         return np.clip(data.scaled[:, [self.index]], self.low, self.high)
 
 
-@dataclass(frozen=True)
-class OpenArea:
+def unclipped_area(scale: Scale, data: Arrays) -> np.ndarray:
     """Standardised log area, which goes on past the sales' range: a larger home is worth more."""
-
-    scale: Scale
-
-    def __call__(self, data: Arrays) -> np.ndarray:
-        return self.scale(data.area, clip=False)[:, None]
+    return scale(data.area, clip=False)[:, None]
 
 
 def coordinates(data: Arrays) -> np.ndarray:
     return data.place
 
 
-@dataclass(frozen=True)
-class NearestOf:
+def nearest_place(places: KDTree, data: Arrays) -> np.ndarray:
     """The nearest of some places. A surface fitted to mobile homes' few parks would run wild away from them."""
+    nearest = places.data[places.query(np.nan_to_num(data.place))[1]]
+    return np.where(data.located[:, None], nearest, np.nan)
 
-    places: KDTree
 
-    def __call__(self, data: Arrays) -> np.ndarray:
-        nearest = self.places.data[self.places.query(np.nan_to_num(data.place))[1]]
-        return np.where(data.located[:, None], nearest, np.nan)
+def is_zero(index: int, data: Arrays) -> np.ndarray:
+    return data.raw[:, [index]] == 0
+
+
+def is_blank(index: int, data: Arrays) -> np.ndarray:
+    return np.isnan(data.raw[:, [index]])
 
 
 def sale_time(data: Arrays) -> np.ndarray:
@@ -110,7 +109,7 @@ def undated(data: Arrays) -> np.ndarray:
 
 @dataclass(frozen=True)
 class Line:
-    """A blank gives 0."""
+    """A straight line through `origin`. A blank gives 0."""
 
     of: Shape
     origin: float = 0.0
@@ -129,22 +128,6 @@ class Bends:
 
     def __call__(self, data: Arrays) -> np.ndarray:
         return np.abs(np.nan_to_num(self.of(data)) - self.knots)
-
-
-@dataclass(frozen=True)
-class HasNone:
-    index: int
-
-    def __call__(self, data: Arrays) -> np.ndarray:
-        return data.raw[:, [self.index]] == 0
-
-
-@dataclass(frozen=True)
-class IsBlank:
-    index: int
-
-    def __call__(self, data: Arrays) -> np.ndarray:
-        return np.isnan(data.raw[:, [self.index]])
 
 
 @dataclass(frozen=True)
@@ -167,7 +150,7 @@ class Levels:
 
 @dataclass(frozen=True)
 class Smooth:
-    """Columns whose ridge-penalised sum is a Matérn Gaussian process, seen through a few knots. A blank gives 0."""
+    """A low-rank (Nyström) basis, which under a ridge penalty is a Matérn Gaussian process. A blank gives 0."""
 
     of: Shape
     knots: np.ndarray
@@ -194,7 +177,7 @@ class Smooth:
 
 
 def _distinct(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Points on a line or a plane, each once, and the place among them of each row: -1 for a blank."""
+    """The distinct points on a line or a plane, and each row's position among them, which is -1 for a blank."""
     packed = np.ascontiguousarray(points, float).view(complex if points.shape[1] == 2 else float)
     rows, distinct = pd.factorize(packed.ravel())
     return distinct.view(float).reshape(-1, points.shape[1]), rows
@@ -220,21 +203,20 @@ class ForType:
 def feature_blocks(features: Features, data: Arrays, target: np.ndarray) -> list[Block]:
     blocks: list[Block] = []
     curved = _telling_numbers(data, target)
-    for index, (key, scale) in enumerate(zip(features.numbers_, features.scales_, strict=True)):
+    for index, (key, scale) in enumerate(features.scales_.items()):
         blocks += _number_blocks(features.by_key_[key], index, scale, data, index in curved)
     for index, (key, counts) in enumerate(features.levels_.items()):
         repeated = min(int((counts >= (2 if key in (TYPE, *PLACE_ROLES) else MIN_EFFECT_SALES)).sum()), MOST_LEVELS)
         if len(counts) > 1 and repeated:
-            blocks.append(
-                Block(key, Prior.LEVEL, Levels(index, repeated, counts.iloc[repeated:].sum() >= MIN_EFFECT_SALES))
-            )
+            pooled = counts.iloc[repeated:].sum() >= MIN_EFFECT_SALES
+            blocks.append(Block(key, Prior.LEVEL, Levels(index, repeated, pooled)))
     if features.has_place_:
         blocks += _place_blocks(data)
     return [*blocks, *_type_blocks(blocks, features, data)]
 
 
 def _telling_numbers(data: Arrays, target: np.ndarray) -> np.ndarray:
-    """Living area, and those that go most with what it leaves unexplained."""
+    """The numbers that may bend: living area, and those most correlated with the residuals of a line on it."""
     size, standard = data.scaled_area, np.nan_to_num(data.scaled[:, 1:])
     left = target - target.mean()
     left -= size * (size @ left) / max(size @ size, 1)
@@ -246,7 +228,7 @@ def _number_blocks(column: Column, index: int, scale: Scale, data: Arrays, may_b
     distinct = np.unique(values[np.isfinite(values)])
     ends = scale.ends
     if key == AREA:
-        yield Block(key, Prior.AREA, Line(OpenArea(scale)), (ends[0] - 1, *ends, ends[1] + 1))
+        yield Block(key, Prior.AREA, Line(partial(unclipped_area, scale)), (ends[0] - 1, *ends, ends[1] + 1))
     elif len(distinct) > 1:
         yield Block(key, Prior.LINE, Line(Number(index)), ends)
     is_count = len(distinct) <= MANY_VALUES and key != AREA and not (is_grade(column) or is_age(column))
@@ -259,9 +241,9 @@ def _number_blocks(column: Column, index: int, scale: Scale, data: Arrays, may_b
         if len(knots):
             yield Block(key, Prior.BEND, Bends(Number(index), knots), tuple(knots))
     if scale.zero_is_code:
-        yield Block(key, Prior.FLAG, HasNone(index))
+        yield Block(key, Prior.FLAG, partial(is_zero, index))
     if np.isnan(data.raw[:, index]).any():
-        yield Block(key, Prior.FLAG, IsBlank(index))
+        yield Block(key, Prior.FLAG, partial(is_blank, index))
 
 
 def _place_blocks(data: Arrays) -> Iterator[Block]:
@@ -305,12 +287,12 @@ def _departures(common: list[Block], features: Features, own_sales: Arrays) -> I
                 yield replace(block, shape=replace(block.shape, of=number))
     region = next((block.shape for block in common if block.part == PLACE), None)
     if isinstance(region, Smooth) and own_sales.located.any():
-        own_places = NearestOf(KDTree(np.unique(own_sales.place[own_sales.located].round(1), axis=0)))
-        yield Block(PLACE, Prior.CURVE, replace(region, of=own_places))
+        own_places = KDTree(np.unique(own_sales.place[own_sales.located].round(1), axis=0))
+        yield Block(PLACE, Prior.CURVE, replace(region, of=partial(nearest_place, own_places)))
 
 
 def time_blocks(data: Arrays) -> Iterator[Block]:
-    """These hold the market still while the features are measured. The index then takes their place."""
+    """These control for the date while the features are fitted. `MarketLevel` then takes their place."""
     dated = data.time[np.isfinite(data.time)]
     span = np.ptp(dated)
     yield Block(TIME, Prior.DRIFT, Line(sale_time, origin=dated.mean()))

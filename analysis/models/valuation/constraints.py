@@ -58,14 +58,12 @@ class Constraints:
         """A curve is straight between its corners, so checking those checks all of it."""
         features, blocks = self.features, [block for block in self.blocks if block.part == key]
         corners = np.unique([corner for block in blocks for corner in block.corners])
-        points = features.scales_[features.numbers_.index(key)].inverse(corners)
+        points = features.scales_[key].inverse(corners)
         if len(points) < 2:
             return
         types = range(min(len(features.levels_.get(TYPE, ())), MOST_TYPES)) if key in (AREA, *BY_TYPE) else ()
-        homes = features.with_values(self.data.repeated(len(points)), key, points)
-        curves = [
-            np.diff(self.design(features.with_codes(homes, TYPE, code), key), axis=0) for code in (*types, UNSEEN)
-        ]
+        homes, codes = features.with_values(self.data.repeated(len(points)), key, points), (*types, UNSEEN)
+        curves = [np.diff(self.design(features.with_codes(homes, TYPE, code), key), axis=0) for code in codes]
         # Each stretch of the curve counts by how evenly it divides the sales, so a thin tail cannot set the direction.
         below = (features.values_of(self.data, key)[:, None] < (points[:-1] + points[1:]) / 2).mean(axis=0)
         signs = np.full(len(points) - 1, sign or self._direction(key, below * (1 - below) @ curves[0]))
@@ -76,15 +74,14 @@ class Constraints:
         floors = LEAST_ELASTICITY * np.diff(np.log(points)) if key == AREA else np.full(len(signs), LEAST_RISE)
         for changes in {curve.tobytes(): curve for curve in curves}.values():  # Types may share a curve.
             yield changes * signs[:, None], floors
-        for code, changes in zip((*types, UNSEEN), curves, strict=True) if key == DUES else ():
+        for code, changes in zip(codes, curves, strict=True) if key == DUES else ():
             yield changes, -MOST_MONTHS_OF_DUES * np.diff(points) / self._recent_price(code)
 
     def _recent_price(self, code: int) -> float:
         """The median price of a type's latest fifth of sales."""
         of_type = self.features.types_of(self.data) == code
-        prices, time = (
-            each[of_type] if of_type.any() else each for each in (self.log_prices, np.nan_to_num(self.data.time))
-        )
+        rows = of_type if of_type.any() else slice(None)
+        prices, time = self.log_prices[rows], np.nan_to_num(self.data.time)[rows]
         return float(np.exp(np.median(prices[time >= np.quantile(time, 0.8)])))
 
     def _direction(self, key: str, trend: np.ndarray) -> int:

@@ -69,9 +69,9 @@ def find_families(features: Features, data: Arrays) -> list[Family]:
     agree = np.minimum(_overlap(marks), _overlap(1 - marks)) >= AGREEMENT
     group_of = connected_components(agree, directed=False)[1]
     groups = [[key for key, own in zip(keys, group_of, strict=True) if own == group] for group in np.unique(group_of)]
-    taken = {key for members in groups if len(members) > 1 for key in members}
-    loose = {key: rows for key, rows in none.items() if key not in taken}
-    return [family for members in groups if len(members) > 1 for family in _family(members, loose, features, data)]
+    groups = [members for members in groups if len(members) > 1]
+    loose = {key: rows for key, rows in none.items() if not any(key in members for members in groups)}
+    return [family for members in groups for family in _family(members, loose, features, data)]
 
 
 def _overlap(marks: np.ndarray) -> np.ndarray:
@@ -94,11 +94,8 @@ def _family(members: list[str], loose: dict[str, np.ndarray], features: Features
         return
     key = min(sizes, key=lambda key: _rank_as_size(features.values_of(data, key))) if sizes else (stated + counts)[0]
     lacks = has_none(features, data, key)
-    dependants = [
-        other
-        for other, none in loose.items()
-        if name and name in labels[other].lower() and none[lacks].mean() >= AGREEMENT
-    ]
+    namesakes = [other for other in loose if name and name in labels[other].lower()]
+    dependants = [other for other in namesakes if loose[other][lacks].mean() >= AGREEMENT]
     amounts = _amounts(features.values_of(data, key)) if key in features.numbers_ else (0.0, 1.0)
     if len(amounts) > 1:
         yield Family(name.capitalize() or labels[key], key, tuple(members), tuple(dependants), amounts)

@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import lru_cache
-from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -116,26 +115,22 @@ class Arrays:
 
 
 class Features:
-    def __init__(self, columns: Sequence[Column] = (), scores: Mapping[str, TextScore] | None = None) -> None:
+    """Learns from the sales how to scale each number and code each level, and then turns homes into `Arrays`."""
+
+    def __init__(self, columns: Sequence[Column], scores: Mapping[str, TextScore] | None, X: pd.DataFrame) -> None:
         """A text that has one of the `scores` becomes a number, which no output shows."""
         self.scores = scores or {}
-        self.columns = [*columns, *(Column(key, shown=False) for key in self.scores)]
-
-    def _scored(self, X: pd.DataFrame) -> pd.DataFrame:
-        scores = {key: score.transform(X[key]) if key in X else np.nan for key, score in self.scores.items()}
-        return X.assign(**scores) if scores else X
-
-    def fit(self, X: pd.DataFrame) -> Self:
+        columns = [*columns, *(Column(key, shown=False) for key in self.scores)]
         X = self._scored(X)
-        self.by_key_ = {column.key: column for column in self.columns}
+        self.by_key_ = {column.key: column for column in columns}
         keys = self.by_key_.keys()
         self.has_place_ = set(COORDINATES) <= keys and X["latitude"].count() >= MIN_LOCATED
         self.origin_ = centre(X["latitude"], X["longitude"]) if self.has_place_ else (0.0, 0.0)
         self.has_time_ = TIME in keys and X[TIME].nunique() > 1
-        numbers = [column.key for column in self.columns if column.kind == "number" and column.key not in COORDINATES]
+        numbers = [column.key for column in columns if column.kind == "number" and column.key not in COORDINATES]
         self.numbers_ = sorted(numbers, key=lambda key: key != AREA)
-        self.scales_ = [Scale.of(key, X[key].to_numpy(float)) for key in self.numbers_]
-        self.categories_ = [column.key for column in self.columns if column.kind == "category"]
+        self.scales_ = {key: Scale.of(key, X[key].to_numpy(float)) for key in self.numbers_}
+        self.categories_ = [column.key for column in columns if column.kind == "category"]
         self.levels_ = {key: pd.Series(counted(X[key], _key)) for key in self.categories_}
         self.codes_ = {key: {level: n for n, level in enumerate(counts.index)} for key, counts in self.levels_.items()}
         self.none_levels_ = {
@@ -143,7 +138,10 @@ class Features:
             for key in self.categories_
         }
         self.types_with_land_ = self._types_with_land(X)
-        return self
+
+    def _scored(self, X: pd.DataFrame) -> pd.DataFrame:
+        scores = {key: score.transform(X[key]) if key in X else np.nan for key, score in self.scores.items()}
+        return X.assign(**scores) if scores else X
 
     def _types_with_land(self, X: pd.DataFrame) -> list[int]:
         """The property types for which a lot of zero is a gap in the record, since nearly all have a sizeable one."""
@@ -160,13 +158,12 @@ class Features:
             types = codes[self.categories_.index(TYPE)] if TYPE in self.levels_ else UNSEEN
             lots = raw[:, self.numbers_.index(LOT)]
             lots[(lots == 0) & np.isin(types, self.types_with_land_)] = np.nan
+        place = project_km(X["latitude"], X["longitude"], self.origin_) if self.has_place_ else None
         return Arrays(
             raw=raw,
-            scaled=np.column_stack([scale(values) for scale, values in zip(self.scales_, raw.T, strict=True)]),
+            scaled=np.column_stack([scale(values) for scale, values in zip(self.scales_.values(), raw.T, strict=True)]),
             codes=np.column_stack(codes).astype(np.int32) if codes else np.empty((len(X), 0), np.int32),
-            place=project_km(X["latitude"], X["longitude"], self.origin_)
-            if self.has_place_
-            else np.full((len(X), 2), np.nan),
+            place=np.full((len(X), 2), np.nan) if place is None else place,
             time=years(X[TIME]) if self.has_time_ else np.full(len(X), np.nan),
         )
 
@@ -176,7 +173,7 @@ class Features:
             return self.with_codes(data, key, [self.code(key, level) for level in values])
         index, raw, scaled = self.numbers_.index(key), data.raw.copy(), data.scaled.copy()
         raw[:, index] = values
-        scaled[:, index] = self.scales_[index](raw[:, index])
+        scaled[:, index] = self.scales_[key](raw[:, index])
         return replace(data, raw=raw, scaled=scaled)
 
     def with_codes(self, data: Arrays, key: str, codes: ArrayLike) -> Arrays:
@@ -191,9 +188,9 @@ class Features:
 
     def codes_of(self, data: Arrays, key: str) -> np.ndarray:
         """All unseen where the column is no predictor."""
-        return (
-            data.codes[:, self.categories_.index(key)] if key in self.levels_ else np.full(len(data), UNSEEN, np.int32)
-        )
+        if key not in self.levels_:
+            return np.full(len(data), UNSEEN, np.int32)
+        return data.codes[:, self.categories_.index(key)]
 
     def types_of(self, data: Arrays) -> np.ndarray:
         return self.codes_of(data, TYPE)

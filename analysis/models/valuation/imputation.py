@@ -82,7 +82,7 @@ class Imputer:
         return found
 
     def complete(self, homes: Arrays, unknown: np.ndarray) -> Imputations:
-        lacks_any = unknown.sum(axis=1) > 0
+        lacks_any = unknown.any(axis=1)
         if not lacks_any.any():
             return Imputations(homes, np.arange(len(homes)))
         donors = self._donors(homes[lacks_any], unknown[lacks_any])
@@ -107,10 +107,8 @@ class Imputer:
             if PLACE in known:  # Coordinates already say what is near, and far faster.
                 known = [key for key in known if key not in PLACE_ROLES]
             rows = np.flatnonzero(pattern_of == number)
-            wanted, offered = (
-                np.hstack([ours[key][rows] for key in known]),
-                np.hstack([self.space[key] for key in known]),
-            )
+            wanted = np.hstack([ours[key][rows] for key in known])
+            offered = np.hstack([self.space[key] for key in known])
             for chunk in chunks(len(rows), 200):
                 unlikeness = cdist(wanted[chunk], offered, "cityblock")
                 donors[rows[chunk]] = np.argpartition(unlikeness, count - 1, axis=1)[:, :count]

@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from sklearn.linear_model import GammaRegressor
 
-from analysis.models.roles import AREA, TIME, TYPE, level_keys
+from analysis.models.roles import AREA, TIME, TYPE, YEAR_BUILT, level_keys
+from analysis.models.valuation.algebra import fit_gamma
 from analysis.models.valuation.features import Arrays
 from analysis.models.valuation.trees import SOFTENING_KM, NearbySales
 from analysis.sales.columns.remarks import REMARKS
@@ -13,7 +13,7 @@ from analysis.stats.periods import years
 
 WIDE, NARROW = 0.9, 0.5  # These are the shares of prices that the report's two intervals hold.
 MISS_TO_SD = (np.pi / 2) ** 0.5  # This turns a mean absolute error into a standard deviation, for normal errors.
-MOST_TYPES = 5
+TYPE_INDICATORS = 5  # This many of the commonest property types each get a column in the regression of errors.
 # Each estimate below is shrunk towards "nothing special" by a round number of imaginary sales. They were set by hand.
 TYPE_PRIOR_SALES, DIFFICULTY_PRIOR_SALES, SYMMETRY_PRIOR_SALES = 5, 10, 200
 # These shares of the usual miss are added before a log is taken, so that a zero does no harm.
@@ -45,13 +45,13 @@ class LocalErrors:
 
 
 class ErrorPredictors:
-    """What can make a home hard to price."""
+    """The covariates of the regression that predicts how large a home's error will be."""
 
     def __init__(self, sales: pd.DataFrame, estimates: pd.DataFrame, misses: np.ndarray) -> None:
         self.usual_miss = misses.mean() + 1e-9
-        self.numbers = [key for key in ("year_built",) if key in sales and sales[key].dtype == float]
+        self.numbers = [YEAR_BUILT] if YEAR_BUILT in sales and sales[YEAR_BUILT].dtype == float else []
         self.dated = TIME in sales and sales[TIME].notna().any()
-        self.types = list(level_keys(sales[TYPE]).value_counts().index[:MOST_TYPES]) if TYPE in sales else []
+        self.types = list(level_keys(sales[TYPE]).value_counts().index[:TYPE_INDICATORS]) if TYPE in sales else []
         self.texts = list(sales.filter([REMARKS]))
         self.located_sales = estimates["located_sales"].mean() if "located_sales" in estimates else 0
         measures = self._measures(sales, estimates)
@@ -86,7 +86,7 @@ class ErrorPredictors:
 def conformal_margins(scores: np.ndarray, level: float) -> tuple[float, float]:
     """How far below and above zero an interval must reach to hold that share of new scores.
 
-    It leans as the held-out `scores` do, but only as far as their number bears out.
+    It is skewed as the held-out `scores` are, but shrunk towards symmetry where they are few.
     """
     low, high = np.quantile(scores, [(1 - level) / 2, (1 + level) / 2])
     lean = np.clip((high + low) / (high - low + 1e-12), -0.8, 0.8) * len(scores) / (len(scores) + SYMMETRY_PRIOR_SALES)
@@ -120,9 +120,9 @@ class Intervals:
         others = {fold: (folds != fold) | (folds == fold).all() for fold in np.unique(folds)}
         spread = np.empty(len(sales))
         for fold, rows in others.items():
-            own = folds == fold
-            spread[own] = _as_spread(usual[own] * _difficulty(signs[rows], sizes[rows]).predict(signs[own]))
-        self.scores, self.difficulty = errors / spread, _difficulty(signs, sizes)
+            own, difficulty = folds == fold, fit_gamma(signs[rows], sizes[rows], DIFFICULTY_PRIOR_SALES)
+            spread[own] = _as_spread(usual[own] * difficulty.predict(signs[own]))
+        self.scores, self.difficulty = errors / spread, fit_gamma(signs, sizes, DIFFICULTY_PRIOR_SALES)
         self.held_out = pd.concat(
             bounds(estimates["log_estimate"][folds == fold], spread[folds == fold], self.scores[rows])
             for fold, rows in others.items()
@@ -136,10 +136,6 @@ class Intervals:
     def _usual_for(self, estimates: pd.DataFrame) -> np.ndarray:
         """The usual miss for each home's type. A rare type has too few held-out errors to show it."""
         return self.predictors.usual_miss * estimates["type_misses"].to_numpy()
-
-
-def _difficulty(signs: np.ndarray, sizes: np.ndarray) -> GammaRegressor:
-    return GammaRegressor(alpha=DIFFICULTY_PRIOR_SALES / len(sizes)).fit(signs, sizes)
 
 
 def _as_spread(miss: np.ndarray) -> np.ndarray:

@@ -2,11 +2,11 @@
 
 import numpy as np
 import pandas as pd
-from sklearn.linear_model import GammaRegressor, Ridge
+from sklearn.linear_model import Ridge
 
 from analysis.models.folds import FOLDS, inner_folds
 from analysis.models.roles import AREA, TIME, TYPE, YEAR_BUILT, level_keys
-from analysis.models.valuation.algebra import robust_spread
+from analysis.models.valuation.algebra import fit_gamma, robust_spread
 from analysis.models.valuation.intervals import MISS_FLOOR, WIDE, bounds
 from analysis.stats.periods import years
 
@@ -56,12 +56,10 @@ class LikelyPrice:
         recent = (ages <= CALIBRATION_YEARS) | (np.arange(len(sales))[::-1] < CALIBRATION_SALES)
         errors = (ratios - moved)[recent] - self._level(self.times[recent] - LEAD_YEARS)
         signs, sizes = self._signs(inputs[recent]), np.abs(errors) + MISS_FLOOR * np.abs(errors).mean()
-        spreads = np.empty(len(errors))
-        for fold in np.unique(folds := folds[recent]):
-            spreads[folds == fold] = _difficulty(signs[folds != fold], sizes[folds != fold]).predict(
-                signs[folds == fold]
-            )
-        self.difficulty, self.scores = _difficulty(signs, sizes), errors / spreads
+        spreads, folds = np.empty(len(errors)), folds[recent]
+        for own in (folds == fold for fold in np.unique(folds)):
+            spreads[own] = fit_gamma(signs[~own], sizes[~own], PENALTY).predict(signs[own])
+        self.difficulty, self.scores = fit_gamma(signs, sizes, PENALTY), errors / spreads
 
     @classmethod
     def learn(cls, sales: pd.DataFrame) -> "LikelyPrice | None":
@@ -118,10 +116,6 @@ class LikelyPrice:
         """A ratio is harder to foresee where the list price is far from the estimate, and easier for a new home."""
         gap, dearness, is_new, size = inputs[:, :4].T
         return np.column_stack([np.abs(gap), gap, dearness, np.abs(dearness), is_new, size]) / 2
-
-
-def _difficulty(signs: np.ndarray, sizes: np.ndarray) -> GammaRegressor:
-    return GammaRegressor(alpha=PENALTY / len(sizes)).fit(signs, sizes)
 
 
 def _times(rows: pd.DataFrame) -> np.ndarray:

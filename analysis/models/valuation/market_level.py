@@ -29,7 +29,6 @@ SLOPE_ERROR = 0.6  # A forecast may be off by this share of the latest slope. At
 
 
 def wandering_level(s: np.ndarray, t: np.ndarray) -> np.ndarray:
-    """Brownian motion."""
     return np.minimum(s, t)
 
 
@@ -68,9 +67,8 @@ class Means:
         per_year = min(FORTNIGHTS_A_YEAR, MOST_PERIODS / max(np.ptp(time), 1))
         period = np.unique((time * per_year).astype(int), return_inverse=True)[1]
         total = np.bincount(period, weights)
-        return cls(
-            np.bincount(period, weights * time) / total, np.bincount(period, weights * values) / total, noise / total
-        )
+        mean_time, mean_value = (np.bincount(period, weights * each) / total for each in (time, values))
+        return cls(mean_time, mean_value, noise / total)
 
     def with_spikes_discounted(self) -> "Means":
         """A period far from those around it says little of the market, as when one building's presales all close.
@@ -153,13 +151,13 @@ class MarketLevel:
             if len(members) < 2:
                 continue
             # A segment's usual level is its own effect in the additive model, so only its drift is learnt here.
-            drifts = [left[rows] - np.average(left[rows], weights=weights[rows]) for rows in members.values()]
-            series = [
-                Means.of(data.time[rows], drift, weights[rows], noise)
-                for rows, drift in zip(members.values(), drifts, strict=True)
-            ]
-            for (code, rows), index in zip(members.items(), departures(series), strict=True):
-                self.segments[key, code] = index
+            series = []
+            for rows in members.values():
+                drift = left[rows] - np.average(left[rows], weights=weights[rows])
+                series.append(Means.of(data.time[rows], drift, weights[rows], noise))
+            variances = _learn((DEPARTURE,), series)  # The segments share one, which shrinks them towards the whole.
+            for (code, rows), means in zip(members.items(), series, strict=True):
+                self.segments[key, code] = index = Index(means, (DEPARTURE,), variances)
                 left[rows] -= index.at(data.time[rows])
 
     def at(self, data: Arrays) -> np.ndarray:
@@ -189,12 +187,6 @@ def market_index(means: Means) -> Index:
     means = means.with_spikes_discounted()
     movements = (LEVEL, SLOPE, SEASON) if np.ptp(means.time) >= SEASON_YEARS else (LEVEL, SLOPE)
     return Index(means, movements, _learn(movements, [means]))
-
-
-def departures(segments: Sequence[Means]) -> list[Index]:
-    """Each segment's drift from the whole market. They share one variance, which shrinks them towards it."""
-    variances = _learn((DEPARTURE,), segments)
-    return [Index(means, (DEPARTURE,), variances) for means in segments]
 
 
 def _age(time: np.ndarray, means: Means) -> np.ndarray:

@@ -1,6 +1,7 @@
 """The valuation model: the additive model, plus what the nearest and most alike sales add."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -43,20 +44,17 @@ Pricing = Callable[[Arrays, np.ndarray], Sequence[np.ndarray]]
 Begun = Callable[[int], None]
 
 
+@dataclass(eq=False)
 class ValuationModel:
     """One fit of the blend, `eq-blend` in the Methods appendix. `Valuer` puts several together.
 
     It predicts the median price. With all else fixed, more living area never lowers it.
     """
 
-    def __init__(
-        self,
-        columns: Sequence[Column] = (),
-        seed: int = 0,
-        hyperparameters: Hyperparameters = FULL,
-        texts: Sequence[str] = (),
-    ) -> None:
-        self.columns, self.seed, self.hyperparameters, self.texts = columns, seed, hyperparameters, texts
+    columns: Sequence[Column]
+    seed: int = 0
+    hyperparameters: Hyperparameters = FULL
+    texts: Sequence[str] = ()
 
     def fit(self, X: pd.DataFrame, y: ArrayLike) -> Self:
         self.additive_ = additive = AdditiveModel(self.columns, self.hyperparameters).fit(X, y, self._scores(X, y))
@@ -76,13 +74,9 @@ class ValuationModel:
         self.local_errors_ = LocalErrors(data, types, misses)
         self.imputer_ = Imputer(additive, whole)
         of_types = [data.area[types == code] for code in range(MOST_TYPES)]
+        samples = [areas if len(areas) >= MIN_TYPE_SALES else data.area for areas in of_types]
         # The last row of knots serves the rare and unknown types.
-        self.knots_ = np.array(
-            [
-                monotone.knots_for(areas if len(areas) >= MIN_TYPE_SALES else data.area)
-                for areas in (*of_types, data.area)
-            ]
-        )
+        self.knots_ = np.array([monotone.knots_for(areas) for areas in (*samples, data.area)])
         return self
 
     def _scores(self, X: pd.DataFrame, y: ArrayLike) -> dict[str, TextScore]:
@@ -90,8 +84,8 @@ class ValuationModel:
         if not self.texts:
             return {}
         rows = evenly(len(X), MOST_TEXTS)
-        sales, facts = X.iloc[rows], AdditiveModel(self.columns, FAST)
-        facts.fit(sales, np.asarray(y)[rows])
+        sales = X.iloc[rows]
+        facts = AdditiveModel(self.columns, FAST).fit(sales, np.asarray(y)[rows])
         given = facts.residuals_, facts.contributions(facts.features_.transform(sales)), inner_folds(sales)
         scores = {key: TextScore().fit(sales[key], *given) for key in self.texts}
         return {key: score for key, score in scores.items() if score.is_informative_}
@@ -164,21 +158,20 @@ class ValuationModel:
         home, size = asked[:, 0].astype(int), asked[:, 1]
         at_knots = features.with_values(data[home], AREA, size)
         prices, *spreads = (values[answer_of].reshape(path.shape) for values in self.priced(at_knots, unknown[home]))
-        guides = additive.worth(data, [AREA]), additive.worth(at_knots, [AREA])[answer_of].reshape(path.shape)
-        nearest_knot = -1
-        return [monotone.interpolate(data.area, path, prices, guides), *(each[:, nearest_knot] for each in spreads)]
+        guide, path_guides = additive.worth(data, [AREA]), additive.worth(at_knots, [AREA])[answer_of]
+        estimates = monotone.interpolate(data.area, path, prices, guide, path_guides.reshape(path.shape))
+        return [estimates, *(each[:, -1] for each in spreads)]  # A path ends at a knot next to the home's own size.
 
 
 def _limits(rates: AdditiveModel, sales: Arrays) -> dict[str, float]:
-    """SEEN_UP_TO as values, with the weightiest numbered grade unseen too.
+    """The value at which each number is capped for the process and the trees, by SEEN_UP_TO.
 
-    Its step can be worth over 10%. When they saw it, estimates rose by a tenth less than its rate, which was too far
-    apart to pay for 0.2% less error on development splits.
+    They do not see the weightiest numbered grade either, whose step can be worth over 10%. When they saw it, the error
+    on development splits was 0.2% less, but estimates rose by a tenth less than its rate, which was too far apart.
     """
     features = rates.features_
-    known = {
-        key: values for key, values in zip(features.numbers_, sales.raw.T, strict=True) if np.isfinite(values).any()
-    }
+    numbers = zip(features.numbers_, sales.raw.T, strict=True)
+    known = {key: values for key, values in numbers if np.isfinite(values).any()}
     grades = [key for key in known if is_grade(features.by_key_[key]) and len(np.unique(known[key])) <= FEW_VALUES]
     quantiles = SEEN_UP_TO | dict.fromkeys(sorted(grades, key=rates.weight_of)[-1:], 0.0)
     return {key: float(np.nanquantile(known[key], quantile)) for key, quantile in quantiles.items() if key in known}

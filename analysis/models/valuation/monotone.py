@@ -5,8 +5,6 @@ Those two are found by bisection. Each knot's price on the way is clipped to lie
 below and above it. So a knot has the same price whichever size is asked about, and none is cheaper than a lower one.
 """
 
-from collections.abc import Sequence
-
 import numpy as np
 
 BISECTIONS = 5
@@ -30,13 +28,14 @@ def path_to(areas: np.ndarray, knots: np.ndarray) -> np.ndarray:
     return np.column_stack(path)
 
 
-def interpolate(areas: np.ndarray, path: np.ndarray, prices: np.ndarray, guides: Sequence[np.ndarray]) -> np.ndarray:
+def interpolate(
+    areas: np.ndarray, path: np.ndarray, prices: np.ndarray, own_guide: np.ndarray, path_guides: np.ndarray
+) -> np.ndarray:
     """Log estimates, from the log prices along each home's path.
 
-    `guides` are a curve that rises with size, at the homes' own sizes and along their paths. It shapes the
+    The guides are a curve that rises with size, at the homes' own sizes and along their paths. It shapes the
     estimate between two knots, and carries it past the outermost.
     """
-    own_guide, path_guides = guides
     floor, ceiling = np.full(len(areas), -np.inf), np.full(len(areas), np.inf)
     floor_guide, ceiling_guide = np.zeros(len(areas)), np.zeros(len(areas))
     for size, price, guide in zip(path.T, prices.T, path_guides.T, strict=True):

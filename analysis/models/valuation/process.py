@@ -5,13 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 from scipy.spatial import KDTree
-from sklearn.linear_model import GammaRegressor
 
 from analysis.models.roles import AREA, PLACE, TYPE, is_location
 from analysis.models.valuation.additive import AdditiveModel, Inputs
 from analysis.models.valuation.algebra import (
     Evidence,
     chunks,
+    fit_gamma,
     huber_weights,
     learn_variances,
     patches,
@@ -89,8 +89,7 @@ class Scatter:
         self.by_type = scatter_by_kind(self.features.types_of(sales.data), residuals)
         misses = np.abs(residuals) / self._of_type(sales.data) + 1e-9
         misses = np.clip(misses / misses.mean(), 0, 5) + 0.1  # Neither one outlier nor a zero may sway the fit.
-        self.regression = GammaRegressor(alpha=SCATTER_PRIOR_SALES / len(misses))
-        self.regression.fit(self._design(sales), misses / misses.mean())
+        self.regression = fit_gamma(self._design(sales), misses / misses.mean(), SCATTER_PRIOR_SALES)
 
     def __call__(self, homes: Inputs) -> np.ndarray:
         return self._of_type(homes.data) * self.regression.predict(self._design(homes))
@@ -154,7 +153,7 @@ class SalesProcess:
         return estimate
 
     def tiles_for(self, data: Arrays) -> np.ndarray:
-        """That of each home's nearest sale."""
+        """Each home goes to the tile of its nearest sale."""
         return self.tile_of[self.nearest.query(self._position(data))[1]] if self.tiled else np.zeros(len(data), int)
 
     def _linear(self, data: Arrays) -> np.ndarray:
@@ -204,16 +203,14 @@ class SalesProcess:
             evidence.append(Evidence(left[rows] - left[rows].mean(), stacked, np.full(len(rows), JITTER)))
         shares = np.array([NOISE_SHARE, *(kernel.share for kernel in self.kernels)])
         expected = np.array([LEFTOVER_LINEAR_SHARE if self.tiled else 1.0, *(self.additive.noise_ * shares)])
-        self.linear_variance, self.noise, *variances = learn_variances(
-            evidence, expected, PRIOR_WEIGHT, self.sizes.variance_rounds
-        )
-        self.variances = np.array(variances, np.float32)
+        learnt = learn_variances(evidence, expected, PRIOR_WEIGHT, self.sizes.variance_rounds)
+        self.linear_variance, self.noise, self.variances = learnt[0], learnt[1], learnt[2:].astype(np.float32)
 
     def _covariance(self, ours: Points, theirs: Points) -> np.ndarray:
         return covariance(ours, theirs, self.region_km, self.kernels, self.variances)
 
     def _lower_covariance(self, points: Points) -> np.ndarray:
-        """Right on and below the diagonal, which is all that a symmetric solver reads."""
+        """Only the lower triangle is filled in whole, since a symmetric solver reads no more."""
         total = np.zeros((len(points), len(points)), np.float32)
         for rows in chunks(len(points), STRIP_CELLS // len(points) + 1):
             total[rows, : rows.stop] = self._covariance(points[rows], points[: rows.stop])
@@ -221,6 +218,6 @@ class SalesProcess:
 
 
 def _products(linear: np.ndarray, variance: float = 1.0) -> np.ndarray:
-    """Of each pair of rows. Most columns are those of other places and types, and are zero in one tile."""
+    """The linear kernel. Most columns are those of other places and types, and are zero in one tile."""
     used = linear[:, linear.any(axis=0)] * np.float32(variance**0.5)
     return used @ used.T

@@ -70,9 +70,8 @@ class Trees:
         features, data = additive.features_, sales.data
         categories = [key for key in features.categories_ if not (features.has_place_ and key in PLACE_ROLES)]
         grades = [key for key, column in features.by_key_.items() if is_grade(column)]
-        self.category_parts, self.smooth_parts = (
-            np.isin(additive.parts_, each) for each in (categories, [AREA, *grades])
-        )
+        self.category_parts = np.isin(additive.parts_, categories)
+        self.smooth_parts = np.isin(additive.parts_, [AREA, *grades])
         self.place_parts = np.array(list(map(is_location, additive.parts_)))
         # A tree would split homes with no dues from those with any, and so put a jump at the first dollar.
         self.seen_numbers = np.array([key != DUES for key in features.numbers_])
@@ -82,6 +81,7 @@ class Trees:
         self.usable = np.isfinite(self._facts(sales)).any(axis=0)
         for_forest, for_boosting = self._tables(sales, by_process, homes)
         self.forest = _forest(len(data), sizes.forest_trees, seed).fit(for_forest, target - by_process)
+        # Boosting may only rise with the two sums that `_facts` starts with, and with the lot.
         numbers = np.array(features.numbers_)[self.seen_numbers]
         rising = np.pad([True, True, *(numbers == LOT)], (0, len(self.usable)))[np.flatnonzero(self.usable)]
         self.boosting = _boosting(len(data), sizes.boosting_rounds, sizes.learning_rate, seed)
@@ -91,9 +91,8 @@ class Trees:
     def predict(self, homes: Inputs, by_process: np.ndarray) -> np.ndarray:
         """A column of log estimates for the corrected process, and one for boosting."""
         for_forest, for_boosting = self._tables(homes, by_process)
-        return np.column_stack(
-            [by_process + self.forest.predict(for_forest), self._base(homes) + self.boosting.predict(for_boosting)]
-        )
+        corrected = by_process + self.forest.predict(for_forest)
+        return np.column_stack([corrected, self._base(homes) + self.boosting.predict(for_boosting)])
 
     def _base(self, homes: Inputs) -> np.ndarray:
         """The parts for date, size and grades, which trees would follow only in steps."""

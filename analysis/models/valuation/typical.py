@@ -62,13 +62,9 @@ def profiles(frame: pd.DataFrame, rates: AdditiveModel) -> tuple[Profile, ...]:
         found.append(Profile(name, len(rows), facts, tuple(steps)))
     # A feature that varies only between types, as the type itself does, is stepped once, against all the sales.
     first, stepped = found[0], {step.key for profile in found for step in profile.steps}
-    others = [
-        step
-        for column in features
-        if column.key not in stepped
-        for step in steps_of(column, first.facts[column.key], frame)
-        if step.key != TYPE or step.sales >= MIN_LEVEL_SALES
-    ]
+    unstepped = [column for column in features if column.key not in stepped]
+    others = [step for column in unstepped for step in steps_of(column, first.facts[column.key], frame)]
+    others = [step for step in others if step.key != TYPE or step.sales >= MIN_LEVEL_SALES]
     return (replace(first, steps=(*first.steps, *others)), *found[1:])
 
 
@@ -136,10 +132,10 @@ def _family_steps(family: Family, column: Column, typical: Value, values: pd.Ser
     amount = typical or float(f"{np.quantile(known[known > 0], 0.5, method='lower'):.3g}")
     if (known == 0).any():
         yield Step(column.key, 0.0, amount, int(min((known == 0).sum(), (known > 0).sum())), family)
-    is_count = len(np.unique(known)) <= MANY_VALUES
-    larger = (
-        [each for each in family.amounts if each > amount] if is_count else [amount + _round_step(known[known > 0])]
-    )
+    if len(np.unique(known)) <= MANY_VALUES:
+        larger = [each for each in family.amounts if each > amount]
+    else:
+        larger = [amount + _round_step(known[known > 0])]
     if larger and (known >= larger[0]).any():
         thinner = min(((known > 0) & (known <= amount)).sum(), (known >= larger[0]).sum())
         yield Step(column.key, amount, larger[0], int(thinner), family)
