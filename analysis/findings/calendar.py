@@ -88,13 +88,13 @@ def _is_quiet(start: pd.Timestamp, stop: pd.Timestamp, dates: pd.Series, holiday
     return bool((stop - start).days <= MOST_QUIET_DAYS and weekdays * per_weekday <= QUIET_SALES)
 
 
-def _falls_short(counts: np.ndarray, expected: np.ndarray | float, share: float, doubt: float = 0) -> bool:
+def _falls_short(counts: np.ndarray, expected: np.ndarray | float, share: float, relative_variance: float = 0) -> bool:
     """Whether the months are together under that share of what was expected, and by more than chance.
 
-    `doubt` is the relative variance of the expectation, which comes from counts that vary too.
+    `relative_variance` is that of the expectation, which comes from counts that vary too.
     """
     total, due = counts.sum(), np.broadcast_to(expected, counts.shape).sum()
-    return bool(total < share * due and due - total > SHORTFALL_Z * np.sqrt(due + doubt * due**2))
+    return bool(total < share * due and due - total > SHORTFALL_Z * np.sqrt(due + relative_variance * due**2))
 
 
 def _in_a_gap(counts: np.ndarray) -> np.ndarray:
@@ -118,17 +118,21 @@ def _first_late(counts: np.ndarray, covered: np.ndarray, per_year: int) -> int:
             continue
         late, before = counts[start:end], counts[start - base : start]
         usual = min(before.mean(), np.median(counts[max(start - per_year, 0) : start]))
-        expected, share, doubt = np.full(len(late), usual), FAR_BELOW_UNKNOWN_SEASON, 1 / max(before.sum(), 1)
+        expected, share, relative_variance = (
+            np.full(len(late), usual),
+            FAR_BELOW_UNKNOWN_SEASON,
+            1 / max(before.sum(), 1),
+        )
         starts = [start - years * per_year for years in range(1, SEASON_YEARS + 1)]
         earlier = [each for each in starts if each >= base and covered[each - base : each + len(late)].all()]
         if before_then := sum(counts[each - base : each].sum() for each in earlier):
             then = np.sum([counts[each : each + len(late)] for each in earlier], axis=0)
             expected, share = then * before.sum() / before_then, FAR_BELOW
-            # The doubt about the season counts only where the shortfall rests on it.
-            if not _falls_short(late, usual, FAR_BELOW_UNKNOWN_SEASON, doubt):
-                doubt += 1 / max(then.sum(), 1) + 1 / before_then
+            # The uncertainty about the season counts only where the shortfall rests on it.
+            if not _falls_short(late, usual, FAR_BELOW_UNKNOWN_SEASON, relative_variance):
+                relative_variance += 1 / max(then.sum(), 1) + 1 / before_then
         is_far_below = late[0] < share * expected[0] and late[-1] < share * expected[-1]
-        if is_far_below and _falls_short(late, expected, share, doubt):
+        if is_far_below and _falls_short(late, expected, share, relative_variance):
             return start
     return len(counts)
 

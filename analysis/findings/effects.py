@@ -11,7 +11,7 @@ from analysis.fitting.linear import Coefficients
 from analysis.fitting.study import Fitted
 from analysis.models.folds import seeded_sample
 from analysis.models.linear.stepwise import SEARCH_ROWS
-from analysis.models.linear.terms import MOST_FOREST_LEVELS, Term, dense_design, plain_term, telling_columns
+from analysis.models.linear.terms import MOST_FOREST_LEVELS, Term, dense_design, informative_columns, plain_term
 from analysis.results.comparison import TOP_FEATURES, ForestResult
 from analysis.results.effects import Beside, Effects, LargeHomes, LevelEffect, NumberEffect, Recipe, StandIn
 from analysis.sales.columns.stack import find_column
@@ -59,8 +59,8 @@ def _stand_ins(forest: ForestResult, terms: Sequence[Term], sample: pd.DataFrame
         return
     plain = [plain_term(column, sample, MOST_FOREST_LEVELS) for column in (*kept.values(), *lacking)]
     design, owners = dense_design(plain, sample)
-    telling = np.concatenate([telling_columns(term, sample) for term in plain])
-    size, names = np.abs(spearman(design)[0]) * np.outer(telling, telling), np.array(owners)
+    informative = np.concatenate([informative_columns(term, sample) for term in plain])
+    size, names = np.abs(spearman(design)[0]) * np.outer(informative, informative), np.array(owners)
     for column in lacking:
         closeness = size[names == column.key].max(axis=0, initial=0) * np.isin(names, list(kept))
         yield StandIn(column.label, kept[owners[int(closeness.argmax())]].label, float(closeness.max()))

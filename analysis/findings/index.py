@@ -12,7 +12,7 @@ import pandas as pd
 from analysis.findings.calendar import YEAR, Calendar
 from analysis.models.roles import TIME
 from analysis.models.valuation.additive import AdditiveModel
-from analysis.models.valuation.algebra import HUBER_LIMIT, chunks, robust_spread
+from analysis.models.valuation.algebra import HUBER_LIMIT, chunks, robust_sd
 from analysis.models.valuation.features import Arrays
 from analysis.results.market import Change, Peak
 from analysis.results.period import Period
@@ -57,7 +57,7 @@ class AdjustedPrices:
             smooth=model.adjusted_ - model.residuals_,
             residual=model.residuals_,
             home_errors=np.concatenate([model.design(data[rows]) @ draws for rows in chunks(len(data))]),
-            inflation=len(data) / max(len(data) - model.coefficients_used_, len(data) / 2),
+            inflation=len(data) / max(len(data) - model.effective_df_, len(data) / 2),
         )
 
 
@@ -87,7 +87,7 @@ class Index:
         """Huber's robust mean of each window's adjusted log prices, with its sandwich variance."""
         prices, windows = self.prices, self.last + self.length
         like = prices.residual[self.rows] if len(self.rows) >= MIN_SALES_FOR_OWN_SPREAD else prices.residual
-        limit = HUBER_LIMIT * robust_spread(like)
+        limit = HUBER_LIMIT * robust_sd(like)
         share_within = max(float(np.mean(np.abs(like) <= limit)), 0.5)
         pooled = np.mean(np.clip(like, -limit, limit) ** 2) / share_within**2
 

@@ -14,7 +14,7 @@ from analysis.findings.effects import find_effects
 from analysis.findings.homes import WITH_COMPARABLES, gather, value_homes, with_opinion
 from analysis.findings.local import find_local_markets
 from analysis.findings.trend import find_trend
-from analysis.findings.worth import Typical, calculator_today, priced_themes
+from analysis.findings.worth import TypicalPricer, calculator_today, priced_themes
 from analysis.fitting.study import Fitted
 from analysis.fitting.valuer import Valuer
 from analysis.progress import Count, Progress, silent, stepper
@@ -26,7 +26,7 @@ from analysis.sales.title import title_of
 from analysis.sources import Source
 
 
-def find_market(source: Source, sales: Sales, typical: Sequence[Typical], progress: Progress = silent) -> Results:
+def find_market(source: Source, sales: Sales, typical: Sequence[TypicalPricer], progress: Progress = silent) -> Results:
     """All that needs no model but that of every sale, and so can be found while the others are fitted.
 
     A study that is too small to model has no typical homes.
@@ -42,7 +42,7 @@ def find_market(source: Source, sales: Sales, typical: Sequence[Typical], progre
     return replace(results, areas=find_areas(sales, rates, trend), local_markets=find_local_markets(sales, trend))
 
 
-def read_market(sales: Sales, types: Sequence[Typical]) -> Market:
+def read_market(sales: Sales, types: Sequence[TypicalPricer]) -> Market:
     """What the model of every sale says of features, places and time."""
     rates = types[0].rates
     data = rates.features_.transform(sales.frame)
@@ -64,7 +64,7 @@ def with_homes(
     return replace(results, homes=gather(valued, given, from_file, results.sales, valuer))
 
 
-def with_models(results: Results, fitted: Fitted, typical: Sequence[Typical]) -> Results:
+def with_models(results: Results, fitted: Fitted, typical: Sequence[TypicalPricer]) -> Results:
     sales, settings, valuer = results.sales, results.settings, fitted.valuer
     as_used = valuer.with_remarks_ or valuer
     return replace(

@@ -34,7 +34,7 @@ NEWEST = 0.1  # This share of a type's homes count as its newest.
 FIRST_YEAR = 1500  # A larger measure of age is a year.
 
 
-class Typical:
+class TypicalPricer:
     """One property type's typical home, and the questions that are asked of it."""
 
     def __init__(self, sales: Sales, model: ValuationModel, profile: Profile) -> None:
@@ -210,11 +210,11 @@ class Typical:
         return with_texts(homes, self.sales.lists).assign(**_distances(homes, self.sales), **{TIME: today})
 
 
-def typical_homes(sales: Sales, model: ValuationModel) -> list[Typical]:
-    return [Typical(sales, model, profile) for profile in profiles(sales.frame, model.additive_)]
+def typical_homes(sales: Sales, model: ValuationModel) -> list[TypicalPricer]:
+    return [TypicalPricer(sales, model, profile) for profile in profiles(sales.frame, model.additive_)]
 
 
-def calculator_today(calculator: Calculator, typical_homes: Sequence[Typical]) -> Calculator | None:
+def calculator_today(calculator: Calculator, typical_homes: Sequence[TypicalPricer]) -> Calculator | None:
     by_type = {typical.profile.property_type: typical for typical in typical_homes}
     types = tuple(by_type[each.property_type].priced_today(each, calculator.place_key) for each in calculator.types)
     return replace(calculator, types=types) if types else None

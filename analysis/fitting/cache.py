@@ -21,7 +21,7 @@ from platformdirs import user_cache_path
 LIMIT_BYTES = 2_000_000_000
 OWNER_ONLY = 0o700
 ENTRY, DRAFT = ".entry", ".draft"
-SEAL_BYTES = 32
+CHECKSUM_BYTES = 32
 
 
 def user_folder() -> Path:
@@ -65,10 +65,10 @@ class Cache:
             return None
         path = self.folder / (key + ENTRY)
         with suppress(OSError), path.open("rb") as file:
-            if file.read(SEAL_BYTES) == _seal(file, key):
+            if file.read(CHECKSUM_BYTES) == _checksum(file, key):
                 with suppress(OSError):
                     os.utime(path)  # An entry's age counts from its last use.
-                file.seek(SEAL_BYTES)
+                file.seek(CHECKSUM_BYTES)
                 return pickle.load(file)
         return None
 
@@ -114,16 +114,16 @@ class Cache:
 
 def _write(file: BufferedRandom, key: str, value: object) -> int:
     """Straight to the file, since a large model would take its size again in memory. Returns that size."""
-    file.seek(SEAL_BYTES)
+    file.seek(CHECKSUM_BYTES)
     pickle.dump(value, file, pickle.HIGHEST_PROTOCOL)
     size = file.tell()
-    seal = _seal(file, key)
+    checksum = _checksum(file, key)
     file.seek(0)
-    file.write(seal)
+    file.write(checksum)
     return size
 
 
-def _seal(file: BufferedReader | BufferedRandom, key: str) -> bytes:
+def _checksum(file: BufferedReader | BufferedRandom, key: str) -> bytes:
     """The hash of the key, and of the rest of the file after the checksum itself."""
-    file.seek(SEAL_BYTES)
+    file.seek(CHECKSUM_BYTES)
     return hashlib.file_digest(file, lambda: hashlib.sha256(key.encode())).digest()

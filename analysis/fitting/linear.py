@@ -10,7 +10,7 @@ from analysis.fitting.forest import quick_importances
 from analysis.fitting.trained import Trained, predictions_of
 from analysis.models.folds import ENOUGH_HELD_OUT, fold_of
 from analysis.models.linear.filling import Filler
-from analysis.models.linear.hedonic import HedonicModel, fit_undominated
+from analysis.models.linear.hedonic import HedonicModel, fit_without_influential_rows
 from analysis.models.linear.normal_equation import NormalEquation
 from analysis.models.linear.stepwise import StepwiseModel
 from analysis.models.linear.terms import FreeAreaTerm, LevelTerm, SteppedTerm, Term, TimeTerm, plain_term
@@ -91,7 +91,9 @@ def refit(sales: Sales, *recipes: Trained[Searched]) -> Coefficients:
     name, chosen = min(zip(RECIPES, recipes, strict=True), key=lambda pair: pair[1].model.cv_rmse)
     rows = sales.learning
     filled = Filler(sales.predictors).fit(rows).transform(rows)
-    hedonic = within_place = fit_undominated(_with_required_terms(chosen.model.stepwise, filled, sales), rows, filled)
+    hedonic = within_place = fit_without_influential_rows(
+        _with_required_terms(chosen.model.stepwise, filled, sales), rows, filled
+    )
     place = next((column for column in sales.columns("linear") if column.key == "neighborhood"), sales.area_column)
     if place and place.key not in hedonic.places:
         terms = [*hedonic.terms, LevelTerm(place, hedonic.frame)]

@@ -135,12 +135,12 @@ class Valuer(RegressorMixin, BaseEstimator):
         No row depends on the others. A home with a list price also gets the columns of `LikelyPrice`.
         """
         if not self.with_remarks_ or not (is_read := homes[REMARKS].notna()).any():
-            return self.value_alone(homes, level, count)
+            return self._value_alone(homes, level, count)
         found = [self.with_remarks_.value(homes[is_read], level, count)]
-        found += [] if is_read.all() else [self.value_alone(homes[~is_read], level, count)]
+        found += [] if is_read.all() else [self._value_alone(homes[~is_read], level, count)]
         return pd.concat(found).reindex(homes.index)
 
-    def value_alone(self, homes: pd.DataFrame, level: float = WIDE, count: Count = uncounted) -> pd.DataFrame:
+    def _value_alone(self, homes: pd.DataFrame, level: float = WIDE, count: Count = uncounted) -> pd.DataFrame:
         """As `value`, but with no help from a second valuer."""
         found, calibration = self.estimates(homes, count=count), self.calibration_
         notes, outside = caveats(homes, self.model_.columns, self.sales_, calibration.extra)

@@ -11,7 +11,7 @@ from analysis.findings.worth import typical_homes
 from analysis.fitting.held_out import fit_whole
 from analysis.models.valuation.additive import AdditiveModel
 from analysis.models.valuation.meanings import grade_ranks
-from analysis.models.valuation.ridge import Ridge
+from analysis.models.valuation.ridge import RidgeFit
 from analysis.sales.table import Column
 from tests import made_up
 
@@ -128,7 +128,7 @@ def test_constrained_coefficients_match_a_general_solver(seed):
     random = np.random.default_rng(seed)
     root, coef, changes = random.normal(size=(6, 9)), random.normal(size=6), random.normal(size=(4, 6))
     covariance = root @ root.T
-    ours = Ridge(coef, covariance, np.ones(6), 1.0, np.ones(1), 0.0).constrained(changes, np.zeros(4)).coef
+    ours = RidgeFit(coef, covariance, np.ones(6), 1.0, np.ones(1), 0.0).constrained(changes, np.zeros(4)).coef
     theirs = minimize(
         lambda x: (x - coef) @ np.linalg.solve(covariance, x - coef),
         coef,

@@ -12,10 +12,10 @@ from sklearn.gaussian_process.kernels import Matern
 from analysis.models.folds import inner_folds
 from analysis.models.valuation import monotone
 from analysis.models.valuation.additive import AdditiveModel
-from analysis.models.valuation.algebra import Evidence, learn_variances, matern, solve_leaving_out
+from analysis.models.valuation.algebra import Observations, learn_variances, matern, solve_leaving_out
 from analysis.models.valuation.hyperparameters import FAST, FULL
 from analysis.models.valuation.intervals import Intervals, bounds, conformal_margins
-from analysis.models.valuation.market_level import Means, market_index
+from analysis.models.valuation.market_level import Means, fit_market_curve
 from analysis.models.valuation.model import ValuationModel
 from analysis.models.valuation.resales import Resales
 from analysis.models.valuation.trees import NearbySales
@@ -143,7 +143,9 @@ def test_learnt_variances_match_scikit_learns_marginal_likelihood():
     kernel = ConstantKernel() * Matern(1.5, "fixed", nu=1.5) + WhiteKernel()
     theirs = np.exp(GaussianProcessRegressor(kernel).fit(x[:, None], y).kernel_.theta)
     kernels = np.array([matern(np.abs(x[:, None] - x) / 1.5), np.eye(150)])
-    assert learn_variances([Evidence(y, kernels, np.zeros(150))], np.ones(2), 0, 60) == pytest.approx(theirs, rel=0.01)
+    assert learn_variances([Observations(y, kernels, np.zeros(150))], np.ones(2), 0, 60) == pytest.approx(
+        theirs, rel=0.01
+    )
 
 
 def test_the_index_band_holds_a_wandering_market_and_widens_past_the_last_sale():
@@ -151,7 +153,7 @@ def test_the_index_band_holds_a_wandering_market_and_widens_past_the_last_sale()
     for seed in range(60):
         random = np.random.default_rng(seed)
         truth = np.cumsum(random.normal(0.002, 0.01, 104))
-        index = market_index(Means(time[:98], truth[:98] + random.normal(0, 0.02, 98), np.full(98, 0.02**2)))
+        index = fit_market_curve(Means(time[:98], truth[:98] + random.normal(0, 0.02, 98), np.full(98, 0.02**2)))
         held.append(np.abs(index.at(time) - truth) <= 1.96 * index.error_at(time))
     assert 0.9 < np.mean(held) < 0.99
     assert np.mean(held, axis=0)[-1] > 0.85
@@ -162,7 +164,7 @@ def test_one_freak_period_neither_moves_the_market_level_nor_widens_its_forecast
     time, random = 2020 + np.arange(48) / 12, np.random.default_rng(0)
     values = 0.05 * (time - 2020) + random.normal(0, 0.01, 48)
     calm, spiked = (
-        market_index(Means(time, values - drop * (np.arange(48) == 40), np.full(48, 1e-4))) for drop in (0, 0.5)
+        fit_market_curve(Means(time, values - drop * (np.arange(48) == 40), np.full(48, 1e-4))) for drop in (0, 0.5)
     )
     assert spiked.at(time) == pytest.approx(calm.at(time), abs=0.01)
     assert spiked.error_at(time + 0.25)[-1] == pytest.approx(calm.error_at(time + 0.25)[-1], rel=0.15)

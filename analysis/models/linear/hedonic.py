@@ -68,7 +68,7 @@ class HedonicModel:
         return weights
 
 
-def fit_undominated(terms: Sequence[Term], unfilled: pd.DataFrame, frame: pd.DataFrame) -> HedonicModel:
+def fit_without_influential_rows(terms: Sequence[Term], unfilled: pd.DataFrame, frame: pd.DataFrame) -> HedonicModel:
     """One mistyped area among 100,000 sales can halve the worth of a square foot, so such rows are set aside."""
     model = HedonicModel(terms, unfilled, frame)
     for _ in range(MOST_ROUNDS):  # One such row can hide the next.

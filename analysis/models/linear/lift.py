@@ -31,8 +31,8 @@ class _Fold:
     def coefficients(self, columns: list[int], penalised: bool) -> np.ndarray:
         gram, moment = self.gram[np.ix_(columns, columns)], self.moment[columns]
         if not penalised:
-            steadied = gram + np.diag(1e-9 * np.diag(gram) + 1e-12)
-            return cho_solve(cho_factor(steadied, check_finite=False), moment, check_finite=False)
+            regularised = gram + np.diag(1e-9 * np.diag(gram) + 1e-12)
+            return cho_solve(cho_factor(regularised, check_finite=False), moment, check_finite=False)
         only_its_shape = np.broadcast_to(0.0, (len(self.target), len(columns)))
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
             path = enet_path(

@@ -23,9 +23,9 @@ class NormalEquation:
         lengths = np.where(varies, np.linalg.norm(columns, axis=0), np.inf)
         columns /= lengths
         gram, moment = columns.T @ columns, columns.T @ (target - target.mean())
-        steadied = gram + EPSILON * np.eye(len(gram))
-        weights = np.linalg.solve(steadied, moment)
-        weights += np.linalg.solve(steadied, moment - gram @ weights)  # This step takes back what ε shrank.
+        regularised = gram + EPSILON * np.eye(len(gram))
+        weights = np.linalg.solve(regularised, moment)
+        weights += np.linalg.solve(regularised, moment - gram @ weights)  # This step takes back what ε shrank.
         self.coef_ = weights / lengths
         self.intercept_ = float(target.mean() - means @ self.coef_)
         return self

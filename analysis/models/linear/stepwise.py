@@ -20,9 +20,9 @@ from analysis.models.linear.terms import (
     SteppedTerm,
     Term,
     dense_design,
+    informative_columns,
     plain_term,
     sparse_design,
-    telling_columns,
 )  # fmt: skip
 from analysis.models.linear.transforms import box_cox_exponent, choose_form
 from analysis.results.effects import Fate
@@ -80,7 +80,7 @@ class StepwiseModel:
             place
             for term in terms
             if published or not isinstance(term, LevelTerm)
-            for place in compress(places[term.column.key], telling_columns(term, sample))
+            for place in compress(places[term.column.key], informative_columns(term, sample))
         ]
         clashes, self.threshold_ = conflicts(design[:, screened], [owners[i] for i in screened])
         if published:

@@ -182,7 +182,7 @@ def sparse_design(terms: Sequence[Term], frame: pd.DataFrame) -> sparse.csr_arra
     return sparse.hstack([*blocks, sparse.csr_array(np.ones((len(frame), 1)))], format="csr", dtype=float)
 
 
-def telling_columns(term: Term, frame: pd.DataFrame) -> np.ndarray:
+def informative_columns(term: Term, frame: pd.DataFrame) -> np.ndarray:
     """Which of a term's columns say something of a home, and not merely that a value is unknown.
 
     Two features that are blank on the same rows do not repeat each other.

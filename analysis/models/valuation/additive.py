@@ -16,7 +16,7 @@ from analysis.models.valuation.families import Family, find_families
 from analysis.models.valuation.features import Arrays, Features
 from analysis.models.valuation.hyperparameters import FULL, Hyperparameters
 from analysis.models.valuation.market_level import MarketLevel
-from analysis.models.valuation.ridge import Ridge, fit_ridge, robust_weights
+from analysis.models.valuation.ridge import RidgeFit, fit_ridge, robust_weights
 from analysis.models.valuation.text import TextScore
 from analysis.results.homes import LOCATION, MARKET, OTHER_FEATURES
 from analysis.sales.table import Column
@@ -53,7 +53,7 @@ class AdditiveModel:
         self.parts_ = list(dict.fromkeys(block.part for block in self.blocks_))
         ridge, worth = self._fit_features(data[learning], target[learning])
         self.coef_, self.covariance_, self.variances_ = ridge.coef, ridge.covariance, ridge.variances
-        self.noise_, self.weights_, self.coefficients_used_ = ridge.noise, ridge.weights, ridge.coefficients_used
+        self.noise_, self.weights_, self.effective_df_ = ridge.noise, ridge.weights, ridge.effective_df
         if len(worth) < len(data):
             worth = self.worth(data, self.parts_)
             self.weights_ = robust_weights(self.features_.types_of(data), _less_its_month(target - worth, data))
@@ -66,7 +66,7 @@ class AdditiveModel:
         self.residuals_ = self.adjusted_ - self.market_level(data)
         return self
 
-    def _fit_features(self, data: Arrays, target: np.ndarray) -> tuple[Ridge, np.ndarray]:
+    def _fit_features(self, data: Arrays, target: np.ndarray) -> tuple[RidgeFit, np.ndarray]:
         """The features' coefficients, controlling for the date, and what they make each sale worth."""
         features = self.features_
         blocks = [*self.blocks_, *(time_blocks(data) if features.has_time_ else ())]
@@ -76,7 +76,7 @@ class AdditiveModel:
         means = design.mean(axis=0, dtype=float).astype(np.float32)
         design -= means
         priors = np.array([block.prior for block in blocks])
-        free = fit_ridge(design, target, block_of, priors, kinds=features.types_of(data))
+        free = fit_ridge(design, target, block_of, priors, types=features.types_of(data))
 
         ours = slice(sum(widths[: len(self.blocks_)]))
         design, self.means_, self.block_of_ = design[:, ours], means[ours], block_of[ours]

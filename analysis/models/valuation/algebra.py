@@ -16,27 +16,27 @@ MIN_VARIANCE = 1e-6  # With this floor, a table of equal prices still has a solu
 
 def inverse(matrix: np.ndarray) -> np.ndarray:
     """The inverse of a positive definite matrix."""
-    root = inverse_root(matrix.copy())
+    root = inverse_cholesky(matrix.copy())
     return root.T @ root
 
 
-def inverse_root(matrix: np.ndarray) -> np.ndarray:
+def inverse_cholesky(matrix: np.ndarray) -> np.ndarray:
     """L⁻¹, where LLᵀ is a positive definite matrix. Only its lower triangle is read, and it is overwritten."""
-    return _lower_inverse(_upper_root(matrix))
+    return _lower_inverse(_upper_cholesky(matrix))
 
 
 def solve_leaving_out(matrix: np.ndarray, target: np.ndarray, last: int) -> tuple[np.ndarray, np.ndarray]:
     """A covariance's inverse times the target, and the leave-one-out residuals of the `last` rows.
 
-    The matrix is treated as in `inverse_root`. Those residuals need only the last corner of its factor inverted.
+    The matrix is treated as in `inverse_cholesky`. Those residuals need only the last corner of its factor inverted.
     """
-    upper = _upper_root(matrix)
+    upper = _upper_cholesky(matrix)
     solution = cho_solve((upper, False), target.astype(matrix.dtype), check_finite=False).astype(float)
     corner = _lower_inverse(upper[-last:, -last:])
     return solution, solution[-last:] / np.einsum("ij,ij->j", corner, corner)
 
 
-def _upper_root(matrix: np.ndarray) -> np.ndarray:
+def _upper_cholesky(matrix: np.ndarray) -> np.ndarray:
     if matrix.dtype == np.float32:
         matrix[np.diag_indices_from(matrix)] *= 1 + ROUNDING_MARGIN
     return cholesky(matrix.T, overwrite_a=True, check_finite=False)  # The transpose is in LAPACK's order.
@@ -54,12 +54,12 @@ def matern(distance: np.ndarray) -> np.ndarray:
     return correlation
 
 
-def robust_spread(residuals: np.ndarray) -> float:
+def robust_sd(residuals: np.ndarray) -> float:
     return max(MAD_TO_SD * float(np.median(np.abs(residuals))), MIN_VARIANCE**0.5)
 
 
 def huber_weights(residuals: np.ndarray) -> np.ndarray:
-    return 1 / np.maximum(1, np.abs(residuals) / (HUBER_LIMIT * robust_spread(residuals)))
+    return 1 / np.maximum(1, np.abs(residuals) / (HUBER_LIMIT * robust_sd(residuals)))
 
 
 def fit_gamma(covariates: np.ndarray, sizes: np.ndarray, prior_rows: float) -> GammaRegressor:
@@ -89,7 +89,7 @@ def patches(position: np.ndarray, size: int, rows: np.ndarray | None = None) -> 
 
 
 @dataclass(frozen=True)
-class Evidence:
+class Observations:
     """Values whose covariance is a weighted sum of `kernels`, plus a known variance of their own."""
 
     values: np.ndarray
@@ -97,7 +97,9 @@ class Evidence:
     noise: np.ndarray
 
 
-def learn_variances(evidence: Sequence[Evidence], expected: np.ndarray, weight: float, rounds: int) -> np.ndarray:
+def learn_variances(
+    observations: Sequence[Observations], expected: np.ndarray, weight: float, rounds: int
+) -> np.ndarray:
     """The kernels' weights that maximise the marginal likelihood, by MacKay's updates.
 
     A kernel's new variance is the sum of squares that it explains, over the number of coefficients that it
@@ -106,7 +108,7 @@ def learn_variances(evidence: Sequence[Evidence], expected: np.ndarray, weight: 
     variances = expected
     for _ in range(rounds):
         explained, used = np.zeros(len(expected)), np.zeros(len(expected))
-        for each in evidence:
+        for each in observations:
             kernels, precision_type = each.kernels, each.kernels.dtype
             covariance = np.tensordot(variances.astype(precision_type), kernels, 1)
             covariance[np.diag_indices_from(covariance)] += each.noise

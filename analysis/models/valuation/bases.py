@@ -202,7 +202,7 @@ class ForType:
 
 def feature_blocks(features: Features, data: Arrays, target: np.ndarray) -> list[Block]:
     blocks: list[Block] = []
-    curved = _telling_numbers(data, target)
+    curved = _curved_numbers(data, target)
     for index, (key, scale) in enumerate(features.scales_.items()):
         blocks += _number_blocks(features.by_key_[key], index, scale, data, index in curved)
     for index, (key, counts) in enumerate(features.levels_.items()):
@@ -215,7 +215,7 @@ def feature_blocks(features: Features, data: Arrays, target: np.ndarray) -> list
     return [*blocks, *_type_blocks(blocks, features, data)]
 
 
-def _telling_numbers(data: Arrays, target: np.ndarray) -> np.ndarray:
+def _curved_numbers(data: Arrays, target: np.ndarray) -> np.ndarray:
     """The numbers that may bend: living area, and those most correlated with the residuals of a line on it."""
     size, standard = data.scaled_area, np.nan_to_num(data.scaled[:, 1:])
     left = target - target.mean()

@@ -15,7 +15,7 @@ from analysis.models.valuation.bases import BY_TYPE, Block, ForType
 from analysis.models.valuation.families import Family
 from analysis.models.valuation.features import UNSEEN, Arrays, Features
 from analysis.models.valuation.meanings import grade_ranks, is_amenity, is_grade, known_direction, may_turn
-from analysis.models.valuation.ridge import Ridge
+from analysis.models.valuation.ridge import RidgeFit
 
 CLEARLY = 3.0  # Some assessors count 1 as the best grade, which the sales must show by this many standard errors.
 LEAST_ELASTICITY = 0.02  # More living area always adds a little.
@@ -35,7 +35,7 @@ class Constraints:
     design: Callable[[Arrays, str], np.ndarray]
     data: Arrays
     log_prices: np.ndarray
-    free: Ridge  # This is the fit without constraints.
+    free: RidgeFit  # This is the fit without constraints.
 
     def all(self, families: dict[Family, np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
         """Changes of the design, and the least that each may add to log price.

@@ -66,7 +66,7 @@ def find_families(features: Features, data: Arrays) -> list[Family]:
     if len(keys) < 2:
         return []
     marks = np.array([none[key] for key in keys], np.float32)
-    agree = np.minimum(_overlap(marks), _overlap(1 - marks)) >= AGREEMENT
+    agree = np.minimum(_jaccard(marks), _jaccard(1 - marks)) >= AGREEMENT
     group_of = connected_components(agree, directed=False)[1]
     groups = [[key for key, own in zip(keys, group_of, strict=True) if own == group] for group in np.unique(group_of)]
     groups = [members for members in groups if len(members) > 1]
@@ -74,7 +74,7 @@ def find_families(features: Features, data: Arrays) -> list[Family]:
     return [family for members in groups for family in _family(members, loose, features, data)]
 
 
-def _overlap(marks: np.ndarray) -> np.ndarray:
+def _jaccard(marks: np.ndarray) -> np.ndarray:
     """Jaccard's index of each pair of rows."""
     both = marks @ marks.T
     return both / (np.diag(both)[:, None] + np.diag(both) - both)

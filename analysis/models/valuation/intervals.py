@@ -59,23 +59,23 @@ class ErrorPredictors:
 
     def __call__(self, homes: pd.DataFrame, estimates: pd.DataFrame) -> np.ndarray:
         standard = ((self._measures(homes, estimates) - self.means) / self.spreads).clip(-3, 3)
-        signs = [
+        covariates = [
             standard.fillna(0) / 2,
             standard[["price level", "size"]].fillna(0) ** 2 / 4,  # A home may be unusual in either direction.
             np.log(estimates["disagreement"] / (self.usual_miss * estimates["type_misses"]) + DISAGREEMENT_FLOOR),
         ]
         if self.dated:
-            signs.append(homes[TIME].isna())
-        signs += [homes[key].isna() for key in self.texts]
+            covariates.append(homes[TIME].isna())
+        covariates += [homes[key].isna() for key in self.texts]
         if self.types:
-            signs.append(level_keys(homes[TYPE]).to_numpy()[:, None] == np.array(self.types))
-        signs.append(np.log(estimates["type_misses"]))
+            covariates.append(level_keys(homes[TYPE]).to_numpy()[:, None] == np.array(self.types))
+        covariates.append(np.log(estimates["type_misses"]))
         if self.located_sales:
             # A model of more sales finds nearer ones, but errs hardly less for it.
             km = estimates["nearby_km"] * np.sqrt(estimates["located_sales"] / self.located_sales)
-            signs.append(np.log(estimates["nearby_misses"] + NEARBY_FLOOR).fillna(0))
-            signs.append(np.log(km + SOFTENING_KM).fillna(0) / 2)
-        return np.column_stack(signs).astype(float)
+            covariates.append(np.log(estimates["nearby_misses"] + NEARBY_FLOOR).fillna(0))
+            covariates.append(np.log(km + SOFTENING_KM).fillna(0) / 2)
+        return np.column_stack(covariates).astype(float)
 
     def _measures(self, homes: pd.DataFrame, estimates: pd.DataFrame) -> pd.DataFrame:
         measures = homes[self.numbers].assign(size=np.log(homes[AREA].clip(lower=1)))
@@ -112,17 +112,17 @@ class Intervals:
         """
         errors = (np.log(sales["price"]) - estimates["log_estimate"]).to_numpy()
         self.predictors = ErrorPredictors(sales, estimates, np.abs(errors))
-        signs = self.predictors(sales, estimates)
-        self.sign_range = signs.min(axis=0), signs.max(axis=0)
+        covariates = self.predictors(sales, estimates)
+        self.covariate_range = covariates.min(axis=0), covariates.max(axis=0)
         usual = self._usual_for(estimates)
         sizes = np.abs(errors) / usual + MISS_FLOOR
 
         others = {fold: (folds != fold) | (folds == fold).all() for fold in np.unique(folds)}
         spread = np.empty(len(sales))
         for fold, rows in others.items():
-            own, difficulty = folds == fold, fit_gamma(signs[rows], sizes[rows], DIFFICULTY_PRIOR_SALES)
-            spread[own] = _as_spread(usual[own] * difficulty.predict(signs[own]))
-        self.scores, self.difficulty = errors / spread, fit_gamma(signs, sizes, DIFFICULTY_PRIOR_SALES)
+            own, difficulty = folds == fold, fit_gamma(covariates[rows], sizes[rows], DIFFICULTY_PRIOR_SALES)
+            spread[own] = _as_spread(usual[own] * difficulty.predict(covariates[own]))
+        self.scores, self.difficulty = errors / spread, fit_gamma(covariates, sizes, DIFFICULTY_PRIOR_SALES)
         self.held_out = pd.concat(
             bounds(estimates["log_estimate"][folds == fold], spread[folds == fold], self.scores[rows])
             for fold, rows in others.items()
@@ -130,8 +130,8 @@ class Intervals:
 
     def spread(self, homes: pd.DataFrame, estimates: pd.DataFrame) -> np.ndarray:
         """The standard deviation of each home's log price about its estimate, with the market's level known."""
-        signs = np.clip(self.predictors(homes, estimates), *self.sign_range)
-        return _as_spread(self._usual_for(estimates) * self.difficulty.predict(signs))
+        covariates = np.clip(self.predictors(homes, estimates), *self.covariate_range)
+        return _as_spread(self._usual_for(estimates) * self.difficulty.predict(covariates))
 
     def _usual_for(self, estimates: pd.DataFrame) -> np.ndarray:
         """The usual miss for each home's type. A rare type has too few held-out errors to show it."""

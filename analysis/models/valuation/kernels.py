@@ -46,7 +46,7 @@ class Points:
         return np.append(True, differs.any(axis=1))
 
 
-def _fading(distance: np.ndarray, length: float) -> np.ndarray:
+def _exponential(distance: np.ndarray, length: float) -> np.ndarray:
     exponent = distance * (-1 / length)
     np.fmax(exponent, -FARTHEST, out=exponent)  # This also makes a blank as far away as can be.
     return np.exp(exponent, out=exponent)
@@ -85,12 +85,12 @@ LIKENESSES: dict[str, Callable[[Pairs], Any]] = {
     # Times another likeness, this lets the features' effects vary with that one.
     "slopes": lambda pairs: pairs.ours.features @ pairs.theirs.features.T,
     "alike": lambda pairs: matern(pairs["feature distance"] / FEATURE_LENGTH),
-    "very_alike": lambda pairs: _fading(pairs["feature distance"], 1),
-    "block": lambda pairs: _fading(pairs["km"], BLOCK_KM),
-    "street": lambda pairs: _fading(pairs["km"], STREET_KM),
-    "district": lambda pairs: _fading(pairs["km"], DISTRICT_KM),
+    "very_alike": lambda pairs: _exponential(pairs["feature distance"], 1),
+    "block": lambda pairs: _exponential(pairs["km"], BLOCK_KM),
+    "street": lambda pairs: _exponential(pairs["km"], STREET_KM),
+    "district": lambda pairs: _exponential(pairs["km"], DISTRICT_KM),
     "region": lambda pairs: matern(np.fmin(pairs["km"] / pairs.region_km, FARTHEST / 2)),
-    "recent": lambda pairs: _fading(np.abs(pairs.ours.time[:, None] - pairs.theirs.time), RECENT_YEARS),
+    "recent": lambda pairs: _exponential(np.abs(pairs.ours.time[:, None] - pairs.theirs.time), RECENT_YEARS),
     "same_kind": lambda pairs: _same(pairs.ours.kind, pairs.theirs.kind),
     "same_zip": lambda pairs: _same(pairs.ours.zip, pairs.theirs.zip),
     "same_neighborhood": lambda pairs: _same(pairs.ours.neighborhood, pairs.theirs.neighborhood),

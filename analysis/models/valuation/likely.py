@@ -6,7 +6,7 @@ from sklearn.linear_model import Ridge
 
 from analysis.models.folds import FOLDS, inner_folds
 from analysis.models.roles import AREA, TIME, TYPE, YEAR_BUILT, level_keys
-from analysis.models.valuation.algebra import fit_gamma, robust_spread
+from analysis.models.valuation.algebra import fit_gamma, robust_sd
 from analysis.models.valuation.intervals import MISS_FLOOR, WIDE, bounds
 from analysis.stats.periods import years
 
@@ -37,7 +37,7 @@ class LikelyPrice:
         }
         self.usual_area = sales[AREA].median()
         self.usual_list_prices = np.log(sales[LIST_PRICE]).rolling(200, min_periods=1).median().to_numpy()
-        reach = FARTHEST_SPREADS * max(robust_spread(ratios - np.median(ratios)), ratios.std() / 2)
+        reach = FARTHEST_SPREADS * max(robust_sd(ratios - np.median(ratios)), ratios.std() / 2)
         target, inputs = ratios.clip(np.median(ratios) - reach, np.median(ratios) + reach), self._inputs(sales)
 
         ages, folds = self.times[-1] - self.times, inner_folds(sales)
@@ -55,11 +55,11 @@ class LikelyPrice:
 
         recent = (ages <= CALIBRATION_YEARS) | (np.arange(len(sales))[::-1] < CALIBRATION_SALES)
         errors = (ratios - moved)[recent] - self._level(self.times[recent] - LEAD_YEARS)
-        signs, sizes = self._signs(inputs[recent]), np.abs(errors) + MISS_FLOOR * np.abs(errors).mean()
+        covariates, sizes = self._error_covariates(inputs[recent]), np.abs(errors) + MISS_FLOOR * np.abs(errors).mean()
         spreads, folds = np.empty(len(errors)), folds[recent]
         for own in (folds == fold for fold in np.unique(folds)):
-            spreads[own] = fit_gamma(signs[~own], sizes[~own], PENALTY).predict(signs[own])
-        self.difficulty, self.scores = fit_gamma(signs, sizes, PENALTY), errors / spreads
+            spreads[own] = fit_gamma(covariates[~own], sizes[~own], PENALTY).predict(covariates[own])
+        self.difficulty, self.scores = fit_gamma(covariates, sizes, PENALTY), errors / spreads
 
     @classmethod
     def learn(cls, sales: pd.DataFrame) -> "LikelyPrice | None":
@@ -80,7 +80,9 @@ class LikelyPrice:
         """The columns of `LIKELY`, for homes with a list price and a `log_estimate`."""
         inputs = self._inputs(homes)
         middle = np.log(homes[LIST_PRICE]) + inputs @ self.coef + self._level(self._dates_of(homes))
-        return bounds(middle, self.difficulty.predict(self._signs(inputs)), self.scores, level).set_axis(LIKELY, axis=1)
+        return bounds(middle, self.difficulty.predict(self._error_covariates(inputs)), self.scores, level).set_axis(
+            LIKELY, axis=1
+        )
 
     def _dates_of(self, homes: pd.DataFrame) -> np.ndarray:
         return np.nan_to_num(_times(homes), nan=self.times[-1]) if self.times.any() else np.zeros(len(homes))
@@ -112,7 +114,7 @@ class LikelyPrice:
         return np.column_stack([gap, dearness, 2 * is_new, size, *shapes, season, *places]).astype(float)
 
     @staticmethod
-    def _signs(inputs: np.ndarray) -> np.ndarray:
+    def _error_covariates(inputs: np.ndarray) -> np.ndarray:
         """A ratio is harder to foresee where the list price is far from the estimate, and easier for a new home."""
         gap, dearness, is_new, size = inputs[:, :4].T
         return np.column_stack([np.abs(gap), gap, dearness, np.abs(dearness), is_new, size]) / 2

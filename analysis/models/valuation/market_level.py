@@ -8,7 +8,7 @@ from scipy.linalg import cholesky, solve_triangular
 from scipy.ndimage import median_filter
 
 from analysis.models.roles import TYPE
-from analysis.models.valuation.algebra import Evidence, inverse, learn_variances, robust_spread
+from analysis.models.valuation.algebra import Observations, inverse, learn_variances, robust_sd
 from analysis.models.valuation.features import Arrays, Features
 from analysis.sales.columns.predictors import PLACE_ROLES
 
@@ -23,16 +23,16 @@ SPIKE_WINDOW, SPIKE_LIMIT = 7, 4.0  # A Hampel filter finds spikes. Among hundre
 PRIOR_WEIGHT, ROUNDS = 1.0, 12
 QUARTER_PERIODS, QUARTER_YEARS = 6, 0.25
 PRIOR_QUARTERS = 4  # The measured errors of past forecasts are averaged with this many that were as expected.
-# These two, and the movements' expected sizes, were set by hand on past quarters of the benchmarks' markets.
+# These two, and the components' expected sizes, were set by hand on past quarters of the benchmarks' markets.
 SLOPE_MEMORY_YEARS = 1.0  # A slope fades by a factor of e in this time.
 SLOPE_ERROR = 0.6  # A forecast may be off by this share of the latest slope. At 0, the 95% band held 91% of levels.
 
 
-def wandering_level(s: np.ndarray, t: np.ndarray) -> np.ndarray:
+def random_walk(s: np.ndarray, t: np.ndarray) -> np.ndarray:
     return np.minimum(s, t)
 
 
-def fading_slope(s: np.ndarray, t: np.ndarray) -> np.ndarray:
+def damped_trend(s: np.ndarray, t: np.ndarray) -> np.ndarray:
     """The integral of a slope that returns to zero: an integrated Ornstein-Uhlenbeck process."""
     s, t = s / SLOPE_MEMORY_YEARS, t / SLOPE_MEMORY_YEARS
     return SLOPE_MEMORY_YEARS**2 * (2 * np.minimum(s, t) - 1 + np.exp(-s) + np.exp(-t) - np.exp(-np.abs(s - t)))
@@ -45,13 +45,13 @@ def season(s: np.ndarray, t: np.ndarray) -> np.ndarray:
 
 
 @dataclass(frozen=True)
-class Movement:
+class Component:
     kernel: Callable[[np.ndarray, np.ndarray], np.ndarray]
     expected: float  # This is its size in log price, over a year.
 
 
-LEVEL, SLOPE, SEASON = Movement(wandering_level, 0.025), Movement(fading_slope, 0.08), Movement(season, 0.008)
-DEPARTURE = Movement(wandering_level, 0.012)  # One property type or area departs so from the whole market.
+LEVEL, SLOPE, SEASON = Component(random_walk, 0.025), Component(damped_trend, 0.08), Component(season, 0.008)
+DEPARTURE = Component(random_walk, 0.012)  # One property type or area departs so from the whole market.
 
 
 @dataclass(frozen=True)
@@ -78,15 +78,15 @@ class Means:
         if len(self.value) < SPIKE_WINDOW:
             return self
         departure = self.value - median_filter(self.value, SPIKE_WINDOW, mode="mirror")
-        is_spike = np.abs(departure) > SPIKE_LIMIT * np.sqrt(robust_spread(np.diff(self.value)) ** 2 + self.variance)
+        is_spike = np.abs(departure) > SPIKE_LIMIT * np.sqrt(robust_sd(np.diff(self.value)) ** 2 + self.variance)
         return replace(self, variance=self.variance + is_spike * departure**2)
 
 
-class Index:
+class LevelCurve:
     """Log price against time, for one fixed home."""
 
-    def __init__(self, means: Means, movements: Sequence[Movement], variances: np.ndarray) -> None:
-        self.means, self.movements, self.variances = means, movements, variances
+    def __init__(self, means: Means, components: Sequence[Component], variances: np.ndarray) -> None:
+        self.means, self.components, self.variances = means, components, variances
         self.level = float(np.average(means.value, weights=1 / means.variance))
         covariance = self._covariance(means.time, means.time) + np.diag(means.variance)
         self.precision = inverse(covariance)
@@ -102,7 +102,7 @@ class Index:
         distinct, rows = np.unique(time, return_inverse=True)
         cross = self._covariance(distinct, self.means.time)
         age = _age(distinct, self.means)
-        before = LEVEL_VARIANCE + self.variances @ [movement.kernel(age, age) for movement in self.movements]
+        before = LEVEL_VARIANCE + self.variances @ [component.kernel(age, age) for component in self.components]
         explained = ((cross @ self.precision) * cross).sum(axis=1)
         smooth = self.inflation * np.sqrt(np.maximum(before - explained, 0))
         return np.hypot(smooth, self._risk_of_a_turn(distinct))[rows]
@@ -116,15 +116,15 @@ class Index:
 
     def seasons(self, time: np.ndarray) -> tuple[np.ndarray, np.ndarray] | None:
         """The season's part at each time, and its standard error."""
-        if SEASON not in self.movements:
+        if SEASON not in self.components:
             return None
-        variance = self.variances[self.movements.index(SEASON)]
+        variance = self.variances[self.components.index(SEASON)]
         cross = variance * season(time[:, None], self.means.time)
         left = variance * season(time, time) - ((cross @ self.precision) * cross).sum(axis=1)
         return cross @ self.solution, np.sqrt(np.maximum(left, 0))
 
     def _covariance(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
-        return LEVEL_VARIANCE + np.tensordot(self.variances, _kernels(self.movements, first, second, self.means), 1)
+        return LEVEL_VARIANCE + np.tensordot(self.variances, _kernels(self.components, first, second, self.means), 1)
 
 
 class MarketLevel:
@@ -139,10 +139,10 @@ class MarketLevel:
         undated = ~dated if not dated.all() else dated
         self.undated_level = float(np.average(adjusted[undated], weights=weights[undated]))
         data, adjusted, weights = data[dated], adjusted[dated], weights[dated]
-        self.whole = market_index(Means.of(data.time, adjusted, weights, noise))
+        self.whole = fit_market_curve(Means.of(data.time, adjusted, weights, noise))
         left = adjusted - self.whole.at(data.time)
 
-        self.segments: dict[tuple[str, int], Index] = {}
+        self.segments: dict[tuple[str, int], LevelCurve] = {}
         areas = [key for key in PLACE_ROLES if key in features.levels_][:1]
         for key in (TYPE, *areas):
             codes = features.codes_of(data, key)
@@ -157,23 +157,23 @@ class MarketLevel:
                 series.append(Means.of(data.time[rows], drift, weights[rows], noise))
             variances = _learn((DEPARTURE,), series)  # The segments share one, which shrinks them towards the whole.
             for (code, rows), means in zip(members.items(), series, strict=True):
-                self.segments[key, code] = index = Index(means, (DEPARTURE,), variances)
-                left[rows] -= index.at(data.time[rows])
+                self.segments[key, code] = curve = LevelCurve(means, (DEPARTURE,), variances)
+                left[rows] -= curve.at(data.time[rows])
 
     def at(self, data: Arrays) -> np.ndarray:
         level, dated = np.full(len(data), self.undated_level), np.isfinite(data.time)
         level[dated] = self.whole.at(data.time[dated])
-        for (key, code), index in self.segments.items():
+        for (key, code), curve in self.segments.items():
             if (rows := dated & (self.features.codes_of(data, key) == code)).any():
-                level[rows] += index.at(data.time[rows])
+                level[rows] += curve.at(data.time[rows])
         return level
 
     def local_drift(self, data: Arrays, today: np.ndarray) -> tuple[float, float]:
         """How far these homes' areas have drifted from the whole market on average, and the standard error of that."""
         drift = variance = 0.0
-        for (key, code), index in self.segments.items():
+        for (key, code), curve in self.segments.items():
             if key != TYPE and (share := float(np.mean(self.features.codes_of(data, key) == code))):
-                drift, variance = drift + share * index.at(today)[0], variance + (share * index.error_at(today)[0]) ** 2
+                drift, variance = drift + share * curve.at(today)[0], variance + (share * curve.error_at(today)[0]) ** 2
         return drift, variance**0.5
 
     def error_at(self, time: np.ndarray) -> np.ndarray:
@@ -183,42 +183,42 @@ class MarketLevel:
         return error
 
 
-def market_index(means: Means) -> Index:
+def fit_market_curve(means: Means) -> LevelCurve:
     means = means.with_spikes_discounted()
-    movements = (LEVEL, SLOPE, SEASON) if np.ptp(means.time) >= SEASON_YEARS else (LEVEL, SLOPE)
-    return Index(means, movements, _learn(movements, [means]))
+    components = (LEVEL, SLOPE, SEASON) if np.ptp(means.time) >= SEASON_YEARS else (LEVEL, SLOPE)
+    return LevelCurve(means, components, _learn(components, [means]))
 
 
 def _age(time: np.ndarray, means: Means) -> np.ndarray:
     return np.maximum(time - means.time[0] + LEAD_YEARS, 0)
 
 
-def _kernels(movements: Sequence[Movement], first: np.ndarray, second: np.ndarray, means: Means) -> np.ndarray:
-    return np.array([each.kernel(_age(first, means)[:, None], _age(second, means)) for each in movements])
+def _kernels(components: Sequence[Component], first: np.ndarray, second: np.ndarray, means: Means) -> np.ndarray:
+    return np.array([each.kernel(_age(first, means)[:, None], _age(second, means)) for each in components])
 
 
-def _learn(movements: Sequence[Movement], series: Sequence[Means]) -> np.ndarray:
-    evidence = []
+def _learn(components: Sequence[Component], series: Sequence[Means]) -> np.ndarray:
+    observations = []
     for means in series:
-        kernels = _kernels(movements, means.time, means.time, means)
+        kernels = _kernels(components, means.time, means.time, means)
         start = np.ones_like(kernels[:1])  # This kernel takes up the starting level, and its variance is not kept.
-        evidence.append(Evidence(means.value - means.value.mean(), np.vstack([kernels, start]), means.variance))
-    expected = np.array([*(movement.expected**2 for movement in movements), LEVEL_VARIANCE])
-    return learn_variances(evidence, expected, PRIOR_WEIGHT, ROUNDS)[:-1]
+        observations.append(Observations(means.value - means.value.mean(), np.vstack([kernels, start]), means.variance))
+    expected = np.array([*(component.expected**2 for component in components), LEVEL_VARIANCE])
+    return learn_variances(observations, expected, PRIOR_WEIGHT, ROUNDS)[:-1]
 
 
 def _measured_inflation(covariance: np.ndarray, values: np.ndarray) -> float:
     """By how much the band was too narrow, when each quarter's mean was forecast from the periods before it.
 
-    With covariance = LLᵀ, the values are L times independent surprises. So the error of a forecast is the
-    part of the value that is made of the surprises still to come.
+    With covariance = LLᵀ, the values are L times independent innovations. So the error of a forecast is the
+    part of the value that is made of the innovations still to come.
     """
     lower = cholesky(covariance, lower=True)
-    surprises = solve_triangular(lower, values, lower=True)
+    innovations = solve_triangular(lower, values, lower=True)
     squares = []
     for start in range(QUARTER_PERIODS, len(values) - QUARTER_PERIODS + 1):
         coming = slice(start, start + QUARTER_PERIODS)
         loadings = lower[coming, coming].mean(axis=0)
-        squares.append((loadings @ surprises[coming]) ** 2 / (loadings @ loadings))
+        squares.append((loadings @ innovations[coming]) ** 2 / (loadings @ loadings))
     quarters = len(squares) / QUARTER_PERIODS
     return max(1.0, float((sum(squares) / QUARTER_PERIODS + PRIOR_QUARTERS) / (quarters + PRIOR_QUARTERS)) ** 0.5)

@@ -12,7 +12,7 @@ from analysis.models.folds import inner_folds
 from analysis.models.roles import AREA, BATHS, LOT, MOST_TYPES
 from analysis.models.valuation import monotone
 from analysis.models.valuation.additive import AdditiveModel
-from analysis.models.valuation.algebra import CHUNK_ROWS, chunks, evenly, robust_spread
+from analysis.models.valuation.algebra import CHUNK_ROWS, chunks, evenly, robust_sd
 from analysis.models.valuation.features import Arrays
 from analysis.models.valuation.hyperparameters import FAST, FULL, Hyperparameters
 from analysis.models.valuation.imputation import Imputer
@@ -67,9 +67,9 @@ class ValuationModel:
         self.process_ = process = SalesProcess(additive, sales, target, self.hyperparameters)
         self.left_out_residuals_ = pd.Series(misses := process.left_out_residuals, X.index[learning])
         by_process, scatter = target - misses, process.scatter(sales)
-        farthest = FARTHEST_MISS * scatter * robust_spread(misses / scatter)
-        tamed = by_process + np.clip(misses, -farthest, farthest)
-        self.trees_ = Trees(additive, sales, by_process, tamed, homes, self.seed, self.hyperparameters)
+        farthest = FARTHEST_MISS * scatter * robust_sd(misses / scatter)
+        winsorised = by_process + np.clip(misses, -farthest, farthest)
+        self.trees_ = Trees(additive, sales, by_process, winsorised, homes, self.seed, self.hyperparameters)
         types = additive.features_.types_of(data)
         self.local_errors_ = LocalErrors(data, types, misses)
         self.imputer_ = Imputer(additive, whole)

@@ -9,7 +9,7 @@ from scipy.spatial import KDTree
 from analysis.models.roles import AREA, PLACE, TYPE, is_location
 from analysis.models.valuation.additive import AdditiveModel, Inputs
 from analysis.models.valuation.algebra import (
-    Evidence,
+    Observations,
     chunks,
     fit_gamma,
     huber_weights,
@@ -20,7 +20,7 @@ from analysis.models.valuation.algebra import (
 from analysis.models.valuation.features import Arrays, standardised
 from analysis.models.valuation.hyperparameters import Hyperparameters
 from analysis.models.valuation.kernels import Pairs, Points, covariance, kernels_for
-from analysis.models.valuation.ridge import scatter_by_kind
+from analysis.models.valuation.ridge import scatter_by_type
 from analysis.sales.columns.predictors import PLACE_ROLES
 
 BORDER_NEIGHBOURS = 150  # A tile's border is picked from this many neighbours of its sales.
@@ -86,7 +86,7 @@ class Scatter:
         self.features, self.level_spread = additive.features_, sales.parts.sum(axis=1).std() + 1e-9
         importance = np.array([additive.importance_.get(key, 0) for key in self.features.numbers_])
         self.numbers = np.argsort(-importance, kind="stable")[:SCATTER_NUMBERS]
-        self.by_type = scatter_by_kind(self.features.types_of(sales.data), residuals)
+        self.by_type = scatter_by_type(self.features.types_of(sales.data), residuals)
         misses = np.abs(residuals) / self._of_type(sales.data) + 1e-9
         misses = np.clip(misses / misses.mean(), 0, 5) + 0.1  # Neither one outlier nor a zero may sway the fit.
         self.regression = fit_gamma(self._design(sales), misses / misses.mean(), SCATTER_PRIOR_SALES)
@@ -193,17 +193,17 @@ class SalesProcess:
         self, data: Arrays, left: np.ndarray, relative_noise: np.ndarray, position: np.ndarray
     ) -> None:
         """Maximise the marginal likelihood on a few patches of neighbouring sales."""
-        every_patch, evidence = patches(position, self.sizes.patch_rows), []
+        every_patch, observations = patches(position, self.sizes.patch_rows), []
         for rows in every_patch[:: -(-len(every_patch) // self.sizes.patches)]:
             pairs, linear = Pairs(self.points[rows], self.points[rows], self.region_km), self._linear(data[rows])
             stacked = np.empty((2 + len(self.kernels), len(rows), len(rows)), np.float32)
             stacked[0], stacked[1] = _products(linear), np.diag(relative_noise[rows])
             for place, kernel in enumerate(self.kernels, 2):
                 stacked[place] = kernel(pairs) * pairs["amplitudes"]
-            evidence.append(Evidence(left[rows] - left[rows].mean(), stacked, np.full(len(rows), JITTER)))
+            observations.append(Observations(left[rows] - left[rows].mean(), stacked, np.full(len(rows), JITTER)))
         shares = np.array([NOISE_SHARE, *(kernel.share for kernel in self.kernels)])
         expected = np.array([LEFTOVER_LINEAR_SHARE if self.tiled else 1.0, *(self.additive.noise_ * shares)])
-        learnt = learn_variances(evidence, expected, PRIOR_WEIGHT, self.sizes.variance_rounds)
+        learnt = learn_variances(observations, expected, PRIOR_WEIGHT, self.sizes.variance_rounds)
         self.linear_variance, self.noise, self.variances = learnt[0], learnt[1], learnt[2:].astype(np.float32)
 
     def _covariance(self, ours: Points, theirs: Points) -> np.ndarray:

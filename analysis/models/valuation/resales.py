@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.models.roles import TIME
-from analysis.models.valuation.algebra import huber_weights, robust_spread
+from analysis.models.valuation.algebra import huber_weights, robust_sd
 from analysis.stats.periods import DAYS_PER_YEAR
 
 HALF_LIFE_YEARS = 12  # Owners repair and neglect, so a sale says less as it ages. The figure is a judgement.
@@ -38,7 +38,7 @@ class Resales:
     @classmethod
     def learn(cls, sales: pd.DataFrame) -> "Resales":
         """A robust regression of each resale's premium on that of the sale before, shrunk towards the prior."""
-        resales = cls(robust_spread(sales["premium"].to_numpy()), PRIOR_SHARES)
+        resales = cls(robust_sd(sales["premium"].to_numpy()), PRIOR_SHARES)
         earlier = earlier_sales(sales["home"][sales["market"]], sales[TIME], sales)
         if earlier.empty:
             return resales

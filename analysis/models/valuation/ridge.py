@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.optimize import nnls
 
-from analysis.models.valuation.algebra import MIN_VARIANCE, chunks, huber_weights, inverse_root, robust_spread
+from analysis.models.valuation.algebra import MIN_VARIANCE, chunks, huber_weights, inverse_cholesky, robust_sd
 
 PRIOR_WEIGHT = 1.0  # A block's prior size counts as this many fitted coefficients.
 UPDATES = (5, 3, 2)  # The penalties are updated this often between one reweighting of the outliers and the next.
@@ -16,7 +16,7 @@ SLACK = 1e-8  # Constraints give way very slightly, so two that allow only a fla
 
 
 @dataclass(frozen=True)
-class Sums:
+class CrossProducts:
     """Weighted sums over some rows, of the design X and the target y."""
 
     weight: float
@@ -27,7 +27,7 @@ class Sums:
     yy: float
 
     @classmethod
-    def over(cls, design: np.ndarray, target: np.ndarray, rows: np.ndarray, weights: np.ndarray) -> "Sums":
+    def over(cls, design: np.ndarray, target: np.ndarray, rows: np.ndarray, weights: np.ndarray) -> "CrossProducts":
         width = design.shape[1]
         x, xx, xy = np.zeros(width), np.zeros((width, width)), np.zeros(width)
         for chunk in chunks(len(rows)):
@@ -38,8 +38,10 @@ class Sums:
         weights, target = weights[rows], target[rows]
         return cls(weights.sum(), x, weights @ target, xx, xy, weights @ target**2)
 
-    def __sub__(self, other: "Sums") -> "Sums":
-        return Sums(*(ours - theirs for ours, theirs in zip(vars(self).values(), vars(other).values(), strict=True)))
+    def __sub__(self, other: "CrossProducts") -> "CrossProducts":
+        return CrossProducts(
+            *(ours - theirs for ours, theirs in zip(vars(self).values(), vars(other).values(), strict=True))
+        )
 
     def centred(self) -> tuple[np.ndarray, np.ndarray, float]:
         """XᵀX, Xᵀy and yᵀy about the means, which leaves the intercept unpenalised."""
@@ -51,15 +53,15 @@ class Sums:
 
 
 @dataclass(frozen=True)
-class Ridge:
+class RidgeFit:
     coef: np.ndarray
     covariance: np.ndarray  # This is the coefficients' posterior covariance.
     variances: np.ndarray  # Each coefficient's prior variance is the noise over its penalty.
     noise: float
     weights: np.ndarray  # Each row has Huber's weight.
-    coefficients_used: float  # This is the effective number of coefficients.
+    effective_df: float
 
-    def constrained(self, changes: np.ndarray, floors: np.ndarray) -> "Ridge":
+    def constrained(self, changes: np.ndarray, floors: np.ndarray) -> "RidgeFit":
         """The most probable coefficients for which changes @ coef is at least floors.
 
         This is a least-distance problem, which Lawson and Hanson (1995) solve by non-negative
@@ -79,23 +81,23 @@ class Ridge:
 
 
 def fit_ridge(
-    design: np.ndarray, target: np.ndarray, block_of: np.ndarray, priors: np.ndarray, kinds: np.ndarray
-) -> Ridge:
+    design: np.ndarray, target: np.ndarray, block_of: np.ndarray, priors: np.ndarray, types: np.ndarray
+) -> RidgeFit:
     """The penalties start from `priors`, and MacKay's (1992) updates move them to raise the marginal likelihood."""
     target, expected = target - target.mean(), priors**2
     block_variances, noise = expected, max(UNEXPLAINED_AT_FIRST * target.var(), MIN_VARIANCE)
     weights = np.ones(len(target))
-    unweighted = Sums.over(design, target, np.arange(len(target)), weights)
+    unweighted = CrossProducts.over(design, target, np.arange(len(target)), weights)
     for updates in UPDATES:
         # Few rows are outliers, so taking their share out is faster than summing all the rows again.
-        sums = unweighted - Sums.over(design, target, np.flatnonzero(weights < 1), 1 - weights)
+        sums = unweighted - CrossProducts.over(design, target, np.flatnonzero(weights < 1), 1 - weights)
         gram, moment, total = sums.centred()
         gram[np.diag_indices_from(gram)] += ROUNDING_MARGIN * np.diag(unweighted.xx)
         for _ in range(updates):
             variances = block_variances[block_of]
             precision = gram / noise
             precision[np.diag_indices_from(precision)] += 1 / variances
-            root = inverse_root(precision)
+            root = inverse_cholesky(precision)
             coef = root @ moment @ root / noise
             used = np.bincount(block_of, 1 - np.einsum("ij,ij->j", root, root) / variances)
             block_variances = (np.bincount(block_of, coef**2) + PRIOR_WEIGHT * expected) / (used + PRIOR_WEIGHT)
@@ -103,21 +105,21 @@ def fit_ridge(
             noise = max(unexplained / max(len(target) - 1 - used.sum(), 1), MIN_VARIANCE)
         intercept = (sums.y - sums.x @ coef) / sums.weight
         residuals = target - intercept - design @ coef.astype(design.dtype)
-        weights = robust_weights(kinds, residuals)
-    return Ridge(coef, root.T @ root, variances, noise, weights, float(used.sum()))
+        weights = robust_weights(types, residuals)
+    return RidgeFit(coef, root.T @ root, variances, noise, weights, float(used.sum()))
 
 
-def robust_weights(kinds: np.ndarray, residuals: np.ndarray) -> np.ndarray:
-    """A kind that scatters more counts for less, or the rates would be fitted to the noise of mobile homes."""
-    scatter = scatter_by_kind(kinds, residuals)[kinds]
+def robust_weights(types: np.ndarray, residuals: np.ndarray) -> np.ndarray:
+    """A type that scatters more counts for less, or the rates would be fitted to the noise of mobile homes."""
+    scatter = scatter_by_type(types, residuals)[types]
     return huber_weights(residuals / scatter) / scatter**2
 
 
-def scatter_by_kind(kinds: np.ndarray, residuals: np.ndarray) -> np.ndarray:
-    """By code, how many times more than usual each kind's residuals scatter. The last is for the unknown kind, -1."""
-    counts, usual = np.bincount(kinds[kinds >= 0]), robust_spread(residuals)
+def scatter_by_type(types: np.ndarray, residuals: np.ndarray) -> np.ndarray:
+    """By code, how many times more than usual each type's residuals scatter. The last is for the unknown type, -1."""
+    counts, usual = np.bincount(types[types >= 0]), robust_sd(residuals)
     scatter = np.ones(len(counts) + 1)
-    for kind in np.flatnonzero(counts >= PRIOR_ROWS):
-        trust = counts[kind] / (counts[kind] + PRIOR_ROWS)
-        scatter[kind] = max(robust_spread(residuals[kinds == kind]) / usual, 1) ** trust
+    for code in np.flatnonzero(counts >= PRIOR_ROWS):
+        trust = counts[code] / (counts[code] + PRIOR_ROWS)
+        scatter[code] = max(robust_sd(residuals[types == code]) / usual, 1) ** trust
     return scatter
