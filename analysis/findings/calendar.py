@@ -16,10 +16,10 @@ QUIET_SALES = 5  # Days on which this many sales were due do not pass without on
 TRICKLE = 0.15  # A month with under this share of the usual sales is missing from the records.
 GAP_SALES = 12  # Fewer sales than this could be missing by chance.
 FAR_BELOW = 0.6  # A month with under this share of the expected sales is only partly recorded.
-FAR_BELOW_UNKNOWN_SEASON = 0.5
-SHORTFALL_Z = 2
-MOST_LATE_MONTHS = 4
-SEASON_YEARS = 3
+FAR_BELOW_UNKNOWN_SEASON = 0.5  # This share applies where no earlier year shows the season.
+SHORTFALL_Z = 2  # A shortfall must also be this many standard errors.
+MOST_LATE_MONTHS = 4  # Sales are taken to be registered within this many months.
+SEASON_YEARS = 3  # The season is read from at most this many earlier years.
 MIN_YEARS_FOR_SEASONS = 2
 
 
@@ -118,11 +118,8 @@ def _first_late(counts: np.ndarray, covered: np.ndarray, per_year: int) -> int:
             continue
         late, before = counts[start:end], counts[start - base : start]
         usual = min(before.mean(), np.median(counts[max(start - per_year, 0) : start]))
-        expected, share, relative_variance = (
-            np.full(len(late), usual),
-            FAR_BELOW_UNKNOWN_SEASON,
-            1 / max(before.sum(), 1),
-        )
+        expected, share = np.full(len(late), usual), FAR_BELOW_UNKNOWN_SEASON
+        relative_variance = 1 / max(before.sum(), 1)
         starts = [start - years * per_year for years in range(1, SEASON_YEARS + 1)]
         earlier = [each for each in starts if each >= base and covered[each - base : each + len(late)].all()]
         if before_then := sum(counts[each - base : each].sum() for each in earlier):

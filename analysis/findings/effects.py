@@ -20,8 +20,8 @@ from analysis.sales.table import Sales
 from analysis.settings import Published
 from analysis.stats.correlation import spearman
 
-MIN_OVERLAP_HOMES = 20
-MIN_OVERLAP_SHARE = 0.02
+MIN_OVERLAP_HOMES = 20  # Rates are compared only with this many large homes, and small homes that are as big.
+MIN_OVERLAP_SHARE = 0.02  # The latter must also be this share of the small homes.
 
 
 def find_effects(sales: Sales, fitted: Fitted, published: Published | None) -> Effects:

@@ -34,7 +34,7 @@ from analysis.stats.intervals import Estimate
 from analysis.stats.periods import years
 
 WITH_COMPARABLES = 300  # In a report, at most this many homes have a grid.
-HOMES_A_COUNT = 1000
+HOMES_A_COUNT = 1000  # Progress is reported after every this many homes.
 LEVEL_LEAD = pd.DateOffset(months=6)  # The market's path is shown from this long before the earliest comparable.
 LEVEL_POINTS = 60
 YEAR, QUARTER = pd.DateOffset(years=1), pd.DateOffset(months=3)

@@ -11,7 +11,7 @@ from analysis.stats.ratio import is_extreme, ratio_statistics
 MIN_GROUP_SALES = 30
 RESAMPLES = 500
 BANDS = 10
-CLOSE = 0.1
+CLOSE = 0.1  # A value within this share of the price counts as close.
 Group = tuple[str, pd.Index]  # This is a label, and the sales that it covers.
 
 

@@ -29,7 +29,7 @@ PLACES_TRIED, WEIGHED_SALES = 201, 3000
 MIDDLING_SHARE = 0.1  # This share of the places, nearest the median price, count as middling.
 COORDINATE_PLACES = 3  # This is about 100 m, so that the typical home is no real one.
 NO_RISE = 1e-5  # A rate that its constraint holds at zero is smaller than this.
-Z_90 = 1.645
+Z_90 = 1.645  # This is the normal quantile of a two-sided 90% interval.
 NEWEST = 0.1  # This share of a type's homes count as its newest.
 FIRST_YEAR = 1500  # A larger measure of age is a year.
 

@@ -13,7 +13,7 @@ from analysis.sales.table import BLANK, MIN_LEVEL_SALES, Column, Sales
 from analysis.stats.geometry import centre, project_km
 from analysis.stats.spatial import nearest_others
 
-MIN_FAR_KM = 2.0
+MIN_FAR_KM = 2.0  # A home within this distance of a sale is never called far from the sales.
 SLACK = 0.1  # A home may pass a number's range by this share of it with no note.
 
 

@@ -91,9 +91,8 @@ def refit(sales: Sales, *recipes: Trained[Searched]) -> Coefficients:
     name, chosen = min(zip(RECIPES, recipes, strict=True), key=lambda pair: pair[1].model.cv_rmse)
     rows = sales.learning
     filled = Filler(sales.predictors).fit(rows).transform(rows)
-    hedonic = within_place = fit_without_influential_rows(
-        _with_required_terms(chosen.model.stepwise, filled, sales), rows, filled
-    )
+    terms = _with_required_terms(chosen.model.stepwise, filled, sales)
+    hedonic = within_place = fit_without_influential_rows(terms, rows, filled)
     place = next((column for column in sales.columns("linear") if column.key == "neighborhood"), sales.area_column)
     if place and place.key not in hedonic.places:
         terms = [*hedonic.terms, LevelTerm(place, hedonic.frame)]

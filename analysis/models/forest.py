@@ -20,9 +20,9 @@ from analysis.stats.errors import rmse
 TREES = (100, 500, 1000)
 DEPTHS = (10, 20, None)
 FEATURES = {"sqrt": "sqrt", "log2": "log2", "a third": 1 / 3, "all": 1.0}
-RANKING_TREES = 50
+RANKING_TREES = 50  # Settings and features are ranked by forests of this size.
 FIRST_SETTING = ForestSetting(RANKING_TREES, 20, "a third", "squared_error")
-SEARCH_ROWS = 2500
+SEARCH_ROWS = 2500  # Settings are compared on at most this many rows.
 ROWS_PER_TREE = 30_000
 LARGE_ROWS, LARGE_TREES = 15_000, 100  # In the same time, a large study gains more from rows than from trees.
 CLOSE_ENOUGH = 1.005  # Fewer trees win when their error is within this factor of the best.

@@ -7,7 +7,7 @@ from scipy.linalg import cho_factor, cho_solve
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import ElasticNetCV, enet_path
 
-PUBLISHED_ALPHA = 1000.0
+PUBLISHED_ALPHA = 1000.0  # This is the elastic net's penalty in Simmons's study of the Ames sales.
 L1_RATIO = 0.5
 
 

@@ -5,7 +5,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-EPSILON = 1e-10
+EPSILON = 1e-10  # This is the ε of `eq-normal` in the Methods appendix.
 
 
 class NormalEquation:

@@ -14,8 +14,8 @@ from analysis.sales.table import BLANK, MIN_LEVEL_SALES, Column
 from analysis.stats.periods import years
 
 POOLED = "\0pooled"
-LARGE_PERCENTILE = 0.8
-MIN_SALES_FOR_CUTOFF = 20
+LARGE_PERCENTILE = 0.8  # A home is large above this quantile of its neighbourhood's areas.
+MIN_SALES_FOR_CUTOFF = 20  # A place with fewer sales takes the cutoff of its ZIP code, or else the study's.
 POWER_RANGE = (0.1, 3.0)
 MOST_FOREST_LEVELS = 40  # A category's further levels would slow each split, and seldom be chosen.
 

@@ -9,8 +9,8 @@ from scipy import special, stats
 from analysis.sales.table import FEW_VALUES
 from analysis.stats.regression import line
 
-VARIANCE_RATIO = 1.5
-CENTRAL_SHARE = 0.95
+VARIANCE_RATIO = 1.5  # Residuals are even if the bins' variances are within this factor.
+CENTRAL_SHARE = 0.95  # They are centred if this central share of each bin spans zero.
 
 
 @dataclass(frozen=True)

@@ -97,9 +97,7 @@ class Observations:
     noise: np.ndarray
 
 
-def learn_variances(
-    observations: Sequence[Observations], expected: np.ndarray, weight: float, rounds: int
-) -> np.ndarray:
+def learn_variances(samples: Sequence[Observations], expected: np.ndarray, weight: float, rounds: int) -> np.ndarray:
     """The kernels' weights that maximise the marginal likelihood, by MacKay's updates.
 
     A kernel's new variance is the sum of squares that it explains, over the number of coefficients that it
@@ -108,7 +106,7 @@ def learn_variances(
     variances = expected
     for _ in range(rounds):
         explained, used = np.zeros(len(expected)), np.zeros(len(expected))
-        for each in observations:
+        for each in samples:
             kernels, precision_type = each.kernels, each.kernels.dtype
             covariance = np.tensordot(variances.astype(precision_type), kernels, 1)
             covariance[np.diag_indices_from(covariance)] += each.noise

@@ -28,7 +28,7 @@ MOST_CURVES = 40  # Further numbers get straight lines, since a fit's time grows
 MIN_TYPE_SALES, MIN_SALES_FOR_SIZE = 30, 10
 BY_TYPE = (LOT, YEAR_BUILT, BATHS, BEDS, DUES)  # A condo's second bath or a mobile home's age is not a house's.
 STRAIGHT = (BATHS, BEDS, DUES)
-REGION_KNOTS = 12
+REGION_KNOTS = 12  # The broad surface over place has about this many knots.
 SALES_PER_BEND = 25  # With fewer sales to a bend, the curve of time would follow noise.
 
 

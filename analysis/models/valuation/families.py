@@ -19,7 +19,7 @@ from analysis.sales.table import BLANK, MIN_LEVEL_SALES
 
 AGREEMENT = 0.9  # Records have slips, so two columns need agree on only this share of the rarer kind of home.
 BANDS = 3  # An area or other measure is averaged within this many bands of equal counts.
-SHORTEST_NAME = 4
+SHORTEST_NAME = 4  # A shared prefix needs this many letters to name a family.
 NO_NAMES = {"area", "size", "sq", "ft", "sf", "sqft", "type", "total", "year", "yr", "of", "has", "yn", "number", "n"}
 
 

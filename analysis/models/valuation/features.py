@@ -20,7 +20,7 @@ MANY_VALUES = 12  # A number with more values is a measure, and one with fewer i
 SKEWED = 0.7  # A measure with a longer right tail than this is taken in logs.
 TRIMMED_SHARE = 0.002  # This much of each tail is clipped, so that one typing mistake does not stretch the scale.
 WIDEST_RANGE = 4.0  # A rare feature would otherwise lie very many standard deviations from its mean.
-YEARS = (1700, 2100)
+YEARS = (1700, 2100)  # A number whose values all lie between these is taken for a year.
 UNSEEN = -1  # This is the code of a level that no sale has.
 
 

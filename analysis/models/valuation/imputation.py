@@ -82,7 +82,7 @@ class Imputer:
         return found
 
     def complete(self, homes: Arrays, unknown: np.ndarray) -> Imputations:
-        lacks_any = unknown.any(axis=1)
+        lacks_any = unknown.sum(axis=1) > 0
         if not lacks_any.any():
             return Imputations(homes, np.arange(len(homes)))
         donors = self._donors(homes[lacks_any], unknown[lacks_any])

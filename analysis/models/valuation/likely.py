@@ -80,9 +80,8 @@ class LikelyPrice:
         """The columns of `LIKELY`, for homes with a list price and a `log_estimate`."""
         inputs = self._inputs(homes)
         middle = np.log(homes[LIST_PRICE]) + inputs @ self.coef + self._level(self._dates_of(homes))
-        return bounds(middle, self.difficulty.predict(self._error_covariates(inputs)), self.scores, level).set_axis(
-            LIKELY, axis=1
-        )
+        spread = self.difficulty.predict(self._error_covariates(inputs))
+        return bounds(middle, spread, self.scores, level).set_axis(LIKELY, axis=1)
 
     def _dates_of(self, homes: pd.DataFrame) -> np.ndarray:
         return np.nan_to_num(_times(homes), nan=self.times[-1]) if self.times.any() else np.zeros(len(homes))

@@ -39,9 +39,8 @@ class CrossProducts:
         return cls(weights.sum(), x, weights @ target, xx, xy, weights @ target**2)
 
     def __sub__(self, other: "CrossProducts") -> "CrossProducts":
-        return CrossProducts(
-            *(ours - theirs for ours, theirs in zip(vars(self).values(), vars(other).values(), strict=True))
-        )
+        pairs = zip(vars(self).values(), vars(other).values(), strict=True)
+        return CrossProducts(*(ours - theirs for ours, theirs in pairs))
 
     def centred(self) -> tuple[np.ndarray, np.ndarray, float]:
         """XᵀX, Xᵀy and yᵀy about the means, which leaves the intercept unpenalised."""
