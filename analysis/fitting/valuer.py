@@ -83,6 +83,7 @@ class Valuer(RegressorMixin, BaseEstimator):
             fitted = ValuerJobs(source, sales_from_frame(table, settings)).valuer(runner)
         self.source_, self.sales_, self.model_ = source, fitted.sales_, fitted.model_
         self.calibration_, self.folds_, self.with_remarks_ = fitted.calibration_, fitted.folds_, fitted.with_remarks_
+        self.__dict__.pop("_likely", None)  # An earlier fit may have cached this from other sales.
         return self
 
     @classmethod

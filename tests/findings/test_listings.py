@@ -167,3 +167,11 @@ def test_the_report_and_the_valuation_explain_the_remarks_and_print_none(source)
         assert re.search("Its remarks take off .*needs work", texts[name])
         assert "the likely price starts from the asking price" in texts[name]
     assert not [name for name, text in texts.items() if "cannot see" in text]
+
+
+def test_a_valuer_that_is_fitted_again_forgets_the_list_prices_of_its_first_sales():
+    table = SALES[:100].drop(columns=["remarks", "sale_date"])
+    valuer = Valuer().fit(table)
+    homes = valuer.sales_.frame[:3]
+    assert len(valuer.likely_prices(homes, np.log(homes["price"]))) == 3
+    assert valuer.fit(table.drop(columns="list_price")).likely_prices(homes, np.log(homes["price"])).empty
