@@ -98,7 +98,7 @@ def test_the_interpolation_rises_whatever_the_prices_at_its_knots(seed, asked):
     areas = np.sort([*asked, *knots])
     path = monotone.path_to(areas, np.tile(knots, (len(areas), 1)))
     prices = random.normal(size=5000)[path.astype(int)]
-    assert np.diff(monotone.interpolate(areas, path, prices, (np.log(areas), np.log(path)))).min() >= -1e-12
+    assert np.diff(monotone.interpolate(areas, path, prices, np.log(areas), np.log(path))).min() >= -1e-12
 
 
 def test_each_part_of_the_additive_model_is_its_features_true_effect(sales):
