@@ -85,6 +85,7 @@ def test_commands(tmp_path, monkeypatch, capsys):
         line.split("#")[0].split(">")[0].strip() for block in blocks("sh") for line in block.splitlines()
     )
     commands = [shlex.split(line)[1:] for line in lines if line.startswith("housing-report")]
+    commands = [arguments for arguments in commands if arguments[0] != "streets"]  # It would use the network.
     assert {arguments[0] for arguments in commands} == {
         "render",
         "new",

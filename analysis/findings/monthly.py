@@ -13,7 +13,7 @@ from analysis.results.monthly import Band, Latest, Measure, Month, YearOnYear
 from analysis.results.period import Period
 from analysis.sales.segments import SEGMENT_ROLES, Selection, selected
 from analysis.sales.table import Sales
-from analysis.stats.intervals import holm, median_error
+from analysis.stats.intervals import holm, median_standard_error
 
 THIN_MONTH = 20  # A market with fewer sales in its average month gets the quarter.
 MIN_SALES_TO_COMPARE = 10
@@ -129,7 +129,11 @@ class Selected:
         figures: dict[str, Figure] = {"sales": (count, np.sqrt(count) if self.whole.counts_the_market else np.nan)}
         for key, values in self.values.items():
             known = values[rows & ~np.isnan(values)]
-            error = max(median_error(known), LEAST_ERROR.get(key, 0)) if len(known) >= MIN_SALES_TO_COMPARE else np.nan
+            error = (
+                max(median_standard_error(known), LEAST_ERROR.get(key, 0))
+                if len(known) >= MIN_SALES_TO_COMPARE
+                else np.nan
+            )
             figures[key] = published_median(known), error
         if not np.isnan(new := self.new_listings[last + 1 - length : last + 1].sum()):
             figures["new_listings"] = int(new), np.sqrt(new)

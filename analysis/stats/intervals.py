@@ -68,7 +68,7 @@ def share(hits: ArrayLike) -> Estimate:
     return Estimate(float(observed), float(max(middle - half, 0)), float(min(middle + half, 1)))
 
 
-def median_error(values: np.ndarray) -> float:
+def median_standard_error(values: np.ndarray) -> float:
     """A median's standard error, from the order statistics that bound its 95% interval (McKean and Schrader, 1984)."""
     ordered, count = np.sort(values), len(values)
     outside = max(round((count + 1) / 2 - Z_95 * np.sqrt(count / 4)), 1)

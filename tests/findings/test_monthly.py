@@ -14,7 +14,7 @@ from analysis.results import Results
 from analysis.results.market import Market
 from analysis.sales.table import Units
 from analysis.settings import Settings
-from analysis.stats.intervals import median_error
+from analysis.stats.intervals import median_standard_error
 from tests import made_up
 from tests.changes import MOVING_MARKETS, MovingMarket
 
@@ -123,7 +123,7 @@ def test_a_month_that_is_cut_short_is_incomplete():
 @pytest.mark.parametrize("count", [10, 30, 200])
 def test_chance_is_seldom_called_a_change_in_the_median(count):
     samples = np.random.default_rng(0).lognormal(0, 0.4, (1000, 2, count))
-    scores = [np.subtract(*np.median(pair, axis=1)) / np.hypot(*map(median_error, pair)) for pair in samples]
+    scores = [np.subtract(*np.median(pair, axis=1)) / np.hypot(*map(median_standard_error, pair)) for pair in samples]
     assert np.mean(np.abs(scores) > 1.96) < 0.07
 
 

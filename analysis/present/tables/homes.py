@@ -93,5 +93,5 @@ def facts(results: Results, voice: Voice, home: Home | None = None) -> Table | N
         columns += [Col("Fact", [label for label, _ in half]), Col("The home", [text for _, text in half])]
     note = "A fact that was not given is assumed to be as in the most similar homes." if assumed else ""
     if left_out := len(assumed[MOST_ASSUMED:]):
-        note += f" So are {left_out} more, which estimates.csv names."
+        note += f" So {'is' if left_out == 1 else 'are'} {left_out} more, which estimates.csv names."
     return Table("The facts used", columns, note, sortable=False, downloadable=False)

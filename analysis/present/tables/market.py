@@ -130,7 +130,7 @@ def quarters(results: Results, voice: Voice) -> Table | None:
     if found.previous:
         note += " A change on the quarter includes the season."
     if not all(claims.market.medians_compare(latest, other) for other in others):
-        note = f"Medians of fewer than {claims.market.MIN_SALES_TO_COMPARE} sales are not compared."
+        note += f" Medians of fewer than {claims.market.MIN_SALES_TO_COMPARE} sales are not compared."
     caption = f"{formats.quarter(latest.quarter)}, the latest complete quarter"
     return Table(caption, filled(columns), note, csv_columns=_every_quarter(results, voice))
 
