@@ -11,6 +11,10 @@ from tests.benchmarks.speed import CAP_GIB, COMMAND, cost
 from tests.made_up import log_market, write_study
 
 USUAL = {"rows": 2000, "columns": 30, "levels": 20, "homes": 10}
+VALUER = """import sys, pandas, analysis
+sales, homes = map(pandas.read_csv, sys.argv[1:])
+valuer = analysis.Valuer().fit(sales)
+valuer.predict(homes), valuer.predict_interval(homes), valuer.explain(homes)"""
 
 
 def market(rows, columns, levels):
@@ -47,8 +51,11 @@ def commands(folder, **shape):
         "results": [COMMAND, "results", table],
         "load_study": [sys.executable, "-c", f"import analysis; analysis.load_study({str(table)!r})"],
         "estimate": [COMMAND, "estimate", table, *homes],
+        "roll": [COMMAND, "estimate", table, *homes, "--roll"],
         "value": [COMMAND, "value", table, *homes, "--out", folder / "value"],
         "render": [COMMAND, "render", table, *homes, "--out", folder / "site"],
+        "brief": [COMMAND, "brief", table, "--out", folder / "brief"],
+        "Valuer": [sys.executable, "-c", VALUER, table / "sales.csv", folder / "homes.csv"],
     }
     return {name: cost(*command).seconds for name, command in asked.items()}
 

@@ -13,7 +13,7 @@ from analysis.present.formats import Voice
 from analysis.results import Results
 from analysis.results.homes import Home
 
-MAP_HEIGHT, LINE_HEIGHT = 2.7, 1.45  # At these heights in inches, a valuation fits on two pages.
+MAP_HEIGHT, LINE_HEIGHT = 2.5, 1.45  # At these heights in inches, most valuations fit on two pages.
 LEAST_REACH = 0.15  # A map reaches at least this many miles or km.
 NEAR_SHARE = 0.045  # Marks nearer than this share of a figure's width would hide each other, so they share a label.
 
