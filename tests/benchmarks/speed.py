@@ -9,7 +9,7 @@ import sysconfig
 import time
 from contextlib import suppress
 from functools import partial
-from itertools import product
+from itertools import count, product
 from pathlib import Path
 from typing import NamedTuple
 from urllib.request import urlopen
@@ -39,12 +39,15 @@ def cost(*command, cwd=None):
     process = psutil.Popen(
         list(map(str, command)), cwd=cwd, env=environment, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
     )
+    ticks, family = count(), [process]
     while process.poll() is None:
         with suppress(psutil.Error):
-            peak = max(peak, sum(each.memory_info().rss for each in (process, *process.children(recursive=True))))
+            if not next(ticks) % 10:  # Looking for children at every tick would take time from the command.
+                family = [process, *process.children(recursive=True)]
+            peak = max(peak, sum(each.memory_info().rss for each in family if each.is_running()))
         if peak > CAP_GIB * 2**30:
             process.terminate()
-        time.sleep(0.1)
+        time.sleep(0.05)
     assert process.returncode == 0, command
     found = Cost(time.perf_counter() - start, peak / 2**30)
     print(f"       {found.seconds:6.1f} s {found.gib:5.2f} GiB ", *(Path(part).name for part in command))
