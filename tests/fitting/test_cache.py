@@ -26,13 +26,7 @@ TABLE = made_up.log_market(12).drop(columns=["latitude", "longitude", "lot_size"
 
 NO_WORK = ("opening", "unchanged", "valuing", "choosing comparables")
 READING = {"reading", "finding repeats", "checking the rows", "checking the columns"}
-FINDING = {
-    "comparing the places",
-    "describing the sales",
-    "pricing the features",
-    "reading the market",
-    "scoring the models",
-}
+FINDING = {"comparing the places", "describing the sales", "reading the market", "scoring the models"}
 
 
 @pytest.fixture(autouse=True)
