@@ -32,13 +32,13 @@ class Inflation:
 
     home: float = EXPECTED_HOME_INFLATION  # This and the next multiply a standard deviation.
     market: float = 1.0
-    # A restless market unsettles a townhouse's price about as much as a mobile home's, so this variance is added.
-    # As a factor, it left the first too narrow a range on development quarters, and gave the second too wide a one.
+    # This, times the home's standard deviation, is added to its variance. On development quarters, a plain factor gave
+    # mobile homes too wide a range in a restless market, and one variance for all homes gave most too narrow a one.
     unrest: float = 0.0
 
     def spread(self, estimates: pd.DataFrame) -> pd.Series:
         home, market = self.home * estimates["home_error"], self.market * estimates["market_error"]
-        return np.sqrt(home**2 + market**2 + self.unrest)
+        return np.sqrt(home**2 + market**2 + self.unrest * estimates["home_error"])
 
     @classmethod
     def shown_by(cls, forecasts: Sequence[Forecast]) -> "Inflation":
@@ -62,7 +62,7 @@ class Inflation:
         trust = len(needs) / (len(needs) + PRIOR_SALES)
         market = (np.minimum(squared_misses, WORST_QUARTER).sum() + PRIOR_QUARTERS) / (len(forecasts) + PRIOR_QUARTERS)
         home = EXPECTED_HOME_INFLATION - trust * max(EXPECTED_HOME_INFLATION - np.quantile(needs / given, WIDE), 0)
-        unrest = trust * max(np.quantile(needs**2 - (home * given) ** 2, WIDE), 0)
+        unrest = trust * max(np.quantile((needs**2 - (home * given) ** 2) / given, WIDE), 0)
         return cls(float(home), max(float(market), 1.0) ** 0.5, float(unrest))
 
 

@@ -11,10 +11,10 @@ from tests.benchmarks.speed import CAP_GIB, COMMAND, cost
 from tests.made_up import log_market, write_study
 
 USUAL = {"rows": 2000, "columns": 30, "levels": 20, "homes": 10}
-VALUER = """import sys, pandas, analysis
-sales, homes = map(pandas.read_csv, sys.argv[1:])
-valuer = analysis.Valuer().fit(sales)
-valuer.predict(homes), valuer.predict_interval(homes), valuer.explain(homes)"""
+VALUER = (
+    "import sys, pandas, analysis; sales, homes = map(pandas.read_csv, sys.argv[1:]); "
+    "valuer = analysis.Valuer().fit(sales); valuer.predict_interval(homes), valuer.predict(homes), valuer.explain(homes)"
+)
 
 
 def market(rows, columns, levels):

@@ -54,7 +54,7 @@ def test_the_back_test_sees_no_later_price(sales_of):
     assert before["sale_date"].between(quarter.left, quarter.left + pd.Timedelta(days=93), "right").all()
 
 
-def test_a_restless_market_leaves_easy_and_hard_homes_the_same_coverage():
+def test_a_restless_market_widens_an_easy_homes_range_by_a_larger_share():
     """Forecasts miss by 8% more than was foreseen, whether a home's own error is 5% or 30%."""
     random, own = np.random.default_rng(0), np.repeat([0.05, 0.3], 4000)
     errors = random.normal(0, np.hypot(own, 0.08))
@@ -64,7 +64,8 @@ def test_a_restless_market_leaves_easy_and_hard_homes_the_same_coverage():
         [backtest.Forecast(today, 1, coming.assign(sale_date=today), random.normal(size=9999))]
     )
     held = np.abs(errors) < 1.645 * inflation.spread(coming)
-    assert held.groupby(own).mean().tolist() == pytest.approx([0.9, 0.9], abs=0.02)
+    assert held.mean() == pytest.approx(0.9, abs=0.01)
+    assert held.groupby(own).mean().between(0.83, 0.96).all()  # A plain factor would give about 80% and 99%.
 
 
 def test_the_stepwise_error_is_not_flattered_by_its_own_search(sales_of):
