@@ -34,7 +34,8 @@ TIME_SLACK, ERROR_SLACK, SHARE_SLACK = 0.25, 0.01, 0.08
 def recorded_figures():
     """From the manual's tables: a row's first cell names a measure, and the second starts with its figure."""
     manual = (ROOT / "docs/benchmarks.md").read_text(encoding="utf-8")
-    rows = re.findall(r"^\| ([^|]+) \| (\d+\.?\d*)(%?)", manual, re.MULTILINE)
+    tables = "".join(re.findall(r"^\| Measure \|.*\n(?:\|.*\n)+", manual, re.MULTILINE))
+    rows = re.findall(r"^\| ([^|]+) \| (\d+\.?\d*)(%?)", tables, re.MULTILINE)
     return {what: float(figure) / (100 if percent else 1) for what, figure, percent in rows}
 
 

@@ -13,7 +13,8 @@ from tests.made_up import log_market, write_study
 USUAL = {"rows": 2000, "columns": 30, "levels": 20, "homes": 10}
 VALUER = (
     "import sys, pandas, analysis; sales, homes = map(pandas.read_csv, sys.argv[1:]); "
-    "valuer = analysis.Valuer().fit(sales); valuer.predict_interval(homes), valuer.predict(homes), valuer.explain(homes)"
+    "valuer = analysis.Valuer().fit(sales); "
+    "valuer.predict(homes), valuer.predict_interval(homes), valuer.explain(homes)"
 )
 
 
