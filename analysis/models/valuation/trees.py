@@ -82,10 +82,10 @@ class Trees:
         for_forest, for_boosting = self._tables(sales, by_process, homes)
         self.forest = _forest(len(data), sizes.forest_trees, seed).fit(for_forest, target - by_process)
         # Boosting may only rise with the two sums that `_facts` starts with, and with the lot.
-        numbers = np.array(features.numbers_)[self.seen_numbers]
-        rising = np.pad([True, True, *(numbers == LOT)], (0, len(self.usable)))[np.flatnonzero(self.usable)]
+        first = [True, True, *(key == LOT for key in features.numbers_ if key != DUES)]
+        rising = np.array(first, int)[self.usable[: len(first)]]
         self.boosting = _boosting(len(data), sizes.boosting_rounds, sizes.learning_rate, seed)
-        self.boosting.set_params(monotonic_cst=np.pad(rising, (0, for_boosting.shape[1] - len(rising))).astype(int))
+        self.boosting.set_params(monotonic_cst=np.pad(rising, (0, for_boosting.shape[1] - len(rising))))
         self.boosting.fit(for_boosting, target - base)
 
     def predict(self, homes: Inputs, by_process: np.ndarray) -> np.ndarray:
