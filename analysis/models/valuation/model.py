@@ -66,7 +66,7 @@ class ValuationModel:
         sales, homes = additive.inputs(data), X["home"].factorize()[0][learning]
         self.process_ = process = SalesProcess(additive, sales, target, self.hyperparameters)
         self.left_out_residuals_ = pd.Series(misses := process.left_out_residuals, X.index[learning])
-        by_process, scatter = target - misses, process.scatter(sales)
+        by_process, scatter = target - misses, process.sales_scatter
         farthest = FARTHEST_MISS * scatter * robust_sd(misses / scatter)
         winsorised = by_process + np.clip(misses, -farthest, farthest)
         self.trees_ = Trees(additive, sales, by_process, winsorised, homes, self.seed, self.hyperparameters)

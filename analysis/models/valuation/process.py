@@ -37,7 +37,7 @@ LEVEL_SCALE = 1.5  # This puts two levels about as far apart as two draws of a n
 SUM_SCALE, LEAST_SUM = 0.5, 0.02  # On development splits, scales of 0.5 and 0.7 did equally well.
 LEAST_SCALE = 0.01  # A category that matters less would only add columns.
 # A home's kernels grow with this power of its scatter, and its noise with twice the power. At 1, a pattern would be
-# as much larger as the scatter is. On development splits, 0.75 did better than 0.5 or 1.
+# as much larger as the scatter is. On development splits, 0.75 and 1 did equally well, and 0.5 worse.
 SCATTER_POWER = 0.75
 SCATTER_NUMBERS, SCATTER_PRIOR_SALES = 6, 30  # These are round figures, which were not tuned.
 GRID = 2**-8  # On this grid, single-precision sums of products are exact, so no result depends on its batch.
@@ -116,12 +116,13 @@ class SalesProcess:
         self.additive, self.sizes, self.tiled = additive, sizes, len(data) > sizes.exact_rows
         self.embed, self.scatter = Embedding(additive, data), Scatter(additive, sales, residuals)
         self.linear_parts = [part for part in additive.parts_ if part != PLACE]  # Place has kernels of its own.
-        self.points = self._points(sales)
+        self.sales_scatter = scatter = self.scatter(sales)
+        self.points = self._points(data, scatter)
         self.kernels = kernels_for(self.points)
         located = data.place[data.located]
         self.region_km = max(float(np.median(np.hypot(*located.T))), MIN_REGION_KM) if len(located) else 1.0
         self.level = float(np.mean(target - sales.market))
-        left, scatter = residuals if self.tiled else target - sales.market - self.level, self.scatter(sales)
+        left = residuals if self.tiled else target - sales.market - self.level
         # What the additive model took for an outlier may be a pattern here, so it is discounted less.
         relative_noise = scatter ** (2 * SCATTER_POWER) / np.sqrt(huber_weights(residuals / scatter))
 
@@ -142,7 +143,7 @@ class SalesProcess:
 
     def predict(self, homes: Inputs) -> np.ndarray:
         data, estimate = homes.data, homes.additive.copy() if self.tiled else self.level + homes.market
-        points, linear = self._points(homes), self._linear(data)
+        points, linear = self._points(data, self.scatter(homes)), self._linear(data)
         tile_of = self.tiles_for(data)
         for number in np.unique(tile_of):
             tile, rows = self.tiles[number], np.flatnonzero(tile_of == number)
@@ -161,11 +162,11 @@ class SalesProcess:
         sizes = np.sqrt(self.additive.variances_[self.additive.columns_of(self.linear_parts)])
         return self.additive.design(data, self.linear_parts) * sizes.astype(np.float32)
 
-    def _points(self, homes: Inputs) -> Points:
-        features, data = self.additive.features_, homes.data
+    def _points(self, data: Arrays, scatter: np.ndarray) -> Points:
+        features = self.additive.features_
         return Points(
             features=self.embed(data),
-            amplitude=(self.scatter(homes) ** SCATTER_POWER).astype(np.float32),
+            amplitude=(scatter**SCATTER_POWER).astype(np.float32),
             place=data.place.astype(np.float32),
             time=(data.time - 2000).astype(np.float32),
             kind=features.codes_of(data, TYPE),

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Callable
-from contextlib import nullcontext
 from functools import partial
 
 from analysis.present.brand import PLAIN, Look
@@ -72,9 +71,10 @@ def _files(name: str, figure: Callable[[], Drawing | None], with_narrow: bool, l
             return {}
         files = {f"{name}.svg": to_svg(wide.figure)}
     readings = [{"text": each.text, "wide": place} for each, place in zip(wide.readings, wide.places(), strict=True)]
-    with styled(narrow=True, look=look) if with_narrow else nullcontext():
-        if with_narrow and (narrow := figure()):
-            files[f"{name}-narrow.svg"] = to_svg(narrow.figure)
-            readings = [each | {"narrow": place} for each, place in zip(readings, narrow.places(), strict=True)]
+    if with_narrow:
+        with styled(narrow=True, look=look):
+            if narrow := figure():
+                files[f"{name}-narrow.svg"] = to_svg(narrow.figure)
+                readings = [each | {"narrow": place} for each, place in zip(readings, narrow.places(), strict=True)]
     about = {"caption": wide.caption, "alt": wide.alt, "readings": readings}
     return files | {f"{name}.json": json.dumps(about).encode()}

@@ -105,7 +105,7 @@ def lay_out(figure: Figure) -> None:
 
 
 def fix_margins(figure: Figure, left: float, below: float, right: float = EDGE) -> None:
-    """In inches, for one panel whose labels are known. It halves the time of a figure that is drawn for every home."""
+    """In inches, for one panel whose labels are known. That spares the layout of a figure drawn for every home."""
     width, height = figure.get_size_inches()
     figure.set_layout_engine(None)
     figure.subplots_adjust(left / width, below / height, 1 - right / width, 1 - EDGE / height)
