@@ -6,17 +6,19 @@ from datetime import date
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, get_args
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from analysis.errors import InputError, suggestion
+from analysis.roles import ROLES, VALUE_PART
 
-Role = Literal[
-    "price", "living_area", "beds", "baths", "lot_area", "year_built", "sale_date", "zip", "neighborhood",
-    "property_type", "latitude", "longitude", "address", "id", "hoa", "assessed_value", "days_on_market",
-    "half_baths", "sale_year", "sale_month", "city", "status", "url", "deed", "remarks", "list_price",
-    "original_list_price", "list_date", "off_market_date", "concessions",
-]  # fmt: skip
-ROLES: tuple[str, ...] = get_args(Role)
+
+def _known_role(name: str) -> str:
+    if name not in ROLES:
+        raise ValueError("no such role")
+    return name
+
+
+Role = Annotated[str, AfterValidator(_known_role)]
 FillRule = Literal["median", "mean", "mode", "zero"]
 Criterion = Literal["squared_error", "absolute_error", "poisson"]
 ModelName = Literal[
@@ -26,6 +28,7 @@ RowRule = Literal[
     "repeats", "plans", "rentals", "ended", "not_homes", "several_homes", "lots", "resold", "contradicted", "errors"
 ]
 Cell = str | int | float | date
+SUMMED = "assessed_value"
 
 
 class Section(BaseModel):
@@ -141,7 +144,7 @@ class Settings(Section):
     map_layers: list[str] = []
     homes_file: str | None = None
     homes: list[dict[str, Cell]] = []
-    columns: dict[Role, str] = {}
+    columns: dict[Role, str | list[str]] = {}
     labels: dict[str, str] = {}
     units: dict[str, str] = {}
     levels: dict[str, dict[str, str]] = {}
@@ -154,6 +157,20 @@ class Settings(Section):
     forest: Forest = Field(default_factory=Forest)
     geocoder: Geocoder = Field(default_factory=Geocoder)
     published: Published | None = None
+
+    @model_validator(mode="after")
+    def only_a_value_is_summed(self) -> Self:
+        if lists := [role for role, named in self.columns.items() if role != SUMMED and isinstance(named, list)]:
+            raise ValueError(f"only {SUMMED} may be a list of columns, and {lists[0]} is one")
+        return self
+
+    @property
+    def named_columns(self) -> dict[str, str]:
+        """`[columns]` with one header for each role. The columns of a sum each get a role of their own."""
+        named = {role: header for role, header in self.columns.items() if isinstance(header, str)}
+        if isinstance(parts := self.columns.get(SUMMED), list):
+            named |= {SUMMED: ""} | {f"{VALUE_PART}{number}": header for number, header in enumerate(parts)}
+        return named
 
 
 def read_settings(path: Path | None) -> Settings:
@@ -186,7 +203,7 @@ def _validated(values: dict[str, Any], where: Path | str) -> Settings:
 
 def _explain(problem: dict[str, Any]) -> tuple[str, str]:
     place = [part for part in problem["loc"] if isinstance(part, str) and part != "[key]"]
-    name = ".".join(place)
+    name = ".".join(place) or "columns"
     if problem["type"] == "extra_forbidden" or "[key]" in problem["loc"]:
         known = ROLES if place[0] == "columns" else _keys_at(place[:-1])
         if place[:-1] and place[-1] in Settings.model_fields:

@@ -24,15 +24,22 @@
 
   // Each line is a change in log price from the typical home. A value of null was left blank.
   function valuation(type, place, values) {
-    const lines = [{ name: data.place, blank: place === null, change: type.level + (type.places.values[place] ?? 0) - Math.log(type.typicalPrice) }];
+    const lines = [{ name: data.place, blank: place === null, change: type.placeLines.at(place ?? -1) }];
+    let [parts, spread] = [type.places.values[place] ?? 0, type.placeSpreads[place] ?? 0];
     type.facts.forEach((fact, index) => {
-      const blank = values[index] === null;
-      lines.push({ name: fact.label, blank, change: blank ? lookUp(fact.ifBlank, values[0]) : lookUp(fact.worth, values[index]) });
+      const [value, blank] = [values[index], values[index] === null];
+      const inAll = blank ? lookUp(fact.ifBlank, values[0]) : lookUp(fact.inAll, value);
+      lines.push({ name: fact.label, blank, change: blank ? inAll : lookUp(fact.worth, value) });
+      parts += inAll;
+      spread += blank ? 0 : lookUp(fact.spread, value);
     });
-    const total = lines.reduce((sum, line) => sum + line.change, 0);
+    if (type.places.points.length < 2) lines.shift();
+    const total = type.level + parts - Math.log(type.typicalPrice);
+    lines.push({ name: data.comesWith, change: lines.reduce((left, line) => left - line.change, total) });
     const blanks = [place, ...values.slice(1)].reduce((sum, value, bit) => sum + (value === null ? 2 ** bit : 0), 0);
     const estimate = type.typicalPrice * Math.exp(total);
-    const [below, above] = type.margins[blanks];
+    const widening = Math.exp(spread + lookUp(type.levelSpread, parts));
+    const [below, above] = type.scatter.map((reach, side) => Math.hypot(reach * widening, type.margins[blanks][side]));
     const perChange = type.typicalPrice * (Math.abs(total) > 1e-12 ? Math.expm1(total) / total : 1);
     for (const line of lines) line.amount = Math.round((line.change * perChange) / 100) * 100;
     return { estimate, low: estimate * Math.exp(-below), high: estimate * Math.exp(above), lines };
@@ -125,8 +132,7 @@
       headline.replaceChildren(problems.filter(Boolean).join(" "));
       return answer.replaceChildren();
     }
-    // With no places to choose from, the home is where the typical one is.
-    const { estimate, low, high, lines } = valuation(type, placeChoice ? read(placeChoice) : 0, values);
+    const { estimate, low, high, lines } = valuation(type, placeChoice ? read(placeChoice) : null, values);
     const cautions = type.facts.map((fact, index) => cautionAbout(fact, values[index], values[0])).filter(Boolean);
     headline.replaceChildren(
       `${data.estimate}${data.date}: `,
@@ -134,7 +140,7 @@
       ` Nine times in ten, between ${money(low)} and ${money(high)}.`,
       ...cautions.map((text) => make("span", { className: "caution", textContent: ` ${text}` })),
     );
-    answer.replaceChildren(breakdown(placeChoice ? lines : lines.slice(1), estimate));
+    answer.replaceChildren(breakdown(lines, estimate));
   }
 
   if (data.types.length > 1) fields.append(typeField);

@@ -15,7 +15,8 @@ from analysis.outputs.export import study_data
 from analysis.outputs.notes import notes_chapter
 from analysis.present import chapters
 from analysis.project import brief, build, quarto, renderer, value
-from analysis.settings import ROLES, Settings
+from analysis.roles import ROLES
+from analysis.settings import Settings
 from tests import made_up
 
 PAGES = [made_up.ROOT / "README.md", *sorted((made_up.ROOT / "docs").glob("*.md"))]

@@ -2,6 +2,7 @@
 
 import io
 import pickle
+import re
 
 import numpy as np
 import pandas as pd
@@ -9,6 +10,8 @@ import pytest
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import cross_val_score
+from sklearn.utils import get_tags
+from sklearn.utils.estimator_checks import check_estimator
 
 from analysis import Valuer, load_study
 from analysis.errors import InputError
@@ -104,3 +107,61 @@ def test_the_prices_given_apart_are_the_ones_learnt():
 def test_a_mistake_is_named(mistake, error, words):
     with pytest.raises(error, match=words):
         mistake()
+
+
+def test_every_row_gets_an_answer_in_its_own_place(valuer):
+    odd = pd.DataFrame([{}, {"address": "Total"}, dict(zip(HOMES, HOMES, strict=True))], columns=HOMES.columns)
+    homes = pd.concat([odd[:1], HOMES[:1], odd[1:], HOMES[1:2]]).set_axis([7] * 5)
+    with pytest.warns(UserWarning, match="hold text"):
+        found, intervals, amounts = valuer.predict(homes), valuer.predict_interval(homes), valuer.explain(homes)
+    assert np.isnan(found).tolist() == [True, False, True, True, False]
+    assert found[[1, 4]] == pytest.approx(valuer.predict(HOMES[:2]))
+    assert (intervals.shape, amounts.index.tolist()) == ((5, 2), [7] * 5)
+    assert np.isnan(valuer.predict(odd[:1])).tolist() == [True]
+    assert valuer.predict_interval(HOMES[:0]).shape == (0, 2)
+
+
+def test_a_column_named_y_survives_and_predictions_are_in_the_units_of_the_prices_given():
+    table = TABLE[:120].drop(columns="sale_date").rename(columns={"latitude": "y", "longitude": "x"})
+    homes = table[:3].drop(columns=["price", "parcel", "address"]).assign(**{"SQUARE FEET": 1700})
+    whole = Valuer().fit(table)
+    apart = Valuer({"price_scale": 1000}).fit(table.drop(columns="price"), table["price"] / 1000)
+    assert apart.sales_.frame["latitude"].equals(whole.sales_.frame["latitude"])
+    assert 1000 * apart.predict(homes) == pytest.approx(whole.predict(homes))
+    assert 1000 * apart.predict_interval(homes) == pytest.approx(whole.predict_interval(homes))
+    assert apart.explain(homes).sum(axis=1).to_numpy() == pytest.approx(apart.predict(homes))
+
+
+def test_columns_that_differ_from_those_fitted_get_a_warning(valuer, recwarn):
+    assert list(valuer.feature_names_in_) == list(X)
+    valuer.predict(HOMES.rename(columns={"SQUARE FEET": "living_area"}))
+    assert not recwarn
+    valuer.predict(HOMES.rename(columns={"garage": "garadge"}))
+    unknown, missing = (str(each.message) for each in recwarn)
+    assert (unknown.endswith("not used: garadge."), missing.endswith("similar sales: garage.")) == (True, True)
+
+
+def test_a_level_that_the_sales_cannot_calibrate_is_refused(valuer):
+    assert np.isfinite(valuer.predict_interval(HOMES, level=0.9958)).all()
+    with pytest.raises(ValueError, match=r"240 held-out sales .* The highest is 0\.9958"):
+        valuer.predict_interval(HOMES, level=0.999)
+
+
+class OfferedArrays(Valuer):
+    """scikit-learn runs no checks on an estimator that takes no arrays, so this one claims to."""
+
+    def __sklearn_tags__(self):
+        tags = super().__sklearn_tags__()
+        tags.input_tags.two_d_array = True
+        return tags
+
+
+def test_scikit_learns_checks_pass_but_for_those_that_fit_no_table_of_sales():
+    assert not get_tags(Valuer()).input_tags.two_d_array
+    outcomes = check_estimator(OfferedArrays(), on_fail=None, on_skip=None)
+    manual = (made_up.ROOT / "docs/python.md").read_text(encoding="utf-8")
+    failed = {each["check_name"]: each["exception"] for each in outcomes if each["status"] == "failed"}
+    for name, error in failed.items():
+        causes = f"{error} {error.__cause__} {error.__context__}"
+        assert "must be a pandas DataFrame" in causes or "no living area column" in causes, name
+    assert set(re.findall(r"`(check_\w+)`", manual)) - {"check_estimator"} == set(failed)

@@ -161,12 +161,14 @@ def estimate(
     with working_on(source, no_cache) as progress:
         from analysis.outputs.estimates import comparables_csv, estimates_csv
         from analysis.pipeline import run
+        from analysis.project.ignoring import warn_if_not_ignored
 
         valued = run.estimate(
             source, homes, at_own_sale, progress, with_comparables=bool(comparables), use_cache=not no_cache
         )
     if comparables:
         comparables.write_text(comparables_csv(valued), encoding="utf-8-sig", newline="\n")
+        warn_if_not_ignored([comparables])
     sys.stdout.write(estimates_csv(valued))
 
 

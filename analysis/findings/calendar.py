@@ -101,6 +101,13 @@ def _in_a_gap(counts: np.ndarray) -> np.ndarray:
     """Runs of months with next to no sales where many were due, and the partly recorded months at their ends."""
     busy = pd.Series(counts).where(counts > 0)
     usual = busy.rolling(2 * YEAR + 1, center=True, min_periods=1).median().ffill().to_numpy()
+    # Deeds that were recorded late may trail back for years, so that a trickle is all that lies around them.
+    flow = np.median(np.repeat(counts, counts))
+    usual = np.where(
+        np.arange(len(counts)) < np.flatnonzero(counts >= flow)[0],
+        np.where(usual < FAR_BELOW * flow, flow, usual),
+        usual,
+    )
     sparse = counts < TRICKLE * usual
     run = np.cumsum(~sparse)
     gap = sparse & (np.bincount(run, sparse * usual)[run] >= GAP_SALES)

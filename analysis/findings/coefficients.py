@@ -11,7 +11,7 @@ from analysis.models.linear.hedonic import HedonicModel, Level
 from analysis.models.linear.terms import FreeAreaTerm, LevelTerm, NumberTerm, SteppedTerm, Term
 from analysis.models.roles import COORDINATES, is_location
 from analysis.results.effects import Feature, LevelEffect, NumberEffect
-from analysis.sales.columns.predictors import PLACE_ROLES
+from analysis.roles import is_place
 from analysis.sales.table import BLANK, FEW_VALUES, Units
 from analysis.stats.geometry import KM_PER_DEGREE
 
@@ -118,7 +118,7 @@ class Reading:
         if not (term.can_quote(first.name) and term.can_quote(term.reference) and rows.any() and reference.any()):
             return None
         weights, lacks = np.eye(1, model.design.shape[1], first.place)[0], []
-        if term.column.key in PLACE_ROLES:
+        if is_place(term.column.key):
             # A home cannot move to another city and keep its ZIP and its latitude.
             places = [place for key in model.places if is_location(key) for place in model.places[key]]
             weights[places] = (rows / rows.sum() - reference / reference.sum()) @ model.design[:, places]

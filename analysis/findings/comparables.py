@@ -11,7 +11,7 @@ from analysis.models.roles import AREA, COORDINATES, PLACE, TIME, TYPE, level_ke
 from analysis.models.valuation.features import Arrays
 from analysis.models.valuation.imputation import likeness_space
 from analysis.models.valuation.model import ValuationModel
-from analysis.sales.columns.predictors import PLACE_ROLES
+from analysis.roles import places_among
 from analysis.sales.table import Sales
 
 COUNT = 5
@@ -89,7 +89,7 @@ class Comparer:
         self, point: dict[str, np.ndarray], home: Arrays, lacking: Collection[str], pool: np.ndarray
     ) -> np.ndarray:
         located, total = bool(home.located[0]), np.zeros(len(pool))
-        for key in sorted(point.keys() - {PLACE, TIME, *lacking, *(PLACE_ROLES if located else ())}):
+        for key in sorted(point.keys() - {PLACE, TIME, *lacking, *(places_among(point) if located else ())}):
             total += cdist(point[key], self.space[key][pool], "cityblock")[0].round(9)
         total += total**2  # Otherwise, where sales are far apart, a neighbour would win however unlike it was.
         if located:

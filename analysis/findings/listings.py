@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 
 from analysis.findings.calendar import Calendar
-from analysis.models.valuation.likely import COPIED_SHARE
 from analysis.results.description import SaleToList, TimeOnMarket
 from analysis.results.monthly import Supply
 from analysis.sales.table import Sales
@@ -97,6 +96,6 @@ def sale_to_list(rows: pd.DataFrame) -> SaleToList | None:
     if "list_price" not in rows:
         return None
     ratios = list_ratios(rows).dropna()
-    if len(ratios) < MIN_HOMES or (ratios == 1).mean() >= COPIED_SHARE:
+    if len(ratios) < MIN_HOMES:
         return None
     return SaleToList(len(ratios), float(ratios.median()), float((ratios > 1).mean()))

@@ -11,7 +11,8 @@ from analysis.findings.calendar import QUARTER, YEAR, Calendar, per_area, publis
 from analysis.findings.listings import Listings, list_ratios, sale_to_list, time_on_market
 from analysis.results.monthly import Band, Latest, Measure, Month, YearOnYear
 from analysis.results.period import Period
-from analysis.sales.segments import SEGMENT_ROLES, Selection, selected
+from analysis.roles import segments_among
+from analysis.sales.segments import Selection, selected
 from analysis.sales.table import Sales
 from analysis.stats.intervals import holm, median_standard_error
 
@@ -42,7 +43,7 @@ class Activity:
         self.values = {key: column.to_numpy(float) for key, column in columns.items()}
         # A large study has hundreds of selections, and codes are compared much faster than text.
         categories = [column.key for column in sales.predictors if column.kind == "category"]
-        keys = list(dict.fromkeys([*SEGMENT_ROLES, *categories]))
+        keys = list(dict.fromkeys([*segments_among(frame), *categories]))
         self.sold, self.offered = (rows.filter(keys).astype("category") for rows in (frame, self.listings.offers))
 
     def of(self, selection: Selection) -> "Selected":

@@ -6,7 +6,7 @@ import pandas as pd
 from analysis.results.valuation import RatioStudy
 from analysis.sales.table import Column, Sales
 from analysis.stats.intervals import Estimate, resample, share
-from analysis.stats.ratio import is_extreme, ratio_statistics
+from analysis.stats.ratio import at_most_a_tenth, is_extreme, lies_far_out, ratio_statistics
 
 MIN_GROUP_SALES = 30
 RESAMPLES = 500
@@ -39,12 +39,13 @@ def ratios_by_price(value: pd.Series, price: pd.Series, seed: int) -> tuple[Rati
 
 
 def ratio_studies_of(groups: list[Group], value: pd.Series, price: pd.Series, seed: int) -> tuple[RatioStudy, ...]:
-    extreme = pd.Series(is_extreme((value / price).to_numpy()), value.index)
+    ratios = value / price
+    extreme = pd.Series(lies_far_out(ratios.to_numpy()), value.index)
 
     def study(label: str, rows: pd.Index) -> RatioStudy:
         # A group that is mostly extreme is at a level of its own, as a class with another legal fraction is.
-        is_apart = extreme[rows].mean() > 0.5
-        kept = rows[~(is_extreme((value[rows] / price[rows]).to_numpy()) if is_apart else extreme[rows])]
+        own, is_apart = ratios[rows].to_numpy(), extreme[rows].mean() > 0.5
+        kept = rows[~(is_extreme(own) if is_apart else at_most_a_tenth(extreme[rows].to_numpy(), own))]
         values, prices = value[kept].to_numpy(), price[kept].to_numpy()
         draws = resample(ratio_statistics, values, prices, seed=seed, most=RESAMPLES)
         median, cod, prd, prb = map(Estimate.from_draws, ratio_statistics(values, prices), draws)

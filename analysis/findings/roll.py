@@ -11,7 +11,7 @@ from analysis.fitting.valuer import Valuer
 from analysis.fitting.workers import on_one_thread
 from analysis.models.roles import COORDINATES, TIME, TYPE
 from analysis.results.roll import Roll
-from analysis.sales.columns.predictors import PLACE_ROLES
+from analysis.roles import PLACE_ROLES
 
 BATCH = 20_000  # Each batch carries the model to a worker, so it must be long enough to repay that.
 KEPT = ["row", "id", "address", "assessed_value"]

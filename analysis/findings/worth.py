@@ -12,14 +12,16 @@ from analysis.fitting.themes import ThemeEffect
 from analysis.models.folds import seeded_sample
 from analysis.models.roles import COORDINATES, LOT, TIME, TYPE, is_location
 from analysis.models.valuation.features import Arrays
-from analysis.models.valuation.meanings import is_age, known_direction
+from analysis.models.valuation.meanings import expected_sign, grade_ranks, is_age, is_amenity, may_turn, means_none
 from analysis.models.valuation.model import ValuationModel
 from analysis.models.valuation.typical import Profile, Step, Value, latest_of, profiles
 from analysis.results.calculator import TYPICAL_PLACE, Calculator, Lookup, TypeTables
 from analysis.results.evidence import Theme
 from analysis.results.market import ALL_TYPES, MIN_SALES_TO_QUOTE, Curve, Location, TypicalHome, Worth
-from analysis.sales.columns.predictors import LANDMARK, PLACE_ROLES
+from analysis.roles import is_place, places_among
+from analysis.sales.columns.predictors import LANDMARK
 from analysis.sales.columns.remarks import with_texts
+from analysis.sales.reading.text import level_key
 from analysis.sales.table import BLANK, Column, Sales
 from analysis.stats.geometry import distance_km
 from analysis.stats.intervals import Z_95, Estimate, holm
@@ -71,12 +73,12 @@ class TypicalPricer:
         The median coordinates will not do: they are the city's centre, or a lake. Among the middling places it is
         the most central, since the rates are averages over the whole market and hold least at its edges.
         """
-        frame, keys = self.sales.frame, [key for key in (*PLACE_ROLES, *COORDINATES) if key in self.columns]
+        frame, keys = self.sales.frame, [key for key in self.columns if is_place(key) or key in COORDINATES]
         if not keys:
             return {}
         rows = seeded_sample(latest_of(self._own_sales, frame), PLACES_TRIED)[keys]
         rows = rows[rows.count(axis=1) == rows.count(axis=1).max()]
-        rows = rows.round(COORDINATE_PLACES).fillna({key: BLANK for key in PLACE_ROLES if key in keys})
+        rows = rows.round(COORDINATE_PLACES).fillna(dict.fromkeys(places_among(keys), BLANK))
         places = rows.to_dict("records")
         prices = self.model.estimate_quickly(self.homes(places))["log_estimate"].to_numpy()
         middle, around = len(places) // 2, int(MIDDLING_SHARE * len(places) / 2)
@@ -126,6 +128,7 @@ class TypicalPricer:
         to_start = (at_start - at_typical) @ self.rates.coef_
         rises, errors = self.rates.contrast(at_end - at_start)
         rises[np.abs(rises) < NO_RISE] = 0
+        free_rises = (at_end - at_start) @ self.rates.free_coef_
         errors = np.hypot(errors, rises * self.market_error)  # The home's own price is not known exactly either.
         clear = holm(rises, errors) & np.array([step.sales >= MIN_SALES_TO_QUOTE for step in steps])
         return [
@@ -136,21 +139,32 @@ class TypicalPricer:
                 property_type=self.profile.property_type,
                 start=step.start,
                 end=step.end,
-                dollars=self._in_money(step, to_start[place], rises[place], errors[place]),
+                dollars=self._in_money(to_start[place], rises[place], errors[place], free_rises[place]),
                 count=step.sales,
                 clear=bool(clear[place]),
                 weight=float(self.importance.get(step.key, 0)),
                 family=step.family is not None,
+                is_unexpected=bool(rises[place] * self._expected_sign(step) < 0),
             )
             for place, step in enumerate(steps)
         ]
 
-    def _in_money(self, step: Step, to_start: float, rise: float, error: float) -> Estimate:
-        """An interval stops at zero where the rate may not cross it."""
-        found = Estimate.normal(rise, error).map(lambda change: self.price * np.exp(to_start) * np.expm1(change))
+    def _in_money(self, to_start: float, rise: float, error: float, free_rise: float) -> Estimate:
+        """Where a rate is held at zero, its interval also covers what the sales show with no such rule."""
+        found = Estimate.normal(rise, error)
+        if not rise:
+            found = Estimate(0.0, found.low + min(free_rise, 0), found.high + max(free_rise, 0))
+        return found.map(lambda change: self.price * np.exp(to_start) * np.expm1(change))
+
+    def _expected_sign(self, step: Step) -> int:
+        """What the column's name led us to expect of a step. Old homes can be dear, so age leads to nothing."""
         column = self.columns[step.key]
-        sign = known_direction(column) if column.kind == "number" and not is_age(column) else 0
-        return found.map(lambda amount: amount if amount * sign >= 0 else 0.0) if rise * sign >= 0 else found
+        if column.kind == "number":
+            return 0 if may_turn(column) else expected_sign(column)
+        start, end = level_key(step.start), level_key(step.end)
+        if {start, end} <= (ranks := grade_ranks(self.rates.features_.codes_[step.key], column)).keys():
+            return int(np.sign(ranks[end] - ranks[start]))
+        return is_amenity(column) * (means_none(step.start, column) - means_none(step.end, column))
 
     def curves(self) -> list[Curve]:
         importance = self.importance
@@ -182,25 +196,27 @@ class TypicalPricer:
 
     def priced_today(self, tables: TypeTables, place_key: str | None) -> TypeTables:
         """The calculator's tables with the market's level added. Each place also gets its own drift from that."""
-        own = self._own_sales
-        data = replace(self.rates.features_.transform(own), time=np.repeat(self.as_arrays.time, len(own)))
-        today, places = pd.Series(self.rates.market_level(data), own.index), tables.places
-        level = tables.level + today.mean()
-        by_place = np.array(places.values)
-        if place_key:
-            by_place += today.groupby(own[place_key]).mean().reindex(places.points).to_numpy() - today.mean()
-        margins = np.hypot(tables.margins, Z_90 * self.market_error)
-        if not places.points:
-            # The reader cannot say where the home is, so the range must also hold that of a home in any place.
-            above_average = np.log(self.price) - level
-            margins = margins + np.maximum([above_average, -above_average], 0)
+        own, rates = self._own_sales, self.rates
+        data = replace(rates.features_.transform(own), time=np.repeat(self.as_arrays.time, len(own)))
+        location = list(filter(is_location, rates.parts_))
+        today = pd.Series(rates.market_level(data), own.index)
+        typical_place = rates.worth(self.as_arrays, location)[0] + rates.market_level(self.as_arrays)[0]
+        by_rates = today + rates.worth(data, location) - typical_place
+
+        def by_place(values: pd.Series) -> np.ndarray:
+            return values.groupby(own[place_key]).mean()[list(names)].to_numpy() if place_key else np.empty(0)
+
+        level, names = tables.level + today.mean(), tables.places.points
+        places = (np.log(self.price) - level, *(tables.places.values + by_place(today - today.mean())))
         return replace(
             tables,
             level=level,
-            places=Lookup((TYPICAL_PLACE, *places.points), (np.log(self.price) - level, *by_place)),
+            places=Lookup((TYPICAL_PLACE, *names), places),
+            place_lines=(0.0, *by_place(by_rates), by_rates.mean()),
+            place_spreads=(0.0, *tables.place_spreads),
             label=self.home().label,
             typical_price=self.price,
-            margins=tuple(map(tuple, margins.tolist())),
+            margins=tuple(map(tuple, np.hypot(tables.margins, Z_90 * self.market_error).tolist())),
         )
 
     def homes(self, changes: Sequence[dict[str, Value]]) -> pd.DataFrame:

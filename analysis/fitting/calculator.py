@@ -1,7 +1,7 @@
-"""The rates as look-up tables, for a few facts that a reader knows of a home.
+"""Look-up tables of the price to expect, given only a few facts that a reader knows of a home.
 
-An estimate is the typical home's, times one factor for the place and one for each fact. Its range is calibrated
-for each set of facts that a reader may leave blank.
+An estimate is a product of one factor for the place and one for each fact. Those come from an additive model of the
+facts alone, so each holds what usually comes with it. The rates' own tables go beside them, to explain the estimate.
 """
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from analysis.fitting.calculator_range import with_range
 from analysis.fitting.held_out import Fold, calibrating_folds, fold_numbers, folds_of
 from analysis.models.folds import seeded_sample
 from analysis.models.roles import AREA, BATHS, BEDS, LOT, TYPE, YEAR_BUILT, is_location
@@ -18,11 +19,12 @@ from analysis.models.valuation.additive import AdditiveModel
 from analysis.models.valuation.features import Arrays
 from analysis.models.valuation.hyperparameters import FULL
 from analysis.models.valuation.intervals import WIDE, conformal_margins
-from analysis.models.valuation.meanings import grade_ranks, is_grade
+from analysis.models.valuation.meanings import expected_sign, grade_ranks, is_grade, may_turn
 from analysis.models.valuation.model import ValuationModel
 from analysis.models.valuation.typical import Profile, Value, profiles
 from analysis.results.calculator import Calculator, Fact, Lookup, TypeTables
 from analysis.results.valuation import Coverage
+from analysis.roles import places_among
 from analysis.sales.reading.text import level_key
 from analysis.sales.table import BLANK, FEW_VALUES, MIN_LEVEL_SALES, MIN_SALES_FOR_MEDIAN, Column, Sales
 from analysis.stats.intervals import share
@@ -32,7 +34,7 @@ FURTHER_FACTS = 3  # This many of the other features are asked too, the weightie
 CURVE_POINTS, MOST_LEVELS, MOST_PLACES = 24, 12, 150
 EDGE_SHARE = 0.005  # This share of the sales at each end of a table is called rare.
 TAIL_POINTS = 6  # Each of those two ends gets this many further points.
-PLACE_COLUMNS = ("neighborhood", "zip", "city")
+PRIOR_SALES = 50
 MIN_PLACED_SHARE = 0.8  # A place is asked for only if its listed levels hold this share of the sales.
 MOST_SALES = 20_000  # This many of a type's sales are plenty for tables of a few hundred entries.
 FLAT = 2e-6  # A smaller step along a curve is rounding error.
@@ -64,14 +66,16 @@ def fit_calculator(
         if sum(map(len, errors)) < MIN_ERRORS:
             continue
         missed = pd.concat(errors)
-        tables = maker.tables(whole.additive_, rows)
+        tables, rows = maker.tables(whole.additive_, rows), rows.loc[missed.index]
+        tables, widening = with_range(tables, rows, maker.places_of(rows), missed)
         facts = tuple(_with_limits(*pair, values, sales) for pair in zip(tables.facts, points, strict=True))
-        types.append(replace(tables, facts=facts, margins=_margins(missed)))
-        is_test = rows["part"][missed.index] == "test"
+        types.append(replace(tables, facts=facts))
+
+        is_test, scores = rows["part"] == "test", missed[0] / widening
         if (~is_test).sum() >= MIN_ERRORS:
-            below, above = conformal_margins(missed[0][~is_test].to_numpy(), WIDE)
-            held = missed[0][is_test].between(-below, above)
-            tested.append(pd.DataFrame({"held": held, "width": (np.exp(above) - np.exp(-below)) / 2}))
+            below, above = conformal_margins(scores[~is_test].to_numpy(), WIDE)
+            width = (np.exp(above * widening) - np.exp(-below * widening)) / 2
+            tested.append(pd.DataFrame({"held": scores.between(-below, above), "width": width})[is_test])
     return Calculator(place.key if place else None, tuple(types), _coverage(tested))
 
 
@@ -86,28 +90,44 @@ class TableMaker:
     def tables(self, rates: AdditiveModel, sales: pd.DataFrame) -> TypeTables:
         data = rates.features_.transform(sales)
         worth = {column: self._worth(rates, data, column) for column in self.points}
-        sizes = next(iter(worth.values())).points
-        facts = []
-        for column, table in worth.items():
-            if_blank = _expected_by_size(table.at(sales[column.key]), sales[AREA], sizes)
-            facts.append(Fact(column.key, column.label, column.unit, self.profile.facts[column.key], table, if_blank))
-        location = pd.Series(rates.worth(data, list(filter(is_location, rates.parts_))), sales.index)
-        by_place = location.groupby(self._places_of(sales)).agg(["mean", "size"]).drop(BLANK, errors="ignore")
+        alone = self._of_the_facts_alone(rates, data, sales, worth)
+        seen, sizes, facts = alone.features_.transform(sales), next(iter(worth.values())).points, []
+        for column, rate in worth.items():
+            in_all = self._worth(alone, seen, column)
+            if_blank = _expected_by_size(in_all.at(sales[column.key]), sales[AREA], sizes)
+            typical = self.profile.facts[column.key]
+            facts.append(Fact(column.key, column.label, column.unit, typical, rate, in_all, if_blank))
+        location = pd.Series(alone.worth(seen, list(filter(is_location, alone.parts_))), sales.index)
+        by_place = location.groupby(self.places_of(sales)).agg(["mean", "size"]).drop(BLANK, errors="ignore")
         named = by_place[by_place["size"] >= MIN_LEVEL_SALES].nlargest(MOST_PLACES, "size").sort_index()
         places = Lookup(tuple(map(str, named.index)), tuple(named["mean"] - location.mean()))
         tables = TypeTables(self.profile.property_type, 0.0, places, tuple(facts))
         # The level makes the median error zero, so the features that are not asked count as they usually do.
-        left = _log_prices(rates, data, sales) - next(_by_what_is_blank(tables, sales, self._places_of(sales)))
+        left = _log_prices(rates, data, sales) - next(_by_what_is_blank(tables, sales, self.places_of(sales)))
         return replace(tables, level=float(np.median(left)))
+
+    def _of_the_facts_alone(
+        self, rates: AdditiveModel, data: Arrays, sales: pd.DataFrame, worth: Mapping[Column, Lookup]
+    ) -> AdditiveModel:
+        """Each fact moves the price the same way as its rate does, so that no line goes against the total."""
+        signs = {column.key: sign for column, table in worth.items() if (sign := _sign_of(table, column))}
+        columns = [*worth, *([self.place] if self.place else [])]
+        # A rare type's own prices are too few, so they are mixed with what the rates of all types make of its homes.
+        by_rates = rates.intercept_ + rates.worth(data, rates.parts_)
+        trust = len(sales) / (len(sales) + PRIOR_SALES)
+        target = by_rates + trust * (_log_prices(rates, data, sales) - by_rates)
+        return AdditiveModel(columns, fixed_signs=signs).fit(sales, np.exp(target))
 
     def errors(self, rates: AdditiveModel, known: pd.DataFrame, new: pd.DataFrame) -> pd.DataFrame:
         """A row for each of the new sales, and a column for each set of facts withheld."""
-        estimates = np.column_stack(list(_by_what_is_blank(self.tables(rates, known), new, self._places_of(new))))
+        estimates = np.column_stack(list(_by_what_is_blank(self.tables(rates, known), new, self.places_of(new))))
         return pd.DataFrame(_log_prices(rates, rates.features_.transform(new), new)[:, None] - estimates, new.index)
 
     def _worth(self, rates: AdditiveModel, home: Arrays, column: Column) -> Lookup:
         """The fact's rate at each point, against the typical home's value."""
         points, family = self.points[column], rates.family_of(column.key)
+        if column.key not in rates.parts_:  # These sales all have one value.
+            return Lookup(tuple(points), (0.0,) * len(points))
         along = rates.design_along(home, column.key, [*points, self.profile.facts[column.key]], family) @ rates.coef_
         values, typical = along[:-1], along[-1]
         if column.kind == "number":  # Where a constraint holds the curve flat, rounding would leave tiny dips in it.
@@ -116,8 +136,19 @@ class TableMaker:
             typical = np.interp(float(self.profile.facts[column.key]), np.array(points), values)
         return Lookup(tuple(points), tuple(values - typical))
 
-    def _places_of(self, sales: pd.DataFrame) -> pd.Series:
+    def places_of(self, sales: pd.DataFrame) -> pd.Series:
         return sales[self.place.key] if self.place else pd.Series(BLANK, sales.index)
+
+
+def _sign_of(rate: Lookup, column: Column) -> int:
+    """Which way a rate runs, or 0 for levels that are in no order. Age keeps its freedom to turn."""
+    if may_turn(column):
+        return 0
+    if rate.is_curve:
+        return int(np.sign(rate.values[-1] - rate.values[0])) or expected_sign(column)
+    ranks = grade_ranks(map(level_key, rate.points), column)
+    graded = [value for level, value in zip(rate.points, rate.values, strict=True) if level_key(level) in ranks]
+    return int(bool(graded) and min(np.diff(graded), default=0) > -FLAT)
 
 
 def _facts_to_ask(model: ValuationModel, profile: Profile, every: Sequence[Profile]) -> list[Column]:
@@ -133,7 +164,8 @@ def _facts_to_ask(model: ValuationModel, profile: Profile, every: Sequence[Profi
 
 def _place_to_ask(sales: pd.DataFrame, columns: Sequence[Column]) -> Column | None:
     """Of the columns in whose larger levels most of the sales lie, the one with the most such levels."""
-    candidates = [column for key in PLACE_COLUMNS for column in columns if column.key == key]
+    by_key = {column.key: column for column in columns if column.shown}
+    candidates = [by_key[key] for key in places_among(by_key)]
     levels = {column: sales[column.key].value_counts() for column in candidates}
     sizes = {column: counts[counts >= MIN_LEVEL_SALES][:MOST_PLACES] for column, counts in levels.items()}
     fitting = [column for column, counts in sizes.items() if counts.sum() >= MIN_PLACED_SHARE * len(sales)]
@@ -224,17 +256,6 @@ def _by_what_is_blank(tables: TypeTables, homes: pd.DataFrame, places: pd.Series
     for blanks in range(2 ** len(tables.optional)):
         withheld = {key for bit, key in enumerate(tables.optional) if blanks >> bit & 1}
         yield tables.total({key: np.nan * part if key in withheld else part for key, part in parts.items()}, if_blank)
-
-
-def _margins(errors: pd.DataFrame) -> tuple[tuple[float, float], ...]:
-    """Leaving one more fact blank never narrows the range, though by chance it might seem to."""
-    margins: list[tuple[float, float]] = []
-    for blanks in errors:
-        below, above = conformal_margins(errors[blanks].to_numpy(), WIDE)
-        fewer = [sum(margins[blanks - 2**bit]) for bit in range(blanks.bit_length()) if blanks >> bit & 1]
-        widening = max(max(fewer, default=0) / (below + above + 1e-12), 1)
-        margins.append((below * widening, above * widening))
-    return tuple(margins)
 
 
 def _coverage(tested: list[pd.DataFrame]) -> Coverage | None:

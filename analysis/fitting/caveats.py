@@ -8,7 +8,8 @@ from scipy.spatial import KDTree
 
 from analysis.fitting.calibration import ExtraVariances
 from analysis.models.roles import AREA, COORDINATES, TIME, TYPE, YEAR_BUILT, level_keys
-from analysis.sales.columns.predictors import LANDMARK, PLACE_ROLES, ROLE_LABELS
+from analysis.roles import is_place
+from analysis.sales.columns.predictors import LANDMARK
 from analysis.sales.table import BLANK, MIN_LEVEL_SALES, Column, Sales
 from analysis.stats.geometry import centre, project_km
 from analysis.stats.spatial import nearest_others
@@ -49,9 +50,9 @@ def caveats(
     for column in columns:
         if column.key in (AREA, *COORDINATES, "zip", TYPE) or column.scope == "valuation":
             continue
-        if column.key in PLACE_ROLES:  # Agents spell these freely, so coordinates are the better guide.
+        if is_place(column.key):  # Agents spell these freely, so coordinates are the better guide.
             unseen = (_sales_alike(homes, known, column.key) == 0) & ~located
-            note(unseen, f"outside the sales: none is in this {ROLE_LABELS[column.key].lower()}", extra.unknown_place)
+            note(unseen, f"outside the sales: none is in this {column.label.lower()}", extra.unknown_place)
         elif column.kind == "category":
             note(_sales_alike(homes, known, column.key) == 0, f"{column.label}: no sale has this value")
         elif column.kind == "number" and not column.key.startswith(LANDMARK):

@@ -17,8 +17,8 @@ from analysis.sources import Source
 
 # A layer imports only from those before it, so a stage depends on no code after its own layer.
 LAYERS = (
-    "errors", "garbage", "inputs", "assets", "progress", "settings", "own_outputs", "sources", "stats", "sales",
-    "results", "models", "fitting", "findings", "present", "outputs", "pipeline", "project", "cli",
+    "errors", "garbage", "inputs", "assets", "progress", "roles", "settings", "own_outputs", "sources", "stats",
+    "sales", "results", "models", "fitting", "findings", "present", "outputs", "pipeline", "project", "cli",
 )  # fmt: skip
 LIBRARIES = (
     "pandas", "numpy", "scipy", "scikit-learn", "geopy", "matplotlib", "pyarrow", "pydantic", "python-calamine",
@@ -98,5 +98,5 @@ def _libraries() -> list[str]:
 
 
 def _files_of(layer: str) -> list[Path]:
-    found = (PACKAGE / f"{layer}.py", *sorted((PACKAGE / layer).rglob("*")))
+    found = (*sorted(PACKAGE.glob(f"{layer}.*")), *sorted((PACKAGE / layer).rglob("*")))
     return [path for path in found if path.suffix in (".py", ".toml") and path.is_file()]

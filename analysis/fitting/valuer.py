@@ -1,7 +1,8 @@
 """`Valuer`, which every estimate comes from, and the jobs that fit one."""
 
 import hashlib
-from collections.abc import Callable, Collection, Mapping, Sequence
+import warnings
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import fields, replace
 from functools import cached_property, partial
 from pathlib import Path
@@ -11,6 +12,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.utils import InputTags, Tags, TargetTags
 from sklearn.utils.validation import check_is_fitted
 
 from analysis.errors import InputError
@@ -31,19 +33,21 @@ from analysis.models.valuation.likely import LIST_PRICE, ORIGINAL_LIST_PRICE, Li
 from analysis.models.valuation.model import ValuationModel
 from analysis.models.valuation.resales import Resales, earlier_sales
 from analysis.progress import Count, silent, uncounted
-from analysis.sales.columns.predictors import PLACE_ROLES
+from analysis.roles import PLACE_ROLES
+from analysis.sales.columns.cells import NOT_A_NUMBER
 from analysis.sales.columns.remarks import REMARKS
+from analysis.sales.columns.vocabulary import header_key
 from analysis.sales.homes.read import read_homes
 from analysis.sales.load import sales_from_frame
 from analysis.sales.table import MIN_HOMES_TO_MODEL, Sales
-from analysis.settings import Settings, settings_from
+from analysis.settings import settings_from
 from analysis.sources import Source, frame_source
 from analysis.stats.shares import adjustments
 
 NEVER_SOLD = -1  # This stands in for the fold of a home that is not among the sales.
 EDGE = pd.DateOffset(months=1)  # An estimate this near the last sale, or after it, looks forward.
-PRICE_HEADER = "y"
 BASE, NEARBY, OWN_SALE, IN_REMARKS = "Average home", "Nearby and similar sales", "Own earlier sale", "Remarks"
+FAR_FROM_LIST_PRICE = "its list price is further from the estimate than the sales' were, so it has no likely price"
 SEEN_FIELDS = ("predictors", "headers", "seed", "texts")
 LIST_PRICES = (LIST_PRICE, ORIGINAL_LIST_PRICE)  # Only the likely price reads these.
 SEEN_COLUMNS = ("home", "identified", "draw", "part", "market", "price", TIME, TYPE, *COORDINATES, *PLACE_ROLES)
@@ -67,6 +71,10 @@ class Valuer(RegressorMixin, BaseEstimator):
     ----------
     sales_ : Sales
         The sales as they were read. `sales_.frame` has the rows that were kept, and `sales_.dropped` counts the rest.
+    feature_names_in_ : ndarray
+        The headers of `X`. Homes whose columns differ from these get a `UserWarning`.
+    n_features_in_ : int
+        How many there were.
     """
 
     def __init__(self, settings: Mapping[str, Any] | str | Path | None = None) -> None:
@@ -77,14 +85,22 @@ class Valuer(RegressorMixin, BaseEstimator):
 
         `y` has the prices, in the order of the rows. Without it, `X` must have a column of prices.
         """
-        source = frame_source(settings_from(self.settings))
-        table, settings = (_table(X), source.settings) if y is None else _with_prices(_table(X), y, source.settings)
+        source, table = frame_source(settings_from(self.settings)), _table(X)
+        sales = sales_from_frame(table, source.settings, None if y is None else _prices(y, len(table)))
         with running(Cache(), silent, in_parallel=False) as runner:
-            fitted = ValuerJobs(source, sales_from_frame(table, settings)).valuer(runner)
+            fitted = ValuerJobs(source, sales).valuer(runner)
         self.source_, self.sales_, self.model_ = source, fitted.sales_, fitted.model_
         self.calibration_, self.folds_, self.with_remarks_ = fitted.calibration_, fitted.folds_, fitted.with_remarks_
+        self.feature_names_in_, self.n_features_in_ = np.array(list(map(str, table)), object), table.shape[1]
+        self.price_unit_ = 1.0 if y is None else source.settings.price_scale or 1.0
         self.__dict__.pop("_likely", None)  # An earlier fit may have cached this from other sales.
         return self
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags = InputTags(two_d_array=False, categorical=True, string=True, allow_nan=True)
+        tags.target_tags = TargetTags(required=False, positive_only=True)
+        return tags
 
     @classmethod
     def of(
@@ -116,19 +132,24 @@ class Valuer(RegressorMixin, BaseEstimator):
     def predict(self, X: pd.DataFrame) -> np.ndarray:
         """Each home's median price: at its sale date if its row has one, and otherwise at the valuation date.
 
-        A home with no living area gets NaN.
+        There is one for every row, in order and in the units of `y`. A home with no living area gets NaN.
         """
-        return self._for_each(X, self.value)["estimate"].to_numpy()
+        return self._for_each(X, self.value, ["estimate"])["estimate"].to_numpy() / self.price_unit_
 
     def predict_interval(self, X: pd.DataFrame, level: float = WIDE) -> np.ndarray:
         """A low and a high column, between which a price falls with the chance `level`."""
         if not 0 < level < 1:
             raise ValueError(f"level must be between 0 and 1, such as 0.9, and not {level}.")
-        return self._for_each(X, partial(self.value, level=level))[["low", "high"]].to_numpy()
+        check_is_fitted(self)
+        errors = min(len(each.calibration_.intervals.scores) for each in filter(None, (self, self.with_remarks_)))
+        if level > (highest := errors / (errors + 1)):
+            cause = f"{errors:,} held-out sales cannot calibrate a level of {level}"
+            raise ValueError(f"{cause}. The highest is {np.floor(highest * 1e4) / 1e4}; more sales would raise it.")
+        return self._for_each(X, partial(self.value, level=level), ["low", "high"]).to_numpy() / self.price_unit_
 
     def explain(self, X: pd.DataFrame) -> pd.DataFrame:
         """Amounts that sum to each estimate: the average home, what each feature adds by the rates, and the rest."""
-        return self._for_each(X, self._amounts).set_axis(X.index)
+        return self._for_each(X, self._amounts).set_axis(X.index) / self.price_unit_
 
     def value(self, homes: pd.DataFrame, level: float = WIDE, count: Count = uncounted) -> pd.DataFrame:
         """For homes that have been read and `dated`: the columns of `estimates`, the intervals, and `notes`.
@@ -151,12 +172,15 @@ class Valuer(RegressorMixin, BaseEstimator):
             spread = spread.mask(looks_forward, calibration.forward.spread(found))
         spread = np.sqrt(spread**2 + outside + calibration.extra.imputation_factor * found["imputation_variance"])
         wide, narrow = (bounds(found["log_estimate"], spread, calibration.intervals.scores, x) for x in (level, NARROW))
-        found = found.join(wide).assign(low_50=narrow["low"], high_50=narrow["high"], notes=notes)
-        return found.join(self.likely_prices(homes, found["log_estimate"], level))
+        likely = self.likely_prices(homes, found, level)
+        for place in homes.index.get_indexer(likely.index[likely.isna().any(axis=1)]):
+            notes[place].append(FAR_FROM_LIST_PRICE)
+        return found.join(wide).assign(low_50=narrow["low"], high_50=narrow["high"], notes=notes).join(likely)
 
-    def likely_prices(self, homes: pd.DataFrame, log_estimates: pd.Series, level: float = WIDE) -> pd.DataFrame:
+    def likely_prices(self, homes: pd.DataFrame, estimates: pd.DataFrame, level: float = WIDE) -> pd.DataFrame:
         """A row for each home with a list price, where the sales show what such prices lead to."""
-        on_offer = homes.assign(log_estimate=log_estimates)[homes.reindex(columns=[LIST_PRICE])[LIST_PRICE] > 0]
+        known = homes.assign(**estimates[["log_estimate", "imputation_variance"]])
+        on_offer = known[homes.reindex(columns=[LIST_PRICE])[LIST_PRICE] > 0]
         return self._likely.predict(on_offer, level) if len(on_offer) and self._likely else pd.DataFrame()
 
     @cached_property
@@ -224,16 +248,35 @@ class Valuer(RegressorMixin, BaseEstimator):
         amounts = pd.DataFrame([adjustments(base, row) for row in lines.to_numpy()], homes.index, lines.columns)
         return pd.concat([pd.Series(base, homes.index, name=BASE), amounts], axis=1)
 
-    def _for_each(self, X: pd.DataFrame, answer: Callable[[pd.DataFrame], pd.DataFrame]) -> pd.DataFrame:
+    def _for_each(
+        self, X: pd.DataFrame, answer: Callable[[pd.DataFrame], pd.DataFrame], columns: list[str] | None = None
+    ) -> pd.DataFrame:
         """Read the homes, and answer for those that can be valued. The others get a row of NaN."""
         check_is_fitted(self)
         assert self.source_
-        homes = read_homes(self.source_, (self.with_remarks_ or self).sales_, _table(X), dated=True)
+        if not len(_table(X)):
+            return pd.DataFrame(columns=columns or [BASE], dtype=float)
+        homes = read_homes(self.source_, (self.with_remarks_ or self).sales_, X, dated=True)
+        for warning in self._differences(X, homes):
+            warnings.warn(warning, UserWarning, stacklevel=3)
         homes = dated(homes, self.sales_, at_own_sale=homes[TIME].notna().to_numpy())
         usable = homes[homes["problem"].isna()]
-        if usable.empty:
-            raise InputError("the homes", f"none can be valued: {homes['problem'].iloc[0]}.", "Mend that column.")
-        return on_one_thread(answer, usable).reindex(homes.index)
+        found = on_one_thread(answer, usable) if len(usable) else pd.DataFrame(columns=columns or [BASE], dtype=float)
+        return found.reindex(index=homes.index, columns=columns)
+
+    def _differences(self, X: pd.DataFrame, homes: pd.DataFrame) -> Iterator[str]:
+        """How the columns of `X` differ from those that were fitted. Another spelling of a header is no difference."""
+        fitted, given = (set(map(header_key, map(str, names))) for names in (self.feature_names_in_, X.columns))
+        unused = [header for header in homes["unused"].iloc[0] if header_key(header) not in fitted]
+        if unknown := [header for header in unused if header_key(header) != "price"]:
+            yield f"These columns were not among those fitted, and are not used: {', '.join(unknown)}."
+        asked = (column for column in self.model_.columns if column.kind != "date" and homes[column.key].isna().all())
+        wanted = [header for column in asked for header in column.headers if header_key(header) in fitted - given]
+        if wanted:
+            yield f"These fitted columns are missing, so they are taken from similar sales: {', '.join(wanted)}."
+        unread = [note for notes in homes["notes"] for note in notes if NOT_A_NUMBER in note]
+        if unread:
+            yield f"{len(unread):,} cells of columns that were fitted as numbers hold text. The first is {unread[0]}."
 
 
 def dated(homes: pd.DataFrame, sales: Sales, at_own_sale: bool | np.ndarray = False) -> pd.DataFrame:
@@ -271,13 +314,11 @@ def _table(X: object) -> pd.DataFrame:
     return X
 
 
-def _with_prices(X: pd.DataFrame, y: ArrayLike, settings: Settings) -> tuple[pd.DataFrame, Settings]:
-    """The table with `y` as its price column, whatever other prices it has."""
+def _prices(y: ArrayLike, rows: int) -> np.ndarray:
     prices = np.ravel(y)
-    if len(prices) != len(X):
-        raise ValueError(f"X has {len(X):,} rows, but y has {len(prices):,} prices.")
-    columns = {**settings.columns, "price": PRICE_HEADER}
-    return X.assign(**{PRICE_HEADER: prices}), settings.model_copy(update={"columns": columns})
+    if len(prices) != rows:
+        raise ValueError(f"X has {rows:,} rows, but y has {len(prices):,} prices.")
+    return prices
 
 
 def forecast(sales: Sales, quarter: pd.Interval) -> backtest.Forecast:
@@ -295,8 +336,8 @@ def forecast(sales: Sales, quarter: pd.Interval) -> backtest.Forecast:
     resales = Resales.learn(known[withheld].assign(premium=np.log(known["price"]) - estimates["log_estimate"]))
     folds = dict.fromkeys(range(FOLDS), Fold(model, estimates))
     valuer = Valuer.of(None, replace(sales, frame=known), model, Calibration(intervals, resales), folds)
-    found = valuer.estimates(as_homes(coming), quickly=True)[["log_estimate", "home_error", "market_error"]]
-    found = found.join(valuer.likely_prices(coming, found["log_estimate"]))
+    found = valuer.estimates(as_homes(coming), quickly=True)
+    found = found[["log_estimate", "home_error", "market_error"]].join(valuer.likely_prices(coming, found))
     return backtest.Forecast(quarter.left, len(known), coming[[TIME, "price"]].join(found), intervals.scores)
 
 

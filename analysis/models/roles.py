@@ -6,7 +6,8 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
-from analysis.sales.columns.predictors import LANDMARK, PLACE_ROLES
+from analysis.roles import is_place
+from analysis.sales.columns.predictors import LANDMARK
 from analysis.sales.reading.text import level_key, map_distinct
 from analysis.sales.table import BLANK
 
@@ -19,7 +20,7 @@ MIN_LOCATED = 20  # Fewer points make no surface.
 
 
 def is_location(key: str) -> bool:
-    return key in (PLACE, *COORDINATES, *PLACE_ROLES) or key.startswith(LANDMARK)
+    return key in (PLACE, *COORDINATES) or is_place(key) or key.startswith(LANDMARK)
 
 
 def level_keys(values: pd.Series) -> pd.Series:

@@ -8,12 +8,12 @@ from analysis.present import phrases
 from analysis.present.escape import to_csv
 from analysis.present.formats import Voice, counted
 from analysis.present.markup.spreadsheet import plain_cell
-from analysis.sales.columns.predictors import LANDMARK
+from analysis.roles import ROLES
+from analysis.sales.columns.predictors import LANDMARK, STREET
 from analysis.sales.columns.remarks import REMARKS
 from analysis.sales.columns.vocabulary import role_of
 from analysis.sales.rows import ledger
 from analysis.sales.table import MIN_HOMES_TO_MODEL, Example, Sales
-from analysis.settings import ROLES
 
 SECOND_HEADER_ROLES = {"baths": "half_baths", "sale_date": "sale_month"}
 SAMPLE_PLACES = (0.1, 0.5, 0.9)  # A role's examples are taken at these quantiles of its values.
@@ -80,7 +80,7 @@ def homes_template(sales: Sales) -> str:
     columns = [column for column in sales.predictors if column.kind != "date" and not column.key.startswith(LANDMARK)]
     roles = [role for role in ROLES if any(column.key == role for column in columns)]
     date_parts = sales.headers.get("sale_date", ())
-    headers = (column.headers[0] for column in columns if column.key not in ROLES)
+    headers = (column.headers[0] for column in columns if column.key not in (*ROLES, STREET))
     others = [header for header in headers if header not in date_parts]
     texts = [sales.headers[key][0] for key in sales.lists.keys if not sales.column(key)]
     return to_csv([["address", *roles, *others, *texts, *[REMARKS] * (REMARKS in sales.texts), "list_price"]])

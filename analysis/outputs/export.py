@@ -15,8 +15,8 @@ from analysis.results.effects import Effects
 from analysis.results.evidence import Theme
 from analysis.results.market import Area, Market
 from analysis.results.period import Period
+from analysis.roles import ROLES
 from analysis.sales.table import BLANK, MIN_SALES_FOR_MEDIAN, Column, Sales
-from analysis.settings import ROLES
 
 FORMAT = 1
 DIGITS = 10

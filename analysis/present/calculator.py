@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Iterable
 from typing import Any
 
 from markupsafe import Markup
@@ -10,7 +11,7 @@ from analysis.assets import bundled
 from analysis.present import escape, formats, phrases
 from analysis.present.formats import Voice, capital
 from analysis.results import Results
-from analysis.results.calculator import TYPICAL_PLACE, Fact, Lookup, TypeTables
+from analysis.results.calculator import COMES_WITH, TYPICAL_PLACE, Fact, Lookup, TypeTables
 from analysis.sales.table import Column, Sales
 
 PLACES = 9  # A log price keeps this many decimals, so that the script and Python round an estimate alike.
@@ -44,6 +45,7 @@ def calculator_data(results: Results) -> dict[str, Any]:
         "date": f" at {formats.month(sales.as_of)} prices" if sales.as_of and sales.has("sale_date") else "",
         "sales": voice.sales,
         "place": capital(phrases.place_kind(place.key, sales)) if place else "Place",
+        "comesWith": COMES_WITH,
         "types": [_type(tables, place, sales) for tables in calculator.types],
     }
 
@@ -57,8 +59,12 @@ def _type(tables: TypeTables, place: Column | None, sales: Sales) -> dict[str, A
         "typicalPrice": tables.typical_price,
         "level": round(tables.level, PLACES),
         "places": _lookup(tables.places) | {"points": names},
+        "placeLines": _rounded(tables.place_lines),
+        "placeSpreads": _rounded(tables.place_spreads),
+        "levelSpread": tables.level_spread and _lookup(tables.level_spread),
+        "scatter": _rounded(tables.scatter),
         "facts": [_fact(fact, phrases.column_of(fact.key, sales), sales) for fact in tables.facts],
-        "margins": [[round(side, PLACES) for side in sides] for sides in tables.margins],
+        "margins": list(map(_rounded, tables.margins)),
     }
 
 
@@ -76,6 +82,8 @@ def _fact(fact: Fact, column: Column, sales: Sales) -> dict[str, Any]:
         "levels": [column.level(str(point)) for point in fact.worth.points] if is_level else None,
         "typical": fact.worth.points.index(fact.typical) if is_level else fact.typical,
         "worth": _lookup(fact.worth),
+        "inAll": _lookup(fact.in_all),
+        "spread": fact.spread and _lookup(fact.spread),
         "ifBlank": _lookup(fact.if_blank),
     }
 
@@ -90,5 +98,8 @@ def _units_accepted(fact: Fact) -> dict[str, float]:
 
 
 def _lookup(table: Lookup) -> dict[str, Any]:
-    values = [round(value, PLACES) for value in table.values]
-    return {"points": table.points if table.is_curve else None, "values": values}
+    return {"points": table.points if table.is_curve else None, "values": _rounded(table.values)}
+
+
+def _rounded(values: Iterable[float]) -> list[float]:
+    return [round(float(value), PLACES) for value in values]

@@ -13,10 +13,11 @@ from analysis.results import Results
 from analysis.results.effects import Effects, LevelEffect, NumberEffect
 from analysis.results.homes import HALF_WEIGHT_GROSS, Home
 from analysis.results.market import Worth
-from analysis.sales.columns.predictors import PLACE_ROLES
+from analysis.roles import PLACE_ROLES, ROLES, is_place, role_named, zip_first
+from analysis.sales.columns.predictors import STREET
 from analysis.sales.scope import restrictions
 from analysis.sales.segments import Selection
-from analysis.sales.table import NAMED_LEVELS, Column, Sales
+from analysis.sales.table import Column, Sales
 from analysis.settings import Settings
 
 COMPASS = {"latitude": "north", "longitude": "east"}
@@ -80,7 +81,7 @@ def step_in_prose(effect: NumberEffect) -> str:
 
 def level_homes(effect: LevelEffect) -> tuple[str, str]:
     """The two groups that a level's effect compares, as a sentence names them."""
-    if effect.key in PLACE_ROLES:
+    if is_place(effect.key):
         return f"homes in {effect.level}", f"similar ones in {effect.reference}"
     if not effect.is_number:
         return f"“{effect.level}” homes", f"similar “{effect.reference}” ones"
@@ -91,7 +92,7 @@ def level_homes(effect: LevelEffect) -> tuple[str, str]:
 
 
 def has_place_effects(effects: Effects) -> bool:
-    return any(feature.key in PLACE_ROLES for feature in effects.features)
+    return any(is_place(feature.key) for feature in effects.features)
 
 
 def is_year(effect: NumberEffect) -> bool:
@@ -149,7 +150,7 @@ def selection_name(selection: Selection, sales: Sales) -> str:
         towns = sales.frame["city"].dropna().unique() if key == "neighborhood" and sales.has("city") else ()
         if any(town.casefold() == levels.casefold() for town in towns):
             levels += " (listed as a neighbourhood)"
-        names.append(levels if key in NAMED_LEVELS else f"{segment_kind(key, sales)} {levels}")
+        names.append(levels if role_named(key).kind == "name" else f"{segment_kind(key, sales)} {levels}")
     return formats.capital(", ".join(names))
 
 
@@ -355,7 +356,7 @@ def typical_features(facts: dict[str, float | str], sales: Sales) -> str:
     """With its place, without which its estimate could not be set beside the median."""
     home = pd.Series(facts)
     size = home_features(home, sales, ("living_area", "beds", "baths", "year_built"))
-    kind = next((key for key in PLACE_ROLES if facts.get(key)), None)
+    kind = next((key for key in zip_first(facts) if facts[key]), None)
     if kind:
         return f"{size}, in {place(fact(home, kind, sales) or '', kind, sales)}"
     return f"{size}, in a middling spot" if "latitude" in facts else size
@@ -384,7 +385,7 @@ def note_of(notes: Sequence[str], lacking: Sequence[Column], named: int | None =
 
 
 def _header(column: Column) -> str:
-    name = column.headers[0] if column.key.startswith("other_") else column.key
+    name = "address" if column.key == STREET else column.key if column.key in ROLES else column.headers[0]
     return "lot_area (lot size)" if name == "lot_area" else name
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from analysis import __version__
 from analysis.results import Results
-from analysis.sales.columns.predictors import PRIVATE_ROLES
+from analysis.roles import role_named
 from analysis.sales.columns.stack import find_column
 from analysis.sales.columns.vocabulary import never_reason
 
@@ -41,7 +41,8 @@ def settings_lines(results: Results) -> list[str]:
         values["homes_file"] = PureWindowsPath(values["homes_file"]).name
     for rule in values.get("filters", []):
         key = find_column(rule["column"], results.sales.headers)
-        if key in PRIVATE_ROLES or never_reason(rule["column"]):
+        is_hidden = any(column.key == key and not column.shown for column in results.sales.predictors)
+        if role_named(key or "").private or is_hidden or never_reason(rule["column"]):
             rule |= {side: f"{len(rule[side])} values, not shown" for side in ("keep", "drop") if side in rule}
     counts = ", ".join(f"{key} {len(values.pop(key))}" for key in ONLY_COUNTED if key in values)
     return [f"{key}: {_written(value)}" for key, value in values.items()] + [f"entries under: {counts}"] * bool(counts)

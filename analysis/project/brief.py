@@ -19,7 +19,7 @@ from analysis.project.folders import write_files
 from analysis.project.quarto import compile_typst
 from analysis.sources import Source
 
-PDF, PAGE = "brief.pdf", "index.html"
+PDF, PAGE = site.BRIEF, "index.html"
 OTHER_SCRIPT = re.compile("[^\x00-\u052f\u2000-\u22ff]")  # This matches anything but Latin, Greek, Cyrillic and signs.
 
 
@@ -73,7 +73,6 @@ def find_briefs(
 
 def _check_out(out: Path) -> None:
     site.check_holds_no_valuation(out)
-    site.check_is_no_site(out)
     site.check_free(out, (PDF, PAGE))
 
 

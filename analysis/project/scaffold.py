@@ -1,8 +1,6 @@
 """The `new` command: a Quarto project that builds as it stands."""
 
 import json
-import re
-from collections.abc import Sequence
 from pathlib import Path
 
 from analysis import notice
@@ -11,6 +9,7 @@ from analysis.errors import InputError
 from analysis.outputs.shortcodes import as_typed
 from analysis.progress import Progress, silent
 from analysis.project.folders import Files, write_files
+from analysis.project.ignoring import names_within, patterns_for
 from analysis.project.site import first_obstacle
 from analysis.project.study_copy import private_files, study_files, without_homes
 from analysis.project.upgrade import CONFIGURATION, FIXED_IN_PLACE
@@ -107,8 +106,8 @@ def write_project(folder: Path, source: Source, progress: Progress = silent) -> 
         **(example_chapters(source) or chapters),
         "data/.gitignore": IGNORED_DATA,
     }
-    originals = _names_within(folder, private_files(source, homes))
-    ignored = IGNORED + "".join(f"/{_as_git_pattern(name)}\n" for name in originals)
+    originals = names_within(folder, private_files(source, homes))
+    ignored = IGNORED + patterns_for(originals)
     unless_present = {"README.md": README, ".gitignore": ignored}
     files |= {name: text for name, text in unless_present.items() if not (folder / name).exists()}
     # A render replaces the site and the generated folder whole, so they too must not exist yet.
@@ -128,15 +127,6 @@ def write_project(folder: Path, source: Source, progress: Progress = silent) -> 
     if ".gitignore" not in files and originals:
         notice(f"Add {', '.join(originals)} to your own {folder / '.gitignore'}, since homes to value are private.")
     return folder / study
-
-
-def _names_within(folder: Path, paths: Sequence[Path]) -> list[str]:
-    inside = (path.resolve() for path in paths if path.resolve().is_relative_to(folder.resolve()))
-    return [path.relative_to(folder.resolve()).as_posix() for path in inside]
-
-
-def _as_git_pattern(name: str) -> str:
-    return re.sub(r"[\\*?\[ ]", r"\\\g<0>", name)
 
 
 def example_chapters(source: Source) -> dict[str, Path]:

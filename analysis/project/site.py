@@ -3,7 +3,7 @@
 import json
 import os
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from uuid import uuid4
@@ -17,6 +17,9 @@ from analysis.project.upgrade import CONFIGURATION
 
 ALWAYS_WRITTEN = ("index.html", "report.pdf", "results.json", "search.json")
 VALUATION_FILES = ("valuation.pdf", "estimates.csv", "comparables.csv")
+BRIEF = "brief.pdf"
+# Each kind of output is known by a file that only it has.
+KINDS = {"results.json": "a site", VALUATION_FILES[0]: "a private valuation", BRIEF: "briefs"}
 
 
 def _ours(out: Path) -> set[str]:
@@ -44,16 +47,16 @@ def _is_valuation(folder: Path) -> bool:
     return sum((folder / name).is_file() for name in VALUATION_FILES) > 1
 
 
+def _holds_briefs(folder: Path) -> bool:
+    return BRIEF in (written := written_in(folder)) and any((folder / name).exists() for name in written)
+
+
 def check_outside_any_site(private: Path) -> None:
-    """Whatever lies in a site's folder, at any depth, is published with it."""
-    if folder := next(filter(_is_site, (private.resolve(), *private.resolve().parents)), None):
-        cause = f"{folder} holds a site, and addresses that are written there would be published with it."
-        raise InputError(private, cause, "Give a place outside that folder.")
-
-
-def check_is_no_site(out: Path) -> None:
-    if _is_site(out.resolve()):
-        raise InputError(out, "this holds a site, which would be replaced.", "Give another folder with --out.")
+    """Whatever lies in the folder of a site or of briefs, at any depth, is published with it."""
+    for folder in (private.resolve(), *private.resolve().parents):
+        if kind := "a site" if _is_site(folder) else "briefs" if _holds_briefs(folder) else None:
+            cause = f"{folder} holds {kind}, and addresses that are written there would be published too."
+            raise InputError(private, cause, "Give a place outside that folder.")
 
 
 def check_holds_no_valuation(out: Path) -> None:
@@ -74,10 +77,23 @@ def first_obstacle(folder: Path, names: Iterable[str]) -> Path | None:
     return None
 
 
+def _kind_of(names: Collection[str]) -> str | None:
+    return next((kind for name, kind in KINDS.items() if name in names), None)
+
+
 def check_free(out: Path, names: Iterable[str]) -> None:
-    if obstacle := first_obstacle(out, sorted({*names, MANIFEST} - _ours(out))):
+    """An output replaces only an earlier one of its own kind, and only the files that nobody has changed."""
+    names, ours = set(names), _ours(out)
+    held = "a site" if _is_site(out.resolve()) else _kind_of(written_in(out)) if ours - {MANIFEST} else None
+    if held not in (None, _kind_of(names)):
+        raise InputError(out, f"this holds {held}, which would be replaced.", "Give another folder with --out.")
+    if obstacle := first_obstacle(out, sorted({*names, MANIFEST} - ours)):
         cause = "this is in the way, and housing-report did not write it, or it was changed since."
         raise InputError(obstacle, cause, "Move it, or give another folder with --out.")
+
+
+def is_free(out: Path, name: str) -> bool:
+    return name in _ours(out) or not first_obstacle(out, [name])
 
 
 @contextmanager

@@ -10,12 +10,14 @@ from analysis.garbage import give_back_memory
 from analysis.outputs.estimates import comparables_csv, estimates_csv
 from analysis.outputs.valuation import valuation_files
 from analysis.outputs.workbook import valuation_workbook
+from analysis.own_outputs import MANIFEST
 from analysis.pipeline.run import valuation_of
 from analysis.present import phrases
 from analysis.present.brand import look_for
 from analysis.progress import Progress, silent
 from analysis.project import site
-from analysis.project.folders import write_files
+from analysis.project.folders import files_in, write_files
+from analysis.project.ignoring import GITIGNORE, names_within, patterns_for, warn_if_not_ignored
 from analysis.project.quarto import compile_typst, run_tool
 from analysis.results import Results
 from analysis.sources import Source
@@ -75,9 +77,21 @@ def write_valuation(
                 COMPARABLES: comparables_csv(results.homes.all).encode("utf-8-sig"),
             },
         )
+        private = list(filter(None, (homes or source.homes_file, adjustments)))
+        written = [*files_in(finished), MANIFEST]
+        if site.is_free(out, GITIGNORE):
+            write_files(finished, {GITIGNORE: patterns_for([GITIGNORE, *written, *names_within(out, private)])})
         site.check_outside_any_site(out)  # A site may have been written there meanwhile.
         site.install(finished, out)
+    warn_if_not_ignored([*(out / name for name in written), *_homes_files(results, source, homes), *private])
     return results
+
+
+def _homes_files(results: Results, source: Source, given: Path | None) -> list[Path]:
+    """The files among the study's own that the homes were read from, where none was given."""
+    assert results.homes
+    names = set() if given else {home.facts["file"] for home in results.homes.given}
+    return [path for path in (*source.tables, source.settings_path) if path and path.name in names]
 
 
 def _typeset(quarto: str, folder: Path) -> None:

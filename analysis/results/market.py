@@ -123,6 +123,7 @@ class Worth:
     clear: bool  # This also takes enough sales, and allows for the number of steps tested.
     weight: float  # Features are ranked by this, which is the spread of their part in log price.
     family: bool = False  # The columns that describe the same thing move with this one, and `label` names the thing.
+    is_unexpected: bool = False  # The sales overruled the sign that the column's name led us to expect.
 
 
 @dataclass(frozen=True)

@@ -108,7 +108,7 @@ def read_records(
         joins.append(report)
     require_roles(grids[0], set(records.headers), settings, needs_price)
     seen = {header_key(name) for grid in grids for name in grid.headers}
-    for role, header in settings.columns.items():
+    for role, header in settings.named_columns.items():
         if header and header_key(header) not in seen:
             require_column(header, records.headers, f"columns.{role}", source)
     notes = [f"{_some(empty)} no rows."] if empty else []

@@ -4,11 +4,13 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 
 from analysis.errors import InputError
 from analysis.inputs import checksum
 from analysis.progress import Progress, silent, stepper
+from analysis.roles import is_segment
 from analysis.sales.columns import predictors
 from analysis.sales.columns.exclusions import READ_AS_TEXT, exclusions
 from analysis.sales.columns.predictors import LANDMARK
@@ -20,17 +22,19 @@ from analysis.sales.columns.vocabulary import GIVES_PRICE_AWAY, never_reason
 from analysis.sales.files import CAPPED, Mapper, read_records
 from analysis.sales.places import places
 from analysis.sales.places.layers import read_layers
+from analysis.sales.places.street_names import add_streets, needs_streets
 from analysis.sales.reading import limits
 from analysis.sales.reading.grid import grid_from
 from analysis.sales.reading.text import column_or_blank, has_values, level_key, map_distinct
 from analysis.sales.rows import deeds, faults, filters, identity, keyless, kinds, ledger, marks, misreading, repeats
 from analysis.sales.rows.impossible import set_aside_unlikely
+from analysis.sales.rows.list_prices import set_aside_overwritten
 from analysis.sales.rows.offers import offers
-from analysis.sales.segments import SEGMENT_ROLES
 from analysis.sales.table import Column, Example, FileReport, Sales, Units
 from analysis.settings import Settings
 from analysis.sources import Source, frame_source
 
+GIVEN_PRICES = "(the prices given as y)"
 BOOKKEEPING = ["home", "identified", "draw", "part", "market", "file", "row"]
 
 
@@ -45,8 +49,14 @@ def load_sales(source: Source, each: Mapper = map, progress: Progress = silent) 
     return replace(_cleaned(records, source, notes, steps), files=files, joins=joins, map_layers=layers)
 
 
-def sales_from_frame(table: pd.DataFrame, settings: Settings) -> Sales:
-    """Read a DataFrame as a file with those headers would be. Its first row is row 2, as under a header."""
+def sales_from_frame(table: pd.DataFrame, settings: Settings, prices: np.ndarray | None = None) -> Sales:
+    """Read a DataFrame as a file with those headers would be. Its first row is row 2, as under a header.
+
+    `prices` take the place of any that the table has, and leave all its columns as they are.
+    """
+    if prices is not None:
+        table = pd.concat([table.reset_index(drop=True), pd.Series(prices, name=GIVEN_PRICES)], axis=1)
+        settings = settings.model_copy(update={"columns": settings.columns | {"price": GIVEN_PRICES}})
     source = frame_source(settings)
     limits.check_shape(source.where, *table.shape)
     grid = grid_from(source.tables[0], table, first_row=2)
@@ -75,11 +85,14 @@ def _cleaned(records: Records, source: Source, notes: list[str], steps: Callable
     not_a_home = kinds.apply_type_rules(records, settings)
     places.add_distances(records, landmarks, units)
     steps("checking the rows")
+    notes += set_aside_overwritten(records)
     account = ledger.account_for(records, repeat, not_a_home, source)
     reason = account.reason
     misreading.refuse_misreading(records, account, source)
     counts = {ledger.NOTICE: records.notices, ledger.LATER: records.later, ledger.UNDATED: undated}
     dropped = {why: int(n) for why, n in (counts | reason.value_counts(sort=False).to_dict()).items() if n}
+    if needs_streets(frame):
+        add_streets(records)
     kept = frame.assign(market=~account.marked, gap=account.gap)[reason.isna()]
     if kept.empty:
         tally = "; ".join(f"{why}: {count:,}" for why, count in dropped.items())
@@ -105,7 +118,7 @@ def _cleaned(records: Records, source: Source, notes: list[str], steps: Callable
     latest = kept["sale_date"].max().date() if has_values(kept, "sale_date") else None
     is_asking = bool(kept["listing"].all())
     headers, excluded = _headers(records, why_not, is_asking)
-    categories = {*SEGMENT_ROLES, *(column.key for column in columns if column.kind == "category" and column.shown)}
+    categories = {column.key for column in columns if column.kind == "category" and column.shown}
     return Sales(
         frame=kept[wanted].copy(),
         listings=listings.sort_values(["file", "row"], ignore_index=True).copy(),
@@ -127,7 +140,9 @@ def _cleaned(records: Records, source: Source, notes: list[str], steps: Callable
         lists=lists,
         examples=_examples(frame, reason),
         habits=replace(records.habits, usual_lot=_usual(kept, "lot_area"), usual_price=_usual(kept, "price")),
-        offers=offers(records, account, not_a_home, [key for key in wanted if key in categories], settings),
+        offers=offers(
+            records, account, not_a_home, [key for key in wanted if key in categories or is_segment(key)], settings
+        ),
     )
 
 
@@ -156,7 +171,7 @@ def _aliases(keys: pd.DataFrame, homes: pd.Series) -> pd.Series:
 
 def _arrange(kept: pd.DataFrame, facts: list[str], seed: int) -> pd.DataFrame:
     """Give each row its home and part, and sort the rows so that their order in the files is forgotten."""
-    facts = [key for key in facts if key != "price" and not key.startswith(LANDMARK)]
+    facts = [key for key in facts if key not in ("price", predictors.STREET) and not key.startswith(LANDMARK)]
     if kept["home"].hasnans:
         # The date is part of the description, or look-alike flats would all fall in one part of the split.
         described = identity.description(kept[kept["home"].isna()], sorted({*facts, "sale_date"}))
@@ -174,6 +189,7 @@ def _arrange(kept: pd.DataFrame, facts: list[str], seed: int) -> pd.DataFrame:
 def _headers(records: Records, why_not: dict[str, str], is_asking: bool) -> tuple[Headers, dict[str, str]]:
     """Each column's headers, and why each header is no predictor. The price's is that of the rows that are studied."""
     price = records.price_headers.get(is_asking, records.header("price"))
+    why_not = {key: why for key, why in why_not.items() if key != predictors.STREET}  # The table has no such column.
     excluded = {header or "(no header)": why for key, why in why_not.items() for header in records.headers[key]}
     excluded |= dict.fromkeys(records.price_headers.values(), GIVES_PRICE_AWAY)
     return records.headers | {"price": (price,)}, {header: why for header, why in excluded.items() if header != price}

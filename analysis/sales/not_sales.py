@@ -7,12 +7,13 @@ from pathlib import Path
 import pandas as pd
 
 from analysis.own_outputs import is_encoded_as_a_download
+from analysis.roles import ROLES
 from analysis.sales.columns.records import OTHER, Records
 from analysis.sales.columns.vocabulary import header_key
 from analysis.sales.reading.grid import Grid
 from analysis.sales.reading.text import has_values
 from analysis.sales.table import MIN_HOMES_TO_MODEL
-from analysis.settings import ROLES, Settings
+from analysis.settings import Settings
 from analysis.sources import is_named_as_homes
 
 HOMES_ONLY_HEADERS = ("use_comparables", "skip_comparables", "prepared_for", "opinion")

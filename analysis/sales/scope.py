@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from datetime import date
 
+from analysis.roles import is_segment
 from analysis.sales.columns.stack import find_column
 from analysis.sales.reading.text import level_key
 from analysis.sales.rows.filters import reason_of
-from analysis.sales.segments import SEGMENT_ROLES
 from analysis.sales.table import Column, Sales
 from analysis.settings import Filter, Settings
 
@@ -49,7 +49,7 @@ def _words(rule: Filter, key: str, sales: Sales, settings: Settings) -> tuple[st
     # A filter that keeps one level leaves a column that is no predictor, so its labels come from the settings.
     levels = next((each for name, each in settings.levels.items() if find_column(name, sales.headers) == key), {})
     column = column or Column(key, level_labels={level_key(code): text for code, text in levels.items()})
-    spelt = {level_key(value): value for value in sales.frame[key].dropna().unique()} if key in SEGMENT_ROLES else {}
+    spelt = {level_key(value): value for value in sales.frame[key].dropna().unique()} if is_segment(key) else {}
     kept, dropped = (
         [column.level(str(spelt.get(level_key(value), value))) for value in values or ()]
         for values in (rule.keep, rule.drop)

@@ -6,20 +6,24 @@ import numpy as np
 import pandas as pd
 
 from analysis.errors import InputError, suggestion
+from analysis.roles import ROLES, segments_among
 from analysis.sales.columns.stack import find_column
 from analysis.sales.reading.text import commonest_first, level_key
 from analysis.sales.table import MIN_LEVEL_SALES, Column, Sales
 from analysis.stats.periods import recent_rows
 
-SEGMENT_ROLES = ("property_type", "city", "zip", "neighborhood")
 MOST_SEGMENTS = 500  # This bounds the segments of each kind.
 Selection = Mapping[str, tuple[str, ...]]  # A home is selected if, in every column, it has one of the values.
 
 
 def segment_columns(sales: Sales) -> list[Column]:
     """Those whose values may be printed, and that divide the sales."""
-    columns = (sales.column(key) or Column(key, "category") for key in SEGMENT_ROLES if sales.has(key))
-    return [column for column in columns if column.shown and sales.frame[column.key].nunique() > 1]
+    return [column for column in _every_segment_column(sales) if column.shown and sales.frame[column.key].nunique() > 1]
+
+
+def _every_segment_column(sales: Sales) -> list[Column]:
+    keys = filter(sales.has, segments_among(sales.frame))
+    return [sales.column(key) or Column(key, "category", shown=key in ROLES) for key in keys]
 
 
 def with_recent_sales(sales: Sales, key: str) -> pd.Series:
@@ -48,14 +52,14 @@ def _enough_for_a_page(values: pd.Series) -> pd.Series:
 
 def column_named(name: str, sales: Sales, option: str) -> Column:
     """A place, the property type, or any other category that a report may show."""
-    roles = {key: sales.column(key) or Column(key, "category") for key in SEGMENT_ROLES if sales.has(key)}
+    roles = {column.key: column for column in _every_segment_column(sales)}
     columns = roles | {column.key: column for column in sales.predictors if column.kind == "category"}
     column = columns.get(find_column(name, sales.headers) or "")
     if column and not column.shown:
         cause = f'we cannot tell what "{name}" holds, so its values are not printed.'
         raise InputError(option, cause, "To show it, name it under [labels] in study.toml.")
     if not column:
-        known = [key if key in roles else each.headers[0] for key, each in columns.items() if each.shown]
+        known = [key if key in ROLES else each.headers[0] for key, each in columns.items() if each.shown]
         otherwise = f"Use one of: {', '.join(known)}." if known else "The table has none."
         raise InputError(option, f'"{name}" is no column of places or types.', suggestion(name, known, otherwise))
     return column

@@ -8,6 +8,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
+from analysis.roles import role_named, zip_first
 from analysis.sales.columns.remarks import REMARKS, Lists
 from analysis.sales.reading.text import has_values, level_key
 
@@ -17,7 +18,6 @@ MIN_SALES_FOR_MEDIAN = 5  # A median of fewer sales gives single prices away, so
 FEW_VALUES = 15  # A number with fewer distinct values is more like a category.
 MILE_KM = 1.609344
 BLANK = ""  # This is the level of a missing category.
-NAMED_LEVELS = ("city", "neighborhood", "property_type")
 # Words in capitals, and not a code.
 SHOUTED = re.compile(r"(\d+ )?(?=.*[A-Z]{5}|.*[A-Z]{4} [A-Z]{3}|.*[A-Z]{3} [A-Z]{4})[A-Z ./-]+")
 
@@ -66,7 +66,7 @@ class Column:
     shown: bool = True
 
     def level(self, value: str) -> str:
-        is_shouted = self.key in NAMED_LEVELS and SHOUTED.fullmatch(value)
+        is_shouted = role_named(self.key).kind == "name" and SHOUTED.fullmatch(value)
         return self.level_labels.get(level_key(value), value.title() if is_shouted else value or "not given")
 
     @property
@@ -230,6 +230,6 @@ class Sales:
 
     @property
     def area_column(self) -> Column | None:
-        """What groups homes by place: ZIP, else neighbourhood, else city."""
+        """What groups homes by place in the linear models: the ZIP code, or else the smallest kind of place."""
         usable = {column.key: column for column in self.columns("linear")}
-        return next((usable[key] for key in ("zip", "neighborhood", "city") if key in usable), None)
+        return next((usable[key] for key in zip_first(usable)), None)

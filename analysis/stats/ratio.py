@@ -2,18 +2,30 @@
 
 import numpy as np
 
-# These are the residential rows of the standard's Table 1-3.
+# These are the residential rows of Table 1-3 in the standard's 2013 edition.
 COD_RANGES = {"newer": (5.0, 10.0), "older": (5.0, 15.0), "other": (5.0, 20.0)}
 USUAL_RANGES = {"median_ratio": (0.90, 1.10), "cod": COD_RANGES["older"], "prd": (0.98, 1.03), "prb": (-0.05, 0.05)}
-TRIM_RANGES = 3.0
+TRIM_RANGES, MOST_TRIMMED = 3.0, 0.1
 
 
 def is_extreme(ratio: np.ndarray) -> np.ndarray:
+    """The ratios to trim. Where most values were set to the sale prices, all the others lie far out."""
+    return at_most_a_tenth(lies_far_out(ratio), ratio)
+
+
+def lies_far_out(ratio: np.ndarray) -> np.ndarray:
     """Ratios whose logs lie over three interquartile ranges beyond the quartiles (the standard's Appendix B)."""
     logs = np.log(ratio)
     lower, upper = np.quantile(logs, [0.25, 0.75])
     reach = TRIM_RANGES * (upper - lower)
     return (logs < lower - reach) | (logs > upper + reach)
+
+
+def at_most_a_tenth(marked: np.ndarray, ratio: np.ndarray) -> np.ndarray:
+    """Of the marked ratios, those furthest from the median, up to a tenth of all the ratios."""
+    distance = np.where(marked, np.abs(np.log(ratio / np.median(ratio))), -1)
+    rank = np.argsort(np.argsort(-distance, kind="stable"))
+    return marked & (rank < int(MOST_TRIMMED * len(ratio)))
 
 
 def ratio_statistics(value: np.ndarray, price: np.ndarray) -> np.ndarray:

@@ -7,7 +7,18 @@ import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from tests.benchmarks import accuracy, assessments, believability, forward, honesty, listings, scale, speed, tuning
+from tests.benchmarks import (
+    accuracy,
+    assessments,
+    believability,
+    calculator,
+    forward,
+    honesty,
+    listings,
+    scale,
+    speed,
+    tuning,
+)
 from tests.made_up import ROOT
 
 PARTS = {
@@ -16,8 +27,10 @@ PARTS = {
     "listings": listings.measure,
     "listings_speed": listings.timed,
     "believability": believability.measure,
+    "calculator": calculator.measure,
     "tuning": tuning.measure,
     "honesty": honesty.measure,
+    "signs": honesty.signs,
     "assessments": assessments.verdicts,
     "roll": assessments.roll,
     "speed": speed.measure,

@@ -7,9 +7,11 @@ from joblib import Parallel, delayed
 from tests.changes import MOVING_MARKETS
 from tests.markets import MARKETS
 from tests.places import PLACES
+from tests.signs import FEATURES, verdicts
 
 RUNS = 100
 FIRST_SEED = 1000  # the tests, and the trials that shaped the models, use lower ones
+SLIGHT_EFFECT = 0.016
 CHECKED = ("change", "worth, livingarea", "worth, bathrooms", "worth, pool", "worth, garage")
 
 
@@ -47,6 +49,28 @@ def moving_markets(scratch, seeds):
         yield f"{name}: runs that leave months out", runs["left_out"].mean(), *(found if market.late else absent)
         if not market.rate:
             yield f"{name}: runs in which the month is said to have changed", runs["month_changed"].mean(), 0, 0.1
+
+
+def signs(samples, scratch, runs=RUNS, first_seed=FIRST_SEED):
+    """The effect is set so that it is found in about half of the runs, where a difference would show most."""
+    found = {}
+    for feature in FEATURES:
+        expected = -1 if feature == "hoa" else 1
+        for name, sign in (("with", expected), ("against", -expected), ("none", 0)):
+            trials = (
+                delayed(verdicts)(feature, sign * SLIGHT_EFFECT, seed, scratch / f"{feature}-{name}-{seed}")
+                for seed in range(first_seed, first_seed + runs)
+            )
+            found[feature, name] = np.mean(np.array(Parallel(2)(trials)) == (sign or -expected))
+    table = pd.Series(found).unstack()
+    print(table.round(2).to_string())
+    yield (
+        "Effects found against their expected sign, over those with it",
+        table["against"].sum() / table["with"].sum(),
+        0.9,
+        1.1,
+    )
+    yield "Features with no effect that get a clear wrong sign", table["none"].max(), 0, 0.03
 
 
 def measure(samples, scratch, runs=RUNS, first_seed=FIRST_SEED):

@@ -1,7 +1,7 @@
 """Log price as a sum of one part per feature, and the market's level at the date."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
@@ -36,13 +36,14 @@ class Inputs:
 
 @dataclass(eq=False)
 class AdditiveModel:
-    """Predicts the median price. Its curves are the rates, from which worth, the grids and the calculator are read.
+    """Predicts the median price. Its curves are the rates: worth, and the grids' and the calculator's lines.
 
     The model is `eq-additive` in the Methods appendix, report/methods.qmd.
     """
 
     columns: Sequence[Column]
     hyperparameters: Hyperparameters = FULL
+    fixed_signs: Mapping[str, int] = field(default_factory=dict)
 
     def fit(self, X: pd.DataFrame, y: ArrayLike, scores: Mapping[str, TextScore] | None = None) -> Self:
         target = np.log(np.asarray(y, float))
@@ -89,7 +90,8 @@ class AdditiveModel:
         self.importance_ = dict(zip(self.parts_, spreads, strict=True))
 
         self.families_ = {family: self._averages(family, data, design) for family in find_families(features, data)}
-        constraints = Constraints(features, self.blocks_, self.design_of, data, target, free)
+        constraints = Constraints(features, self.blocks_, self.design_of, data, target, free, self.fixed_signs)
+        self.free_coef_ = free.coef
         ridge = free.constrained(*constraints.all(self.families_))
         return ridge, (design @ ridge.coef.astype(np.float32)).astype(float)
 

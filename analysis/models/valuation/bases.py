@@ -14,7 +14,7 @@ from analysis.models.roles import AREA, BATHS, BEDS, DUES, LOT, MOST_TYPES, PLAC
 from analysis.models.valuation.algebra import matern, patches
 from analysis.models.valuation.features import MANY_VALUES, Arrays, Features, Scale
 from analysis.models.valuation.meanings import is_age, is_grade
-from analysis.sales.columns.predictors import PLACE_ROLES
+from analysis.roles import is_segment
 from analysis.sales.table import Column
 
 Shape = Callable[[Arrays], np.ndarray]  # It gives a row for each home.
@@ -206,7 +206,7 @@ def feature_blocks(features: Features, data: Arrays, target: np.ndarray) -> list
     for index, (key, scale) in enumerate(features.scales_.items()):
         blocks += _number_blocks(features.by_key_[key], index, scale, data, index in curved)
     for index, (key, counts) in enumerate(features.levels_.items()):
-        repeated = min(int((counts >= (2 if key in (TYPE, *PLACE_ROLES) else MIN_EFFECT_SALES)).sum()), MOST_LEVELS)
+        repeated = min(int((counts >= (2 if is_segment(key) else MIN_EFFECT_SALES)).sum()), MOST_LEVELS)
         if len(counts) > 1 and repeated:
             pooled = counts.iloc[repeated:].sum() >= MIN_EFFECT_SALES
             blocks.append(Block(key, Prior.LEVEL, Levels(index, repeated, pooled)))

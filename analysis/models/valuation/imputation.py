@@ -11,7 +11,7 @@ from analysis.models.valuation.additive import AdditiveModel
 from analysis.models.valuation.algebra import chunks, evenly
 from analysis.models.valuation.families import has_none
 from analysis.models.valuation.features import Arrays, standardised
-from analysis.sales.columns.predictors import PLACE_ROLES
+from analysis.roles import is_place
 
 DONORS = 15
 MOST_SALES = 20_000  # Donors are searched for among this many.
@@ -33,7 +33,7 @@ def likeness_space(model: AdditiveModel, data: Arrays) -> dict[str, np.ndarray]:
         least = LEAST_AREA_WEIGHT if key == AREA else LEAST_NUMBER_WEIGHT
         space[key] = max(model.importance_.get(key, 0), least) * values[:, None]
     for key, counts in features.levels_.items():
-        apart = ANOTHER_TYPE if key == TYPE else ANOTHER_AREA if key in PLACE_ROLES else 0
+        apart = ANOTHER_TYPE if key == TYPE else ANOTHER_AREA if is_place(key) else 0
         marks = features.codes_of(data, key)[:, None] == np.arange(min(len(counts), MOST_LEVELS) if apart else 0)
         space[key] = np.column_stack([parts.get(key, nothing), marks * apart / 2])
     for family in model.families_:
@@ -105,7 +105,7 @@ class Imputer:
         for number, pattern in enumerate(patterns):
             known = [key for key in ours if key not in (*self.keys[pattern], *NOT_MATCHED)]
             if PLACE in known:  # Coordinates already say what is near, and far faster.
-                known = [key for key in known if key not in PLACE_ROLES]
+                known = [key for key in known if not is_place(key)]
             rows = np.flatnonzero(pattern_of == number)
             wanted = np.hstack([ours[key][rows] for key in known])
             offered = np.hstack([self.space[key] for key in known])

@@ -32,6 +32,7 @@ class Points:
     zip: np.ndarray
     neighborhood: np.ndarray
     city: np.ndarray
+    localities: np.ndarray  # Each place that has no role, such as the street, has a column.
 
     def __len__(self) -> int:
         return len(self.time)
@@ -41,7 +42,8 @@ class Points:
 
     def starts_a_setting(self) -> np.ndarray:
         """Whether each row differs from the one before in its place, time or type."""
-        setting = np.column_stack([self.place, self.time, self.kind, self.zip, self.neighborhood, self.city])
+        places = (self.zip, self.neighborhood, self.city, self.localities)
+        setting = np.column_stack([self.place, self.time, self.kind, *places])
         differs = (setting[1:] != setting[:-1]) & ~(np.isnan(setting[1:]) & np.isnan(setting[:-1]))
         return np.append(True, differs.any(axis=1))
 
@@ -95,6 +97,7 @@ LIKENESSES: dict[str, Callable[[Pairs], Any]] = {
     "same_zip": lambda pairs: _same(pairs.ours.zip, pairs.theirs.zip),
     "same_neighborhood": lambda pairs: _same(pairs.ours.neighborhood, pairs.theirs.neighborhood),
     "same_city": lambda pairs: _same(pairs.ours.city, pairs.theirs.city),
+    "same_locality": lambda pairs: np.mean(list(map(_same, pairs.ours.localities.T, pairs.theirs.localities.T)), 0),
 }
 
 
@@ -131,6 +134,8 @@ KERNELS = {
     "like homes in the ZIP": Kernel(0.05, "alike", ("same_zip",)),
     "like homes in the neighbourhood": Kernel(0.05, "alike", ("same_neighborhood",)),
     "like homes in the town": Kernel(0.05, "alike", ("same_city",)),
+    "the locality": Kernel(0.05, "always", ("same_locality",)),
+    "like homes in the locality": Kernel(0.05, "alike", ("same_locality",)),
     "like homes of the type": Kernel(0.2, "alike", ("same_kind",)),
     "the type's taste": Kernel(0.1, "slopes", ("same_kind",)),
     "the type on the street": Kernel(0.05, "always", ("same_kind", "street")),
@@ -149,6 +154,7 @@ def kernels_for(points: Points) -> list[Kernel]:
     known = {
         **dict.fromkeys(("block", "street", "district", "region"), np.isfinite(points.place).any()),
         "recent": np.isfinite(points.time).any(),
+        "same_locality": points.localities.size > 0,
         **{f"same_{name}": getattr(points, name).max() >= 0 for name in ("kind", "zip", "neighborhood", "city")},
     }
     return [kernel for kernel in KERNELS.values() if all(known[name] for name in kernel.setting)]

@@ -13,9 +13,9 @@ from analysis.stats.periods import years
 LIST_PRICE, ORIGINAL_LIST_PRICE = "list_price", "original_list_price"
 LIKELY = ["likely_price", "likely_low", "likely_high"]
 MIN_SALES, MOST_SALES = 60, 20_000
-COPIED_SHARE = 0.95  # A list price that equals the price this often was overwritten by it.
 FARTHEST_RATIO = 0.7  # A price under half or over twice the list price, in logs, is a typing mistake.
 FARTHEST_SPREADS, FARTHEST_GAP = 5, 0.5
+RARE_GAPS, GAP_SLACK = 0.002, 0.1  # The sales cover all but their rarest gaps to the estimate, and a little more.
 MOST_LEVELS = 8
 # These were chosen on earlier quarters of Arlington, Stafford and Austin, where nearby values did as well.
 PENALTY, HALF_LIFE_YEARS, LEVEL_HALF_LIFE_YEARS = 20, 2.0, 0.15
@@ -40,6 +40,8 @@ class LikelyPrice:
         reach = FARTHEST_SPREADS * max(robust_sd(ratios - np.median(ratios)), ratios.std() / 2)
         target, inputs = ratios.clip(np.median(ratios) - reach, np.median(ratios) + reach), self._inputs(sales)
 
+        gaps = sales["log_estimate"] - np.log(sales[LIST_PRICE])
+        self.covered_gaps = np.quantile(gaps, [RARE_GAPS, 1 - RARE_GAPS]) + np.array([-GAP_SLACK, GAP_SLACK])
         ages, folds = self.times[-1] - self.times, inner_folds(sales)
         # Each quarter gets a level of its own, so that a hot market is not put down to the homes that sold in it.
         design = np.column_stack([inputs, 3.0 * pd.get_dummies(ages // 0.25)])
@@ -72,16 +74,22 @@ class LikelyPrice:
             rows = rows.dropna(subset=TIME).sort_values(TIME, kind="stable")
         else:
             rows = rows.drop(columns=TIME, errors="ignore")
-        if len(rows) < MIN_SALES or (rows["price"] == rows[LIST_PRICE]).mean() >= COPIED_SHARE:
+        if len(rows) < MIN_SALES:
             return None
         return cls(rows.iloc[-MOST_SALES:])
 
     def predict(self, homes: pd.DataFrame, level: float = WIDE) -> pd.DataFrame:
-        """The columns of `LIKELY`, for homes with a list price and a `log_estimate`."""
+        """The columns of `LIKELY`, for homes with a list price and a `log_estimate`.
+
+        They are blank where the list price is further from the estimate than the sales' were. An estimate from few
+        facts is given the room of its `imputation_variance` too.
+        """
+        gaps, room = homes["log_estimate"] - np.log(homes[LIST_PRICE]), 2 * np.sqrt(homes["imputation_variance"])
+        is_covered = gaps.between(self.covered_gaps[0] - room, self.covered_gaps[1] + room)
         inputs = self._inputs(homes)
         middle = np.log(homes[LIST_PRICE]) + inputs @ self.coef + self._level(self._dates_of(homes))
         spread = self.difficulty.predict(self._error_covariates(inputs))
-        return bounds(middle, spread, self.scores, level).set_axis(LIKELY, axis=1)
+        return bounds(middle, spread, self.scores, level).set_axis(LIKELY, axis=1).where(is_covered)
 
     def _dates_of(self, homes: pd.DataFrame) -> np.ndarray:
         return np.nan_to_num(_times(homes), nan=self.times[-1]) if self.times.any() else np.zeros(len(homes))

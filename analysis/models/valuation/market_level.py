@@ -10,7 +10,7 @@ from scipy.ndimage import median_filter
 from analysis.models.roles import TYPE
 from analysis.models.valuation.algebra import Observations, inverse, learn_variances, robust_sd
 from analysis.models.valuation.features import Arrays, Features
-from analysis.sales.columns.predictors import PLACE_ROLES
+from analysis.roles import zip_first
 
 FORTNIGHTS_A_YEAR = 26
 MOST_PERIODS = 400  # A longer study has longer periods, so that the matrices stay small.
@@ -143,7 +143,7 @@ class MarketLevel:
         left = adjusted - self.whole.at(data.time)
 
         self.segments: dict[tuple[str, int], LevelCurve] = {}
-        areas = [key for key in PLACE_ROLES if key in features.levels_][:1]
+        areas = zip_first(features.levels_)[:1]
         for key in (TYPE, *areas):
             codes = features.codes_of(data, key)
             members = {code: codes == code for code in range(min(codes.max() + 1, MOST_SEGMENTS))}

@@ -1,6 +1,7 @@
 """What a column's name and levels say about the shape of its rate.
 
-A column that is not recognised loses little: its curve is still monotone, in the direction that the sales show.
+These are only guesses, which the sales can overrule. A column that is not recognised loses little: its curve is still
+monotone, in the direction that the sales show.
 """
 
 import re
@@ -8,13 +9,13 @@ from collections.abc import Iterable
 
 import pandas as pd
 
-from analysis.models.roles import AREA, BATHS, BEDS, DUES, LOT, YEAR_BUILT
+from analysis.models.roles import YEAR_BUILT
+from analysis.roles import role_named
 from analysis.sales.columns.vocabulary import value_is
 from analysis.sales.columns.words import WORD
 from analysis.sales.reading.text import whole_number
 from analysis.sales.table import BLANK, Column
 
-ROLE_DIRECTIONS = {AREA: 1, LOT: 1, BATHS: 1, BEDS: 1, YEAR_BUILT: 1, DUES: -1}
 AMENITY = re.compile(r"garage|\bgar\b|basement|bsmt|cellar|bath|fireplace|porch|deck|patio|balcon|\bview|waterfront")
 GRADE = re.compile(r"qual(ity|\b)|cond(ition|\b)|(?<!above )(?<!below )\bgrade\b|\bqc\b|\bqu\b|\bcdu\b")
 AGE = re.compile(r"\bage\b")
@@ -55,10 +56,10 @@ def is_amenity(column: Column) -> bool:
     return _says(AMENITY, column) and not _says(DRAWBACK, column)
 
 
-def known_direction(column: Column) -> int:
-    """1 if more never lowers a price, -1 if more never raises it, and 0 if only the sales can tell."""
-    if column.key in ROLE_DIRECTIONS:
-        return ROLE_DIRECTIONS[column.key]
+def expected_sign(column: Column) -> int:
+    """1 if more should not lower a price, -1 if more should not raise it, and 0 if only the sales can tell."""
+    if sign := role_named(column.key).sign:
+        return sign
     return -1 if is_age(column) else int(is_amenity(column))
 
 

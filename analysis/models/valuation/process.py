@@ -21,7 +21,7 @@ from analysis.models.valuation.features import Arrays, standardised
 from analysis.models.valuation.hyperparameters import Hyperparameters
 from analysis.models.valuation.kernels import Pairs, Points, covariance, kernels_for
 from analysis.models.valuation.ridge import scatter_by_type
-from analysis.sales.columns.predictors import PLACE_ROLES
+from analysis.roles import OTHER_PLACE, PLACE_ROLES, is_place, places_among, zip_first
 
 BORDER_NEIGHBOURS = 150  # A tile's border is picked from this many neighbours of its sales.
 # The next three are rough guesses, from which the marginal likelihood starts in each study.
@@ -58,7 +58,7 @@ class Embedding:
 
     def __init__(self, additive: AdditiveModel, sales: Arrays) -> None:
         self.additive, self.features = additive, additive.features_
-        importance = {key: value for key, value in additive.importance_.items() if key not in PLACE_ROLES}
+        importance = {key: value for key, value in additive.importance_.items() if not is_place(key)}
         scales = np.sqrt([importance.get(key, 0) for key in (*self.features.numbers_, *self.features.categories_)])
         scales *= 2**0.5 / max(float(np.linalg.norm(scales)), 1e-9)
         self.number_scales, self.level_scales = np.split(scales, [len(self.features.numbers_)])
@@ -171,6 +171,7 @@ class SalesProcess:
             time=(data.time - 2000).astype(np.float32),
             kind=features.codes_of(data, TYPE),
             **{key: features.codes_of(data, key) for key in PLACE_ROLES},
+            localities=data.codes[:, [key.startswith(OTHER_PLACE) for key in features.categories_]],
         )
 
     def _position(self, data: Arrays) -> np.ndarray:
@@ -178,7 +179,10 @@ class SalesProcess:
         features = self.additive.features_
         if features.has_place_:
             return np.nan_to_num(data.place)
-        areas = [10.0 * features.codes_of(data, key) for key in PLACE_ROLES if key in features.levels_]
+        areas = [
+            10.0 * features.codes_of(data, key)
+            for key in (*zip_first(features.levels_), *places_among(features.levels_))
+        ]
         return np.column_stack([*areas[:1], self.embed(data)])
 
     def _with_border(self, core: np.ndarray, position: np.ndarray) -> np.ndarray:

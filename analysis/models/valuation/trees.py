@@ -10,7 +10,7 @@ from analysis.models.roles import AREA, DUES, LOT, YEAR_BUILT, is_location
 from analysis.models.valuation.additive import AdditiveModel, Inputs
 from analysis.models.valuation.hyperparameters import Hyperparameters
 from analysis.models.valuation.meanings import is_grade
-from analysis.sales.columns.predictors import PLACE_ROLES
+from analysis.roles import is_place
 
 NEXT_DOOR, AROUND = 5, 20  # Averages are taken over this many neighbours.
 SPARE = 4  # This many more are looked up, in case a home's own sales are among the nearest.
@@ -68,7 +68,7 @@ class Trees:
         """`by_process` is the process's log estimate of each sale from the others."""
         # With coordinates the trees find places themselves, and an area's effect would only echo its own prices.
         features, data = additive.features_, sales.data
-        categories = [key for key in features.categories_ if not (features.has_place_ and key in PLACE_ROLES)]
+        categories = [key for key in features.categories_ if not (features.has_place_ and is_place(key))]
         grades = [key for key, column in features.by_key_.items() if is_grade(column)]
         self.category_parts = np.isin(additive.parts_, categories)
         self.smooth_parts = np.isin(additive.parts_, [AREA, *grades])

@@ -38,6 +38,11 @@ class Account:
         return bool(self.leading) and self.leading[0].key == self.steps[0].key
 
     @property
+    def unexpected(self) -> list[Worth]:
+        """For each feature whose clear effect runs against its expected sign, a step that shows it."""
+        return list({step.key: step for step in self.steps if step.clear and step.is_unexpected}.values())
+
+    @property
     def unclear_count(self) -> int:
         return len(self.unclear)
 

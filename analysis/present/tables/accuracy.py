@@ -76,7 +76,11 @@ def ratio_summary(
     texts = [*(show(getattr(study, name)) for name, show in shows.items()), formats.share_with_range(share)]
     columns = [*names, Col("Result (95% interval)", texts, str), Col(ranges.header, [*ranges.values, None], str)]
     trimmed = formats.counted(study.trimmed, "extreme ratio was", "extreme ratios were")
-    note = f"{trimmed} trimmed, as the standard allows." if study.trimmed else "No ratio was trimmed."
+    note = (
+        f"{trimmed} trimmed, as the standard's 2013 edition allows, and never over a tenth."
+        if study.trimmed
+        else "No ratio was trimmed."
+    )
     return Table(caption, columns, note, csv_columns=[*names, Col("Result", values)])
 
 

@@ -10,6 +10,7 @@ from analysis.present import claims, formats, phrases
 from analysis.present.formats import Voice, capital
 from analysis.present.markup.table import Col, Table
 from analysis.results import Results
+from analysis.results.calculator import COMES_WITH, TYPICAL_PLACE
 from analysis.results.market import Worth
 from analysis.stats.shares import adjustments
 
@@ -113,21 +114,22 @@ def calculator_example(results: Results, voice: Voice) -> Table | None:
         points = fact.worth.points
         beyond = bisect_left(points, max(fact.typical, steps[fact.key].end)) + max(len(points) // 12, 1)
         facts[fact.key] = points[min(beyond, len(points) - 1)]
-    home, place = pd.DataFrame([facts]), pd.Series(tables.places.points[:1])
+    home, place = pd.DataFrame([facts]), pd.Series([TYPICAL_PLACE if calculator.place_key else None], dtype="str")
     changed = [fact for fact in tables.facts if facts[fact.key] != fact.typical]
     changes = {fact.label: fact.worth.at(home[fact.key])[0] for fact in changed}
-    amounts = adjustments(tables.typical_price, np.array(list(changes.values()))).round(-2)
     estimate, low, high = tables.estimate(home, place).iloc[0]
+    changes[COMES_WITH] = np.log(estimate / tables.typical_price) - sum(changes.values())
+    amounts = adjustments(tables.typical_price, np.array(list(changes.values()))).round(-2)
     start, total = (round(price, formats.places_for(price, 3)) for price in (tables.typical_price, estimate))
     rounding = total - start - amounts.sum()
 
     def values(row: dict) -> list[str | None]:
-        return ["", *(phrases.fact(pd.Series(row), fact.key, sales) for fact in changed), "", ""]
+        return ["", *(phrases.fact(pd.Series(row), fact.key, sales) for fact in changed), "", "", ""]
 
     noun = phrases.home_noun(tables.label, sales)
     lines = [voice.exact(amount, signed=True) for amount in (*amounts, rounding)]
     return Table(
-        f"A worked example, from the typical {noun} to another in the same place",
+        f"A worked example, from the typical {noun} to another" + " in the same place" * bool(calculator.place_key),
         [
             Col("Line", [f"The typical {noun}", *changes, "Rounding", "Estimate"]),
             Col("Typical", values({fact.key: fact.typical for fact in changed}), str),

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.errors import InputError
-from analysis.sales.columns.evidence import NUMBER_ROLES, PRICE_ROLES
+from analysis.sales.columns.evidence import PRICE_ROLES, is_number
 from analysis.sales.columns.recognise import recognise
 from analysis.sales.columns.vocabulary import header_key, scale_in, unit_in
 from analysis.sales.reading import numbers
@@ -17,6 +17,7 @@ from analysis.sales.table import Habits
 from analysis.settings import Settings
 
 MOST_UNREAD = 0.2
+NOT_A_NUMBER = "is not a number, and was read as not given"
 OTHER_MARK = {".": ",", ",": "."}
 
 
@@ -54,11 +55,11 @@ class RoleCells:
 
     @cached_property
     def values(self) -> dict[str, pd.Series]:
-        return {role: self.number(place, role) for role, place in self.roles.items() if role in NUMBER_ROLES}
+        return {role: self.number(place, role) for role, place in self.roles.items() if is_number(role)}
 
     @cached_property
     def marks_in_file(self) -> set[str]:
-        places = [place for role, place in self.roles.items() if role in NUMBER_ROLES]
+        places = [place for role, place in self.roles.items() if is_number(role)]
         return numbers.marks_shown(cell for place in places for cell in numbers.sample_of(self.grid.cells[place]))
 
     def number(self, place: int, role: str | None = None) -> pd.Series:
@@ -71,7 +72,7 @@ class RoleCells:
             values = values.mask(cells.str.fullmatch("studio|none|no hoa", case=False, na=False), 0.0)
         if role and (unread := cells.notna() & values.isna() & cells.ne("None")).any():
             self.unreadable[self.grid.headers[place]] = int(unread.sum())
-            self.doubt(place, unread, "is not a number, and was read as not given")
+            self.doubt(place, unread, NOT_A_NUMBER)
             if role in (*PRICE_ROLES, "living_area") and not self.habits:
                 self._refuse_if_many(place, cells[unread])
         return values

@@ -7,8 +7,9 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from analysis.sales.columns.private import MOST, WAY_IN, are_kinds_of_people, is_street
-from analysis.sales.columns.vocabulary import header_key, value_is
+from analysis.roles import ALL_ROLES, role_named
+from analysis.sales.columns.private import MOST, WAY_IN, are_kinds_of_people, is_street, names_a_part
+from analysis.sales.columns.vocabulary import header_key, never_reason, value_is
 from analysis.sales.columns.words import ideas_in
 from analysis.sales.reading.dates import middle_month, parse_date
 from analysis.sales.reading.numbers import match_number, parse_number, parse_numbers
@@ -16,20 +17,11 @@ from analysis.sales.reading.numbers import match_number, parse_number, parse_num
 PRICE_ROLES = ("sold_price", "price", "list_price", "last_sale_price")
 STATUS_ROLES = {"status", "sale_type"}
 PART_BATH_ROLES = ("three_quarter_baths", "half_baths", "quarter_baths", "partial_baths")
-NUMBER_ROLES = (
-    *PRICE_ROLES, *PART_BATH_ROLES, "living_area", "beds", "baths", "whole_baths", "full_baths", "lot_area",
-    "year_built", "latitude", "longitude", "easting", "northing", "hoa", "hoa_2", "hoa_3", "assessed_value",
-    "land_value", "building_value", "days_on_market", "original_list_price", "concessions",
-)  # fmt: skip
 NUMBERED = re.compile(r"\d+\w? \D|\D+ \d+\w?$")
 FEWEST_SPACES = 4  # A text with fewer spaces is not a sentence.
 SAMPLE = 100
 SOME = 0.3  # This share of a column's cells must suit its role, and the rest may be words such as "unknown".
-# Where a column's positive values lie.
-USUAL = {
-    "living_area": (15, 15_000), "beds": (0, 12), "baths": (0, 12), "full_baths": (0, 12), "half_baths": (0, 4),
-    "year_built": (1500, 2100),
-}  # fmt: skip
+SMALLEST_HOME = 15  # This is in square metres, which give the smaller number.
 LARGEST_BARE_AREA = 4000  # A column called only "area" is more likely the lot if its median is larger.
 LARGEST_LOT_NUMBER = 150  # A column called only "lot" numbers the plots on a plan if it holds smaller whole numbers.
 FEWEST_DEEDS = 0.1  # A column with fewer distinct values for each row holds kinds of deed.
@@ -39,6 +31,10 @@ MOST_ROWS_JUDGED = 3000
 FEWEST_RENTS_IN_A_PRICE = 40
 RISES = 0.3  # Living areas in the sample files have a rank correlation with price of 0.5 or more.
 FEW_SIZES, RISES_STEEPLY = 12, 0.6  # With fewer distinct values, "area" may be a zone, so price must rise steeply.
+
+
+def is_number(role: str) -> bool:
+    return role_named(role).kind in ("price", "number")
 
 
 def _is_status(value: str) -> bool:
@@ -60,13 +56,12 @@ def _may_be_date(value: str) -> bool:
 
 
 LOOKS_RIGHT: dict[str, Callable[[str], object]] = {
-    **dict.fromkeys(NUMBER_ROLES, match_number),
+    **dict.fromkeys(filter(is_number, ALL_ROLES), match_number),
     "sale_date": _may_be_date,
     "sale_quarter": lambda value: middle_month(value) or is_date(value),
     "house_number": lambda value: value[0].isdigit(),
     "url": lambda value: "/" in value,
     "address": lambda value: " " in value or not value.isascii(),
-    "neighborhood": lambda value: not is_street(value),
     "deed": lambda value: re.search(r"\d.*\d", value),
     "currency": lambda value: match_number(f"{value}1"),
     "sale_type": _is_status,
@@ -104,8 +99,9 @@ def fits(role: str, header: str, cells: pd.Series) -> bool:
         return False
     if (role, key) == ("status", "st") and cells.dropna().str.fullmatch("[NSEW]{1,2}", case=False).all():
         return False  # This is a street's direction.
-    is_a_name = role in ("neighborhood", "city", "property_type")
-    are_many_names = is_a_name and cells.nunique() > max(cells.count() / 2, ROWS_TO_JUDGE)
+    if role in ("neighborhood", "city") and share_that(is_street, cells) > 1 - SOME:
+        return False  # A report would print these streets, so they become a place that is not shown.
+    are_many_names = role_named(role).kind == "name" and cells.nunique() > max(cells.count() / 2, ROWS_TO_JUDGE)
     if are_many_names and share_that(NUMBERED.match, cells) > 0.5:
         return False  # These are addresses, which a report would print as the names of places.
     if role in ("neighborhood", "city") and are_kinds_of_people(list(_counts_of_sample(cells))):
@@ -124,8 +120,8 @@ def fits(role: str, header: str, cells: pd.Series) -> bool:
     if (role, key) == ("lot_area", "lot"):
         lots = parse_numbers(cells, ".").dropna()
         return bool((lots % 1).any() or lots.median() > LARGEST_LOT_NUMBER)
-    if role in USUAL:
-        low, high = USUAL[role]
+    if usual_range := role_named(role).usual:
+        low, high = usual_range
         counts = _counts_of_sample(cells)
         readings = {cell: [parse_number(cell, mark) for mark in ".,"] for cell in counts}
         positive = [cell for cell, both in readings.items() if any(value > 0 for value in both)]
@@ -150,7 +146,7 @@ def without_rents(amounts: pd.Series) -> pd.Series:
 def acts_as_living_area(cells: pd.Series, prices: pd.Series | None) -> bool:
     """For a column whose header leaves it in doubt: home-sized, and rising with price."""
     values = rough_numbers(cells)
-    if not USUAL["living_area"][0] <= values.median() <= LARGEST_BARE_AREA:
+    if not SMALLEST_HOME <= values.median() <= LARGEST_BARE_AREA:
         return False
     rise = None if prices is None else rank_correlation(values, without_rents(rough_numbers(prices)))
     return rise is None or rise >= (RISES_STEEPLY if values.nunique() < FEW_SIZES else RISES)
@@ -168,6 +164,13 @@ def _counts_the_rows(cells: pd.Series) -> bool:
     if cells.str.len().max() > len(str(len(cells))):
         return False
     return cells.is_unique and bool(cells.str.isdigit().all()) and cells.astype(int).max() <= len(cells)
+
+
+def holds_streets(header: str, cells: pd.Series) -> bool:
+    """Whether a column groups homes by names such as "Elm Street". Whole addresses hardly repeat."""
+    if never_reason(header) or names_a_part(header) or "street" in ideas_in(header):
+        return False
+    return cells.nunique() <= cells.count() / 2 and share_that(is_street, cells) > MOST
 
 
 def holds_statuses(cells: pd.Series) -> bool:

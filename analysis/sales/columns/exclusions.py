@@ -2,25 +2,20 @@
 
 import pandas as pd
 
+from analysis.roles import REASONS, role_named
 from analysis.sales.columns import leaks
 from analysis.sales.columns.evidence import is_whole_date, rank_correlation
 from analysis.sales.columns.fairness import AREA_NUMBER, Neighbours, about_people
 from analysis.sales.columns.private import ADDRESS, is_count, is_feature, names_a_part, private_number, private_reason
 from analysis.sales.columns.records import BOOKKEEPING, Records
-from analysis.sales.columns.remarks import REMARKS
 from analysis.sales.columns.vocabulary import GIVES_PRICE_AWAY, header_is, never_reason
 from analysis.sales.columns.words import ideas_in, lexicon, words_in
 from analysis.sales.reading.dates import YEARS
 from analysis.sales.reading.numbers import sample_of
 from analysis.sales.reading.text import has_values
 
-IDENTIFIER, DAYS_ON_MARKET, ANOTHER_DATE = "an identifier", "days on market", "another date"
-READ_AS_TEXT = "text, which only the valuation reads"
-ROLE_EXCLUSIONS = {
-    "address": ADDRESS, "unit": ADDRESS, "url": ADDRESS, "id": IDENTIFIER, "deed": IDENTIFIER, "state": BOOKKEEPING,
-    "days_on_market": DAYS_ON_MARKET, "list_date": ANOTHER_DATE, "off_market_date": ANOTHER_DATE, REMARKS: READ_AS_TEXT,
-    **dict.fromkeys(("assessed_value", "list_price", "original_list_price", "concessions"), GIVES_PRICE_AWAY),
-}  # fmt: skip
+IDENTIFIER, DAYS_ON_MARKET, ANOTHER_DATE = REASONS["identifier"], REASONS["days"], REASONS["date"]
+READ_AS_TEXT = REASONS["text"]
 TESTED_ROLES = ("lot_area", "hoa")  # A column of prices is sometimes headed as one of these.
 MEASURED = {"area", "size", "built", "distance", "elevation"}
 KINDS_OF_STREET = 5  # A column with more levels holds streets' names, and not their surfaces.
@@ -29,7 +24,7 @@ TRACKS_DAYS = 0.7  # A home's features reach a rank correlation of about 0.2 wit
 
 def exclusions(sales: pd.DataFrame, records: Records) -> dict[str, str]:
     """Each such column's key, with the reason."""
-    found = {key: why for key, why in ROLE_EXCLUSIONS.items() if key in records.headers}
+    found = {key: why for key in records.headers if key != "price" and (why := role_named(key).why_never)}
     others = records.others
     for key, header in others.items():
         why = records.bookkeeping.get(header) or _by_header(header, sales[key])
@@ -79,6 +74,10 @@ def _by_values(sales: pd.DataFrame, key: str, header: str) -> str | None:
         mostly = (reason for reason, test in tests.items() if sum(map(test, sample)) > 0.6 * len(sample))
         return private_reason(header, sample) or next(mostly, None)
     if header_is("rent", header) and leaks.follows_price(sales, key):
+        return GIVES_PRICE_AWAY
+    if leaks.is_ratio_to_an_asking_price(
+        values, sales["price"], bool(lexicon("features", "measures") & set(words_in(header)))
+    ):
         return GIVES_PRICE_AWAY
     if (values % 1).any():
         return None

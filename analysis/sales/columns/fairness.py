@@ -10,6 +10,8 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from analysis.roles import places_among
+from analysis.sales.columns.predictors import STREET
 from analysis.sales.columns.private import (
     are_kinds_of_people,
     is_count,
@@ -93,7 +95,7 @@ class Neighbours:
 
     def _area_keys(self) -> list[str]:
         named = [key for key, header in self.records.others.items() if names_areas(header)]
-        roles = [key for key in ("zip", "neighborhood", "city") if key in self.records.headers]
+        roles = [key for key in places_among(self.records.headers) if key != STREET]
         return roles + [key for key in named if not self._is_measure(key)]
 
     def _is_measure(self, key: str) -> bool:

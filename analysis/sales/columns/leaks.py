@@ -18,6 +18,9 @@ MOST_RATES = 6  # A fee is charged at no more rates than this.
 NOISY_SHARE_SLACK = 0.15  # A share of the price has a slope of one on price and none on area, to within this.
 BLURRED = 0.1  # This share at each end of a band may overlap the next, as when the bands were cut from the list price.
 FOLLOWS = 0.15  # At a given area, a rent estimate has a steeper slope on price, and a building's fee has about none.
+OFTEN = 0.05
+NEAR_ONE = (0.75, 1.25)  # Four sales in five lie within these multiples of their first asking price.
+ROUND_TO, MOSTLY_ROUND = 1000, 0.45  # By chance, a fifth of all amounts lie within a tenth of a round one.
 MOST_ROWS, ROWS_COMPARED = 3000, 150
 CLOSER = 0.35  # A product is the price if its error is under this share of that of either column or the area.
 SHARES = np.linspace(0.0005, 0.9995, 400)
@@ -55,6 +58,8 @@ def gives_price_away(frame: pd.DataFrame, key: str, is_feature: bool = False) ->
     wanted = (key, "price", "living_area", "beds", "baths", "lot_area")
     rows = pd.DataFrame({name: frame[name] for name in wanted if name in frame}).dropna(subset=key)
     values, price, area = rows[key], rows["price"], rows["living_area"]
+    if values.dtype == float and _often_equals(values, price):
+        return True
     if values.dtype != float or values.nunique() < FEW_VALUES:
         return _are_bands(values, price) or _are_bands(values, price / area.where(area > 0))
     logs, target, size = _log(values), _log(price), _log(area)
@@ -76,6 +81,37 @@ def gives_price_away(frame: pd.DataFrame, key: str, is_feature: bool = False) ->
         ours, theirs = (_normal_scores(each.where(values != 0)) for each in (values, derived))
         shares.append(partial_r_squared(ours, theirs, [size]))
     return max(shares) >= (CERTAIN_SHARE if on_price < 0 else NEAR_CERTAIN_SHARE)
+
+
+def _often_equals(values: pd.Series, price: pd.Series) -> bool:
+    """As a parcel's latest price does beside its several sales. Either may be counted in thousands."""
+    is_equal = np.isclose((values / price).to_numpy(float)[:, None], [1, 1e-3, 1e3], rtol=1e-9, atol=0)
+    equal_prices = price[is_equal[:, is_equal.sum(axis=0).argmax()]]
+    # An area in square feet may be a price in thousands by chance, but not at many different prices in so many rows.
+    return len(equal_prices) >= OFTEN * (values > 0).sum() and equal_prices.nunique() >= MIN_ROWS
+
+
+def is_ratio_to_an_asking_price(values: pd.Series, price: pd.Series, may_be_a_feature: bool) -> bool:
+    """Whether a column is the price over a list price that the table lacks, or the share by which they differ.
+
+    Such a ratio lies close to one. Many homes sell at exactly that price, and asking prices are round.
+    """
+    known = values.dropna()
+    if values.dtype != float or known.nunique() < 2 * FEW_VALUES:
+        return False
+    for unit, start in ((1, 0), (100, 0), (1, 1), (-1, 1), (100, 1), (-100, 1)):
+        ratios = start + known / unit
+        low, middle, high = ratios.quantile([0.1, 0.5, 0.9])
+        if not (NEAR_ONE[0] < low and abs(middle - 1) < 0.08 and high < NEAR_ONE[1] and high - low > 0.01):
+            continue
+        asked = (price[known.index] / ratios)[ratios != 1]
+        is_round = ((asked + ROUND_TO / 2) % ROUND_TO - ROUND_TO / 2).abs() <= ROUND_TO / 10
+        is_centred = ratios.min() < 1 < ratios.max()
+        if is_centred and (is_round.mean() > MOSTLY_ROUND or not (may_be_a_feature or start)):
+            return True
+        if is_centred and not may_be_a_feature and (ratios == 1).mean() >= OFTEN:
+            return True
+    return False
 
 
 def _slopes(values: np.ndarray, price: np.ndarray, area: np.ndarray) -> tuple[float, float, float]:

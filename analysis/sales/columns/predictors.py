@@ -5,6 +5,7 @@ from dataclasses import replace
 import pandas as pd
 
 from analysis.errors import InputError
+from analysis.roles import OTHER_PLACE, is_segment, role_named
 from analysis.sales.columns.private import PRIVATE, is_known
 from analysis.sales.columns.records import DATE_PART, OTHER, Records
 from analysis.sales.columns.remarks import REMARKS
@@ -14,18 +15,11 @@ from analysis.sales.reading.text import level_key, unify_levels
 from analysis.sales.table import MIN_LEVEL_SALES, Column, Units
 from analysis.sources import Source
 
+STREET = OTHER_PLACE + "street"
 LANDMARK = "landmark_"  # This starts the key of a distance.
-PLACE_ROLES = ("zip", "neighborhood", "city")
-CATEGORY_ROLES = (*PLACE_ROLES, "property_type")
-ROLE_LABELS = {
-    "living_area": "Living area", "beds": "Bedrooms", "baths": "Bathrooms", "lot_area": "Lot size",
-    "year_built": "Year built", "sale_date": "Sale date", "zip": "ZIP code", "neighborhood": "Neighbourhood",
-    "city": "City", "property_type": "Property type", "latitude": "Latitude", "longitude": "Longitude",
-    "hoa": "HOA dues",
-}  # fmt: skip
 SPARSE_LEVELS = "too few rows in most of its levels"
-PRIVATE_ROLES = ("address", "unit", "url", "id", "deed")
 NUMERIC_SHARE = 0.9
+LEAST_SHARED = 0.1  # A place that is not shown helps only if this share of the sales has another in it.
 
 
 def named_keys(names: list[str], records: Records, setting: str, source: Source) -> set[str]:
@@ -54,7 +48,7 @@ def settle_types(records: Records, source: Source) -> None:
             is_number = records.numbers[key].count() >= NUMERIC_SHARE * filled
         if is_number:
             frame[key] = records.numbers[key]
-        elif key in CATEGORY_ROLES[1:] or (key.startswith(OTHER) and frame[key].nunique() <= 20_000):
+        elif role_named(key).kind == "name" or (key.startswith(OTHER) and frame[key].nunique() <= 20_000):
             frame[key] = unify_levels(frame[key])
     records.frame = frame.copy()  # Copying gathers the replaced columns into one block, which is faster to read.
 
@@ -77,9 +71,11 @@ def describe_columns(records: Records, units: Units, source: Source) -> dict[str
     role_units = {"living_area": units.area, "lot_area": units.area, "hoa": f"{units.currency} a month".strip()}
     columns = {}
     for key, headers in records.headers.items():
-        label, unit = ROLE_LABELS.get(key, headers[0]), role_units.get(key, "")
+        label, unit = role_named(key).label or headers[0], role_units.get(key, "")
         if key.startswith(LANDMARK):
             label, unit = f"Distance to {headers[0]}", units.distances
+        elif key == STREET:
+            label = "Street"
         elif key == "zip" and units.metric:
             label = "Postal code"
         elif key.startswith(OTHER) and unit_in(headers[0]) == ("sqm" if units.metric else "sqft"):
@@ -94,7 +90,7 @@ def describe_columns(records: Records, units: Units, source: Source) -> dict[str
             fills.get(key, settings.fill.get("default", "median")),
             key in always,
             level_labels={level_key(level): name for level, name in levels.get(key, {}).items()},
-            shown=key in named or not key.startswith(OTHER),
+            shown=key in named or not key.startswith((OTHER, OTHER_PLACE)),
         )
     return columns
 
@@ -110,7 +106,7 @@ def choose(
     scoped = {key: scope(described[key], learning) for key in sorted(described) if key not in (*why_not, "price")}
     why_not |= {key: SPARSE_LEVELS for key, column in scoped.items() if column is None}
     columns = (
-        replace(column, shown=column.shown or is_known(column.headers[0], kept[key]))
+        replace(column, shown=column.shown or (key.startswith(OTHER) and is_known(column.headers[0], kept[key], kept)))
         for key, column in scoped.items()
         if column
     )
@@ -145,10 +141,12 @@ def _screen(frame: pd.DataFrame, found: dict[str, str], records: Records, source
 def scope(column: Column, training: pd.DataFrame) -> Column | None:
     """Narrow a predictor to the models that it suits, or to none."""
     values = training[column.key]
+    if column.key.startswith(OTHER_PLACE) and not column.shown:
+        return replace(column, scope="valuation") if values.duplicated().mean() >= LEAST_SHARED else None
     if column.kind == "category":
         counts = values.value_counts()
         if counts[counts < MIN_LEVEL_SALES].sum() > 0.5 * counts.sum() and not column.always:
-            return replace(column, scope="valuation") if column.key in CATEGORY_ROLES else None
+            return replace(column, scope="valuation") if is_segment(column.key) else None
     blank_is_none = column.blank_means_none if column.kind == "category" else column.fill == "zero"
     if values.isna().mean() > 0.5 and not (blank_is_none or column.always or column.kind == "date"):
         return replace(column, scope="flexible")

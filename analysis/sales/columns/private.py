@@ -9,12 +9,13 @@ from collections.abc import Callable
 
 import pandas as pd
 
+from analysis.roles import REASONS
 from analysis.sales.columns.vocabulary import header_is, header_key, values_are
 from analysis.sales.columns.words import is_filler, lexicon, words_in
 
 PERSON = "a person's name or contact"
 ACCESS = "an access code or a showing note"
-ADDRESS = "an address or a link"
+ADDRESS = REASONS["address"]
 PRIVATE = (PERSON, ACCESS, ADDRESS, "free text")
 SOME, MOST = 0.2, 0.6  # These are shares of a column's distinct values.
 SMALLEST_PHONE_NUMBER = 1e9
@@ -23,6 +24,10 @@ LARGEST_COUNT = 30  # Counts of rooms or spaces stay under this, while house num
 MANY_LEVELS, MOST_LEVELS_READ = 10, 2000
 # A header that ends in one of these says which home it is.
 NUMBERED = {"unit", "suite", "apt", "apartment", "flat", "door"}
+# One that ends in one of these says which part is the home's, or how to open it.
+LABELLED = {"number", "no", "num", "nbr", "code", "cd"}
+CLEARLY = 3.5  # A correlation must be this many standard errors.
+CODE = re.compile(r"^\S*\d{3}\S*$")
 NAMED_FREELY = {"plan", "model", "style"}
 BUILDINGS = {"building", "bldg", "complex", "project", "development", "tower"}
 CONTACT = re.compile(
@@ -81,18 +86,22 @@ def is_count(values: pd.Series) -> bool:
     return bool(known.between(0, LARGEST_COUNT).all() and not (known % 0.5).any())
 
 
-def is_known(header: str, values: pd.Series) -> bool:
+def is_known(header: str, values: pd.Series, sales: pd.DataFrame) -> bool:
     """Whether we can tell that a column holds a feature of a home, a type or the names of areas."""
     words = words_in(header)
     if is_count(values) and lexicon("features", "measures").intersection(words) and not header_is("lock", header):
         return True
     if values.dtype != "str":
-        return is_feature(header) and words[-1] not in NUMBERED
+        return is_feature(header) and words[-1] not in NUMBERED and _is_an_amount(words, values, sales)
     levels = sorted(values.dropna().unique())[:MOST_LEVELS_READ]
     if any(CONTACT.search(level) or WAY_IN.search(level) or _is_address(level) for level in levels):
         return False
     if all(map(is_feature, levels)):
         return True
+    if any(map(CODE.search, levels)) and not names_areas(header) and lexicon("classifications").isdisjoint(words):
+        return False
+    if not lexicon("doubtful").isdisjoint(words) or sum(map(is_street, levels)) > MOST * len(levels) > MANY_LEVELS / 2:
+        return False
     if words[-1:] in (("street",), ("road",)) or (words and words[-1] in NUMBERED):
         return False
     are_names = sum(map(_is_name, levels)) > MOST * len(levels)
@@ -100,6 +109,19 @@ def is_known(header: str, values: pd.Series) -> bool:
     worded = [level for level in levels if sum(map(str.isalpha, level)) > 4 and NAMED_FREELY.isdisjoint(words)]
     are_names |= len(worded) >= MANY_LEVELS and all(lexicon("features").isdisjoint(words_in(each)) for each in worded)
     return names_areas(header) or (not are_names and (is_feature(header) or header_is("sale_terms", header)))
+
+
+def _is_an_amount(words: tuple[str, ...], values: pd.Series, sales: pd.DataFrame) -> bool:
+    """Whether numbers measure a part of the home, and do not say which it is or how to open it.
+
+    "Garage" may head either. Where the header names no unit, only an amount goes with the homes' prices or sizes.
+    """
+    if not lexicon("amounts").isdisjoint(words) or (values.dropna() % 1).any():
+        return True
+    ranks = sales[["price", "living_area"]].assign(values=values).dropna().rank()
+    if ranks.nunique().min() < 2 or words[-1] in LABELLED:
+        return False
+    return bool(ranks.corr()["values"].iloc[:2].abs().max() * len(ranks) ** 0.5 > CLEARLY)
 
 
 def _is_address(value: str) -> bool:
@@ -114,7 +136,7 @@ def _is_name(value: str) -> bool:
 def private_number(header: str, values: pd.Series) -> str | None:
     """Why a column of whole numbers is private, if it is."""
     if values.min() >= SMALLEST_PHONE_NUMBER:
-        return "an identifier"
+        return REASONS["identifier"]
     is_code = header_is("lock", header) and values.between(*CODE_RANGE).sum() == values.count()
     return ACCESS if is_code and not header_is("distance", header) else None
 
@@ -124,7 +146,7 @@ def private_reason(header: str, sample: list[str]) -> str | None:
     tests: list[tuple[str, Callable[[str], object], float]] = [
         (PERSON, CONTACT.search, SOME),
         (ACCESS, WAY_IN.search, SOME),
-        (ADDRESS, lambda value: "://" in value or value.startswith("www.") or is_street(value), MOST),
+        (ADDRESS, lambda value: "://" in value or value.startswith("www.") or _is_address(value), MOST),
     ]
     # Schools, plans and buildings are often named after people.
     if not (lexicon("features", "measures", "areas") | BUILDINGS).intersection(words_in(header)):

@@ -4,14 +4,16 @@ from collections import Counter, defaultdict
 from typing import NamedTuple
 
 from analysis.errors import InputError
+from analysis.roles import OTHER_PLACE, ROLES, VALUE_PART, is_place
 from analysis.sales.columns import evidence
 from analysis.sales.columns.evidence import PART_BATH_ROLES, PRICE_ROLES, STATUS_ROLES
+from analysis.sales.columns.value_parts import further_parts
 from analysis.sales.columns.vocabulary import HeaderMatch, header_is, header_key, role_of
 from analysis.sales.columns.words import UNKNOWN, WORD, ideas_in, meaning
 from analysis.sales.reading.grid import Grid
 from analysis.sales.reading.numbers import parse_numbers
 from analysis.sales.table import Habits
-from analysis.settings import ROLES, Settings
+from analysis.settings import Settings
 
 AS_IN_SALES, ROLE_NAME = -2, -1  # In a homes file, these ranks come ahead of every known header.
 MIN_SHARING_PREFIX = 3
@@ -32,17 +34,20 @@ class Candidate(NamedTuple):
 def recognise(grid: Grid, settings: Settings, habits: Habits | None = None) -> dict[str, int]:
     """Role to column position. Given the sales' habits, only headers count, so that no row sways another."""
     chosen = _named_in_settings(grid, settings)
-    settled = {*chosen, *(role for role, header in settings.columns.items() if not header)}
-    settled.update(PRICE_ROLES if settings.columns.get("price") and {"price", "list_price"} & chosen.keys() else ())
+    settled = {*chosen, *(role for role, header in settings.named_columns.items() if not header)}
+    settled.update(
+        PRICE_ROLES if settings.named_columns.get("price") and {"price", "list_price"} & chosen.keys() else ()
+    )
     by_role: dict[str, dict[int, HeaderMatch]] = defaultdict(dict)
     for place, found in enumerate(_by_header(grid, habits)):
         if found and place not in chosen.values():
             by_role[found.role][place] = found
+    shown = set(map(header_key, (*settings.labels, *settings.predictors.include, *settings.predictors.always)))
     # Prices come first, since a doubtful living area is judged by them.
     for role in sorted(by_role, key=lambda role: role not in PRICE_ROLES):
-        if role == "list_price" and "price" in chosen and role not in settings.columns:
+        if role == "list_price" and "price" in chosen and role not in settings.named_columns:
             settled.discard(role)  # A named price is what was paid, and the list price may stand beside it.
-        ranked = _ranked(grid, role, by_role[role], chosen, by_values=habits is None)
+        ranked = _ranked(grid, role, by_role[role], chosen, by_values=habits is None, shown=shown)
         if role == "property_type" and (others := ranked if role in chosen else ranked[1:]):
             chosen.setdefault("broad_type", others[0].place)
         if ranked and role not in settled:
@@ -54,16 +59,17 @@ def recognise(grid: Grid, settings: Settings, habits: Habits | None = None) -> d
             _refuse_rivals(grid, "price", [chosen["sold_price"], chosen["price"]])
         _recast_by_values(grid, chosen, settled)
     for whole, part, rest in (("baths", "half_baths", "full_baths"), ("sale_date", "sale_month", "sale_year")):
-        if {whole, part} <= settings.columns.keys() & chosen.keys():
+        if {whole, part} <= settings.named_columns.keys() & chosen.keys():
             chosen[rest] = chosen.pop(whole)
     _settle_address(grid, chosen, settled)
-    return _drop_unneeded(chosen, "sale_date" in settled)
+    chosen = _drop_unneeded(chosen, settled)
+    return chosen if habits else chosen | _further_roles(grid, chosen)
 
 
 def _named_in_settings(grid: Grid, settings: Settings) -> dict[str, int]:
     keys = [header_key(header) for header in grid.headers]
     chosen: dict[str, int] = {}
-    for role, header in settings.columns.items():
+    for role, header in settings.named_columns.items():
         if header and header in grid.headers:
             chosen[role] = grid.headers.index(header)
         elif header and header_key(header) in keys:
@@ -94,14 +100,17 @@ def _by_header(grid: Grid, habits: Habits | None) -> list[HeaderMatch | None]:
 
 
 def _ranked(
-    grid: Grid, role: str, found: dict[int, HeaderMatch], chosen: dict[str, int], by_values: bool
+    grid: Grid, role: str, found: dict[int, HeaderMatch], chosen: dict[str, int], by_values: bool, shown: set[str]
 ) -> list[Candidate]:
+    """`shown` has the keys of the headers that the settings ask to show, which need no guard."""
     counts = {place: int(grid.cells[place].count()) if by_values else 1 for place in found}
     prices = next((grid.cells[chosen[role]] for role in PRICE_ROLES if role in chosen), None)
 
     def suits(place: int) -> bool:
         header, cells = grid.headers[place], grid.cells[place]
         is_vague = role == "living_area" and (meaning(ideas_in(header)) == {"area"} or found[place].after_prefix)
+        if is_place(role) and header_key(header) in shown:
+            return True
         return evidence.fits(role, header, cells) and (not is_vague or evidence.acts_as_living_area(cells, prices))
 
     places = [place for place in found if not by_values or suits(place)]
@@ -156,15 +165,31 @@ def _settle_address(grid: Grid, chosen: dict[str, int], settled: set[str]) -> No
     """In place: a house number and a street make the address, where no column holds it whole."""
     is_whole = "address" in chosen and evidence.share_that(_has_a_number, grid.cells[chosen["address"]]) > 0.5
     if is_whole or "address" in settled or not ("house_number" in chosen and {"street_name", "address"} & set(chosen)):
-        for part in ("house_number", "street_name"):
-            chosen.pop(part, None)
+        chosen.pop("house_number", None)
+        if "address" in chosen:
+            chosen.pop("street_name", None)
 
 
 def _has_a_number(address: str) -> bool:
     return any(word[0].isdigit() and not word.lower().endswith(("st", "nd", "rd", "th")) for word in address.split())
 
 
-def _drop_unneeded(chosen: dict[str, int], date_is_settled: bool) -> dict[str, int]:
+def _further_roles(grid: Grid, chosen: dict[str, int]) -> dict[str, int]:
+    """Roles of which a table may have several: places that are named as streets, and more parts of a value."""
+    free = [place for place in grid.cells if place not in chosen.values()]
+    further = {
+        OTHER_PLACE + header_key(grid.headers[place]): place
+        for place in free
+        if evidence.holds_streets(grid.headers[place], grid.cells[place])
+    }
+    if "land_value" in chosen:
+        price = next((chosen[role] for role in PRICE_ROLES if role in chosen), None)
+        parts = further_parts(grid, (chosen["land_value"], chosen["building_value"]), price, free)
+        further |= {VALUE_PART + header_key(grid.headers[place]): place for place in parts}
+    return further
+
+
+def _drop_unneeded(chosen: dict[str, int], settled: set[str]) -> dict[str, int]:
     """Keep the parts of a value only where the table lacks the whole."""
     if (year := chosen.pop("year", None)) is not None and {"sale_month", "sale_quarter"} & chosen.keys():
         chosen.setdefault("sale_year", year)
@@ -173,8 +198,10 @@ def _drop_unneeded(chosen: dict[str, int], date_is_settled: bool) -> dict[str, i
         unneeded.add("sale_quarter")
     # Beside a current price with no status, the last sale is an earlier one.
     is_earlier = {"price", "last_sale_price"} <= chosen.keys() and not STATUS_ROLES & chosen.keys()
-    if "last_sale_date" in chosen and not (is_earlier or date_is_settled):
+    if "last_sale_date" in chosen and not (is_earlier or "sale_date" in settled):
         chosen.setdefault("sale_date", chosen["last_sale_date"])
+    if "contract_date" in chosen and not {"sale_date", "sale_year"} & (chosen.keys() | settled):
+        chosen["sale_date"] = chosen.pop("contract_date")
     if "baths" in chosen or not {"full_baths", "whole_baths"} & chosen.keys():
         unneeded |= {"full_baths", "whole_baths", *PART_BATH_ROLES}
     for parts in ({"easting", "northing"}, {"land_value", "building_value"}):
@@ -182,6 +209,6 @@ def _drop_unneeded(chosen: dict[str, int], date_is_settled: bool) -> dict[str, i
             unneeded |= parts
     if "hoa" not in chosen:
         unneeded |= {"hoa_2", "hoa_3"}
-    if "assessed_value" in chosen:
+    if "assessed_value" in chosen.keys() | settled:
         unneeded |= {"land_value", "building_value"}
     return {role: place for role, place in chosen.items() if role not in unneeded}

@@ -4,16 +4,15 @@ from dataclasses import dataclass, field, replace
 
 import pandas as pd
 
+from analysis.roles import REASONS, is_place, role_named
 from analysis.sales.columns.areas import read_areas
 from analysis.sales.columns.cells import Reading, RoleCells
 from analysis.sales.columns.coordinates import read_coordinates
-from analysis.sales.columns.evidence import PRICE_ROLES, STATUS_ROLES, is_row_number
+from analysis.sales.columns.evidence import STATUS_ROLES, is_row_number
 from analysis.sales.columns.prices import read_prices, read_statuses, scaled_like_prices
-from analysis.sales.columns.private import ADDRESS
-from analysis.sales.columns.remarks import REMARKS
-from analysis.sales.columns.sale_dates import read_listing_dates, read_sale_dates, read_seen_dates
-from analysis.sales.columns.sums import read_baths, read_dues
-from analysis.sales.columns.vocabulary import GIVES_PRICE_AWAY, header_key, never_reason, values_are
+from analysis.sales.columns.sale_dates import read_if_clear, read_sale_dates, read_seen_dates
+from analysis.sales.columns.sums import read_assessed_value, read_baths, read_dues
+from analysis.sales.columns.vocabulary import header_key, never_reason, values_are
 from analysis.sales.reading import numbers
 from analysis.sales.reading.grid import Grid
 from analysis.sales.reading.notices import find_notices
@@ -22,17 +21,7 @@ from analysis.sales.table import Habits
 from analysis.settings import Settings
 
 OTHER = "other_"  # This starts the key of a column that has no role.
-DATE_PART = "part of the sale date"
-BOOKKEEPING = "the portal's bookkeeping"
-TEXT_ROLES = ("zip", "neighborhood", "city", "state", "property_type", "address", "unit", "id", "url", "deed", REMARKS)
-# Why a column is no predictor when its role gives no column of the records.
-SPENT_ROLES = {
-    **dict.fromkeys((*PRICE_ROLES, "land_value", "building_value"), GIVES_PRICE_AWAY),
-    **dict.fromkeys(("sale_year", "sale_month", "sale_quarter"), DATE_PART),
-    **dict.fromkeys(("house_number", "street_name"), ADDRESS),
-    **dict.fromkeys(("easting", "northing", "latitude", "longitude"), "map coordinates"),
-    **dict.fromkeys(("whole_baths", "partial_baths"), "counted in the bathrooms"),
-}
+DATE_PART, BOOKKEEPING = REASONS["date part"], REASONS["bookkeeping"]
 
 
 @dataclass
@@ -76,8 +65,8 @@ def to_records(grid: Grid, settings: Settings, *, keep_sparse_rows: bool = False
 
 
 def homes_to_records(grid: Grid, settings: Settings, habits: Habits) -> Records:
-    notice = find_notices(grid, keep_sparse_rows=True)
-    return _records(RoleCells(replace(grid, cells=grid.cells[~notice]), settings, habits))
+    """A record for every row, each read as the sales were."""
+    return _records(RoleCells(grid, settings, habits))
 
 
 def _records(table: RoleCells) -> Records:
@@ -101,7 +90,7 @@ def _records(table: RoleCells) -> Records:
     put(sale_date=dates)
     if dates and table.habits:
         frame["sale_date_unread"] = table.cells("sale_date").notna() & ~frame["listing"] & dates.values.isna()
-    put(**read_listing_dates(table))
+    put(**{role: Reading(read_if_clear(table.cells(role), table), (role,)) for role in _as_written(table, "date")})
     if not table.habits and frame["listing"].any():
         frame["seen_date"] = read_seen_dates(table, frame["listing"])
     points, notes = read_coordinates(table)
@@ -120,26 +109,29 @@ def _records(table: RoleCells) -> Records:
     return replace(out, habits=habits, notes=(*table.grid.notes, *notes), doubts=tuple(table.doubts))
 
 
+def _as_written(table: RoleCells, *kinds: str) -> list[str]:
+    roles = {name: role_named(name) for name in table.roles}
+    return sorted(name for name, role in roles.items() if role.kind in kinds and not role.own_reader)
+
+
 def _plain_numbers(table: RoleCells) -> dict[str, Reading]:
-    values, roles = table.values, ("beds", "year_built", "days_on_market", "assessed_value")
-    readings = {role: Reading(values[role], (role,)) for role in roles if role in values}
-    if "land_value" in values:
-        total = values["land_value"] + values["building_value"]
-        readings["assessed_value"] = Reading(total, ("land_value", "building_value"))
-    return readings
+    readings = {role: Reading(table.values[role], (role,)) for role in _as_written(table, "number")}
+    return readings | read_assessed_value(table)
 
 
 def _texts(table: RoleCells, in_united_states: bool) -> dict[str, Reading]:
-    readings = {role: Reading(table.cells(role), (role,)) for role in TEXT_ROLES if role in table.roles}
+    readings = {role: Reading(table.cells(role), (role,)) for role in _as_written(table, "text", "name")}
     if "zip" in readings:
         codes = map_distinct(table.cells("zip"), lambda code: postal_code(code, in_united_states))
         readings["zip"] = Reading(codes, ("zip",))
-    for role in readings.keys() & {"neighborhood", "city"}:
+    for role in filter(is_place, readings.keys() - {"zip"}):
         readings[role] = Reading(table.cells(role).mask(values_are("no_place", table.cells(role))), (role,))
     if "house_number" in table.roles:
         street = "street_name" if "street_name" in table.roles else "address"
         address = map_distinct(table.cells("house_number"), whole_number) + " " + table.cells(street)
         readings["address"] = Reading(address, ("house_number", street))
+    elif "street_name" in table.roles:
+        readings["address"] = Reading(table.cells("street_name"), ("street_name",))
     return readings
 
 
@@ -149,14 +141,14 @@ def _add_others(table: RoleCells, out: Records) -> None:
     texts, readings = {}, {}
     for place, header in enumerate(table.grid.headers):
         role, cells = roles.get(place), table.grid.cells[place]
-        if (role and header in used and SPENT_ROLES.get(role) != DATE_PART) or not (header or cells.count()):
+        if (role and header in used and _why_spent(role) != DATE_PART) or not (header or cells.count()):
             continue
         key = OTHER + (header_key(header) or header)
         while key in texts:
             key += "+"
         texts[key], out.headers[key] = cells, (header,)
         if role and role != "broad_type":
-            out.bookkeeping[header] = SPENT_ROLES.get(role) or never_reason(header) or BOOKKEEPING
+            out.bookkeeping[header] = _why_spent(role) or never_reason(header) or BOOKKEEPING
         elif header_key(header) == "id" and is_row_number(cells):
             out.bookkeeping[header] = "a row number"
         if table.habits or _has_numbers(cells):
@@ -164,6 +156,11 @@ def _add_others(table: RoleCells, out: Records) -> None:
             readings[key] = numbers.parse_numbers(cells, ".") if idle else table.number(place)
     out.frame = pd.concat([out.frame, pd.DataFrame(texts, index=table.index)], axis=1)
     out.numbers = pd.DataFrame(readings, index=table.index)
+
+
+def _why_spent(role: str) -> str | None:
+    """Why a column is no predictor when its role gave no column of the records."""
+    return REASONS["coordinates"] if role in ("latitude", "longitude") else role_named(role).why_never
 
 
 def _has_numbers(cells: pd.Series) -> bool:

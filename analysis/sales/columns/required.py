@@ -27,7 +27,7 @@ def require_roles(grid: Grid, found: set[str], settings: Settings, needs_price: 
         if role in found or (role == "price" and not needs_price):
             continue
         words = role.replace("_", " ")
-        if named := settings.columns.get(role):
+        if named := settings.named_columns.get(role):
             cure = suggestion(named, grid.headers, "Correct it under [columns] in study.toml.")
             raise InputError(grid.path, f'study.toml says that the {words} is "{named}", which is no column.', cure)
         raise InputError(grid.path, *_explain(grid, role, words))

@@ -54,19 +54,14 @@ def _count_unread(table: RoleCells, cells: pd.Series, dates: pd.Series) -> None:
         raise InputError(table.path, cause, 'Write them as 2024-06-30, or under [columns] set sale_date = "".')
 
 
-def read_listing_dates(table: RoleCells) -> dict[str, Reading]:
-    given = [role for role in ("list_date", "off_market_date") if role in table.roles]
-    return {role: Reading(_if_readable(table.cells(role), table), (role,)) for role in given}
-
-
 def read_seen_dates(table: RoleCells, listing: pd.Series) -> pd.Series:
     """When each listing's row was last changed or downloaded, where a column says so."""
     places = [place for place, header in enumerate(table.grid.headers) if header_is("seen_at", header)]
-    dates = {place: _if_readable(table.grid.cells[place].where(listing), table) for place in places}
+    dates = {place: read_if_clear(table.grid.cells[place].where(listing), table) for place in places}
     return pd.DataFrame(dates, table.index).max(axis=1).astype(DATE_TYPE)
 
 
-def _if_readable(cells: pd.Series, table: RoleCells) -> pd.Series:
+def read_if_clear(cells: pd.Series, table: RoleCells) -> pd.Series:
     """These dates only tell a new listing from an old one, so a doubt about them stops nothing."""
     with suppress(InputError):
         return date_order.parse_column(cells, table.settings.date_order, table.path, "")[0]

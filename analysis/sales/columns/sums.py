@@ -1,10 +1,11 @@
-"""Facts that a table may spread over several columns, each added up to one number: bathrooms and association dues."""
+"""Facts that a table may spread over several columns, each added up to one number: baths, dues and assessed value."""
 
 import math
 import re
 
 import pandas as pd
 
+from analysis.roles import VALUE_PART
 from analysis.sales.columns.cells import Reading, RoleCells
 from analysis.sales.reading.text import map_distinct
 
@@ -73,3 +74,13 @@ def _monthly(table: RoleCells, role: str) -> pd.Series:
         periods = table.cells("hoa_period")
     months = map_distinct(periods, _months, float).mask(periods.isna(), _months(table.header(role), 1))
     return (amounts / months).mask(amounts == 0, 0.0)
+
+
+def read_assessed_value(table: RoleCells) -> dict[str, Reading]:
+    """The sum of its parts. A further part that is blank, such as the outbuildings', is none."""
+    main = [role for role in ("land_value", "building_value") if role in table.values]
+    further = [role for role in table.values if role.startswith(VALUE_PART)]
+    if not (roles := (*main, *further)):
+        return {}
+    parts = pd.DataFrame({role: table.values[role] for role in roles})
+    return {"assessed_value": Reading(parts.sum(axis=1, min_count=1).where(parts[main].notna().all(axis=1)), roles)}

@@ -1,4 +1,4 @@
-"""The known headers and values of known.toml, and how text is compared with them."""
+"""The known headers and values of roles.toml and known.toml, and how text is compared with them."""
 
 import re
 import unicodedata
@@ -8,10 +8,11 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from analysis.roles import ALL_ROLES, REASONS
 from analysis.sales.columns.words import ELSEWHERE, FILLER, UNKNOWN, ideas_in, lexicon, meaning, word_lists, words_in
 from analysis.sales.reading.text import fold
 
-GIVES_PRICE_AWAY = "derived from price, or stands in for it"  # The words must match those in known.toml.
+GIVES_PRICE_AWAY = REASONS["price"]
 # Alone, these say too little: "No" is no identifier, "Land" no lot size, "Sale" no date, "House No" no key.
 VAGUE = [{"id"}, {"sale"}, {"land"}, {"type"}, {"document"}, {"assessed"}, {"month"}, {"building", "id"}]
 PREFIXED_RANK = 10  # This is added to the rank of a header that has something unknown before it.
@@ -50,9 +51,11 @@ def header_key(header: str) -> str:
 
 
 def _listed() -> list[tuple[str, HeaderMatch]]:
-    roles = word_lists("known")["headers"].items()
     return [
-        (name, HeaderMatch(role, rank)) for role, groups in roles for rank, names in enumerate(groups) for name in names
+        (header, HeaderMatch(name, rank))
+        for name, role in ALL_ROLES.items()
+        for rank, headers in enumerate(role.headers)
+        for header in headers
     ]
 
 
@@ -134,7 +137,8 @@ def scale_in(header: str) -> float:
 @lru_cache(maxsize=4096)
 def never_reason(header: str) -> str | None:
     key = fold(header_key(header))
-    return next((reason for reason, pattern in word_lists("known")["never"].items() if re.search(pattern, key)), None)
+    matching = (reason for reason, pattern in word_lists("known")["never"].items() if re.search(pattern, key))
+    return next((REASONS.get(reason, reason) for reason in matching), None)
 
 
 def header_is(kind: str, header: str) -> bool:

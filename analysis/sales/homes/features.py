@@ -2,13 +2,14 @@
 
 import pandas as pd
 
+from analysis.roles import ROLES
+from analysis.sales.columns.cells import NOT_A_NUMBER
 from analysis.sales.columns.predictors import LANDMARK
 from analysis.sales.columns.records import Records
 from analysis.sales.columns.vocabulary import header_is, value_is, values_are
 from analysis.sales.reading.numbers import parse_numbers
 from analysis.sales.reading.text import commonest_first, level_key, map_distinct, whole_number
 from analysis.sales.table import BLANK, Column, Sales
-from analysis.settings import ROLES
 
 TYPE_FAMILIES = ("house", "townhouse", "condo", "multi_family", "mobile")
 ABOUT_THE_SALE = ("sale_terms", "sale_code", "sale_circumstances")
@@ -24,7 +25,7 @@ def read_features(records: Records, sales: Sales) -> tuple[pd.DataFrame, list[pd
     for column in columns:
         if column.key in frame and (unread := frame[column.key].notna() & features[column.key].isna()).any():
             written = frame[column.key][unread].astype("str")
-            doubts.append(f'{column.label}: "' + written + '" is not a number, and was read as not given')
+            doubts.append(f'{column.label}: "' + written + f'" {NOT_A_NUMBER}')
     if "property_type" not in features and "property_type" in frame and sales.has("property_type"):
         features["property_type"] = _as_the_sales_call_it(frame["property_type"], sales.frame["property_type"])
     features = as_ordinary_sales(features, sales)

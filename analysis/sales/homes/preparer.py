@@ -89,6 +89,8 @@ def _amount(cell: str, settings: Settings, where: str) -> tuple[float, bool]:
         raise InputError(where, f'"{cell}" is not an amount.', "Write a number, such as -15000.")
     if match["unit"]:
         return value / 100, True
+    if 0 < abs(value) < 1:  # A spreadsheet stores 10% as 0.1, and no line is for a few cents.
+        return value, True
     if not (settings.decimal or match["scale"]) and "." in (numbers.ambiguous_digits(cell) or ""):
         raise InputError(where, f'"{cell}" could be read in two ways.', "Write it with no mark between the thousands.")
     return value, False

@@ -7,7 +7,8 @@ from pathlib import Path
 import pandas as pd
 
 from analysis.errors import InputError
-from analysis.sales.columns.predictors import ROLE_LABELS
+from analysis.roles import ROLES, role_named
+from analysis.sales.columns.predictors import STREET
 from analysis.sales.columns.records import Records, homes_to_records
 from analysis.sales.columns.remarks import with_texts
 from analysis.sales.columns.required import require_roles
@@ -18,14 +19,16 @@ from analysis.sales.homes.named_sales import SKIP, USE, named_sales, split_off
 from analysis.sales.homes.own_home import own_fold_draws, own_homes
 from analysis.sales.homes.preparer import OPINION, PREPARED_FOR, opinions
 from analysis.sales.places import places
+from analysis.sales.places.street_names import add_streets
 from analysis.sales.reading import limits
 from analysis.sales.reading.dates import DATE_TYPE
 from analysis.sales.reading.grid import Grid, grid_from, read_named_file
+from analysis.sales.reading.notices import without_notices
 from analysis.sales.reading.text import is_among
 from analysis.sales.rows import identity, kinds
 from analysis.sales.rows.impossible import set_aside_impossible
 from analysis.sales.table import BLANK, Sales
-from analysis.settings import ROLES, Settings
+from analysis.settings import Settings
 from analysis.sources import Source, geocoded_files_of
 from analysis.stats.geometry import FAR_FACTOR, FAR_KM, centre, distance_km
 
@@ -78,12 +81,12 @@ def _without(records: Records, keys: Collection[str]) -> Records:
 
 
 def homes_grids(source: Source, headers: Headers, given: Path | pd.DataFrame | None = None) -> list[Grid]:
-    """`headers` are the sales'."""
+    """`headers` are the sales'. Only a file can have blank lines and footers: a DataFrame keeps every row."""
     if isinstance(given, pd.DataFrame):
         return [grid_from(Path("the homes"), given, first_row=2)]
     grids = []
     if path := given or source.homes_file:  # A file on the command line replaces the one in the settings.
-        grids.append(read_named_file(path, source.settings))
+        grids.append(without_notices(read_named_file(path, source.settings)))
         limits.check_shape(path, rows=len(grids[0].cells))
     return [*grids, _grid_from_settings(source, headers)] if source.settings.homes and not given else grids
 
@@ -119,11 +122,13 @@ def _conform(records: Records, grid: Grid, source: Source, sales: Sales, dated: 
     frame = records.frame
     doubts = list(records.doubts)
     for key, wrong in set_aside_impossible(frame).items():
-        note = f"{ROLE_LABELS.get(key, key)}: an impossible value was read as not given"
+        note = f"{role_named(key).label or key}: an impossible value was read as not given"
         doubts.append(pd.Series(note, index=frame.index[wrong]))
     _place_by_address(frame, grid, source, sales)
     not_a_home = kinds.apply_type_rules(records, source.settings)
     places.add_distances(records, sales.landmarks, sales.units)
+    if sales.column(STREET):
+        add_streets(records)
     homes = frame.reindex(columns=["file", "row", *FACTS]).astype(
         {"sale_date": DATE_TYPE, **dict.fromkeys(TEXT_FACTS, "str")}
     )
@@ -132,6 +137,8 @@ def _conform(records: Records, grid: Grid, source: Source, sales: Sales, dated: 
     # The price of a home on offer is its list price. One that has sold may give its own beside the price.
     asked = homes["price"].where(homes["listing"]).fillna(homes["list_price"])
     homes["list_price"] = asked.where(asked >= source.settings.min_price)
+    is_nominal = frame.reindex(columns=["list_price"])["list_price"].between(1, source.settings.min_price, "left")
+    doubts.append(pd.Series("its list price is nominal, and was read as not given", frame.index[is_nominal]))
     features, feature_doubts = read_features(records, sales)
     homes = pd.concat([homes.drop(columns=list(features), errors="ignore"), features], axis=1).copy()
     homes[list(sales.texts)] = with_texts(frame, sales.lists).reindex(columns=list(sales.texts)).astype("str")

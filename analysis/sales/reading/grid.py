@@ -188,7 +188,7 @@ def _separator_score(top: list[str], separator: str, settings: Settings) -> tupl
 
 def _find_header(top: Sequence[Row], settings: Settings) -> tuple[tuple[int, int], int]:
     """How good a header there is (names recognised, cells filled), and which row it is."""
-    named = {header_key(header) for header in settings.columns.values()}
+    named = {header_key(header) for header in settings.named_columns.values()}
 
     def is_known(cell: str) -> bool:
         may_be_header = len(cell) < 120 and not cell.isdigit() and "://" not in cell[:8]

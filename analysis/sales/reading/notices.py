@@ -1,11 +1,18 @@
 """Rows of a table that are not homes."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
 from analysis.sales.reading.grid import Grid
 
 NUMBER_LIKE = r"^\D{0,4}\d[\d\s.,'’]*(?:[eE][-+]?\d+)?(?:\D{0,12}|\D{1,4}2)$"
+
+
+def without_notices(grid: Grid) -> Grid:
+    """For a file of homes to value, in which a home that is barely described still keeps its row."""
+    return replace(grid, cells=grid.cells[~find_notices(grid, keep_sparse_rows=True)])
 
 
 def find_notices(grid: Grid, keep_sparse_rows: bool) -> pd.Series:
@@ -26,7 +33,7 @@ def find_notices(grid: Grid, keep_sparse_rows: bool) -> pd.Series:
         numeric[doubtful.index] = _count_by_row(flat.str.contains(NUMBER_LIKE, na=False), doubtful)
         headers = pd.array([header.lower() for header in grid.headers], dtype="str").repeat(len(doubtful))
         as_header[doubtful.index] = _count_by_row(flat.str.lower() == headers, doubtful)
-    if keep_sparse_rows:  # A home that is barely described still keeps its row.
+    if keep_sparse_rows:
         total &= first.str.contains("(?i)total|sum", na=False)
         is_prose = first.str.contains(r"^\D\S*(?:\s\S+){5}|^```", na=False)
         sentence = present[:, 0] & (filled <= 2) & (numeric == 0) & is_prose

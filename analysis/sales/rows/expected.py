@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from analysis.sales.segments import SEGMENT_ROLES
+from analysis.roles import segments_among
 
 MIN_SALES = 20
 MIN_GROUP = 5  # A smaller group's median may be the very error that is looked for.
@@ -26,6 +26,7 @@ class Expected(NamedTuple):
     price: pd.Series
     gap: pd.Series  # The gap is the log of each price over its expected price.
     spread: float  # The spread is the robust standard deviation of the gaps.
+    by_place: pd.Series | float = 0.0  # This part of the log of the expected price is due to the home's place.
     is_fitted: bool = True  # With few sales nothing is fitted, and the median price per area stands in.
 
     def is_ordinary(self, rows: pd.Series) -> bool:
@@ -52,16 +53,17 @@ def expected_prices(rows: pd.DataFrame, suspect: pd.Series) -> Expected:
         fitted = log_area + (log_price - log_area)[in_fit].median()
         return Expected(np.exp(fitted), log_price - fitted, UNFITTED_SPREAD, is_fitted=False)
     groups = _groups(rows)
-    offsets = pd.DataFrame(0.0, index=rows.index, columns=range(len(groups)))
+    offsets = pd.DataFrame(0.0, index=rows.index, columns=list(groups))
     for _ in range(ROUNDS):
         rest = log_price - offsets.sum(axis=1)
         line = _resistant_line(log_area, rest, in_fit)
-        for place, group in enumerate(groups):
-            left = (log_price - line - offsets.sum(axis=1) + offsets[place]).where(in_fit).groupby(group)
-            offsets[place] = left.transform("median").where(left.transform("count") >= MIN_GROUP, 0.0)
+        for name, group in groups.items():
+            left = (log_price - line - offsets.sum(axis=1) + offsets[name]).where(in_fit).groupby(group)
+            offsets[name] = left.transform("median").where(left.transform("count") >= MIN_GROUP, 0.0)
     fitted = line + offsets.sum(axis=1)
     spread = MAD_TO_SD * (log_price - fitted)[in_fit].abs().median()
-    return Expected(np.exp(fitted), log_price - fitted, max(float(spread), LEAST_SPREAD))
+    by_place = offsets.drop(columns=["sale_date", "property_type"], errors="ignore").sum(axis=1)
+    return Expected(np.exp(fitted), log_price - fitted, max(float(spread), LEAST_SPREAD), by_place)
 
 
 def _resistant_line(x: pd.Series, y: pd.Series, in_fit: pd.Series) -> pd.Series:
@@ -72,10 +74,17 @@ def _resistant_line(x: pd.Series, y: pd.Series, in_fit: pd.Series) -> pd.Series:
     return slope * x + (y - slope * x)[in_fit].median()
 
 
-def _groups(rows: pd.DataFrame) -> list[np.ndarray]:
-    groups = [rows[key] for key in SEGMENT_ROLES if key in rows]
+def _groups(rows: pd.DataFrame) -> dict[str, np.ndarray]:
+    groups = {}
     if "sale_date" in rows:
-        groups.insert(0, 2 * rows["sale_date"].dt.year + (rows["sale_date"].dt.month > 6))
+        groups["sale_date"] = 2 * rows["sale_date"].dt.year + (rows["sale_date"].dt.month > 6)
+    groups |= {key: rows[key] for key in segments_among(rows)}
     if "latitude" in rows and "longitude" in rows:
-        groups += [rows["latitude"] // size * 1e6 + rows["longitude"] // size for size in CELL_DEGREES]
-    return [group.factorize()[0] for group in groups]
+        groups |= {f"cells of {size}": grid_cells(rows, size) for size in CELL_DEGREES}
+    return {name: group.factorize()[0] for name, group in groups.items()}
+
+
+def grid_cells(rows: pd.DataFrame, degrees: float, shift: float = 0.0) -> pd.Series:
+    """A number for each square of the map. `shift` moves the grid by that share of a square."""
+    north, east = (np.floor(rows[key] / degrees + shift) for key in ("latitude", "longitude"))
+    return north * 1e6 + east

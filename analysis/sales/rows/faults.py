@@ -7,7 +7,7 @@ from analysis.sales.columns.evidence import RISES, without_rents
 from analysis.sales.columns.records import Records
 from analysis.sales.columns.vocabulary import header_is, values_are
 from analysis.sales.reading.text import column_or_blank
-from analysis.sales.rows.expected import Expected
+from analysis.sales.rows.expected import Expected, expected_prices
 from analysis.sales.rows.identity import SAME_AREA
 from analysis.sales.rows.keyless import is_flat
 from analysis.sales.rows.submarkets import in_a_submarket
@@ -98,7 +98,16 @@ def evident_errors(rows: pd.DataFrame, expected: Expected, records: Records) -> 
     extreme = far_from_usual_rate(rows)
     if expected.is_fitted:
         extreme |= _far_from_expected(rows, gap, limit)
-    return extreme & ~in_a_submarket(extreme, gap, limit, records)
+    extreme &= ~in_a_submarket(extreme, gap, limit, limit / 2, records)
+    # The fit already allows for a place that is very cheap or dear, so that shows only against the whole market.
+    from_the_market = (expected.gap + expected.by_place)[rows.index]
+    return extreme & ~in_a_submarket(extreme, from_the_market, limit, np.log(FIT_FACTOR), records)
+
+
+def mistyped_listings(rows: pd.DataFrame, on_offer: pd.Series, records: Records) -> pd.Series:
+    """Asking prices that are far from the usual rate, unless the prices around them are too."""
+    extreme = far_from_usual_rate(rows) & on_offer[rows.index]
+    return extreme & evident_errors(rows, expected_prices(rows, on_offer), records) if extreme.any() else extreme
 
 
 def far_from_usual_rate(rows: pd.DataFrame) -> pd.Series:

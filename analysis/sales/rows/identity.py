@@ -38,10 +38,15 @@ def _url_key(text: str) -> str:
     return "url " + ("".join(parts.groups()) if (parts := REDFIN_LINK.match(url)) else url)
 
 
+def spelt_alike(address: str) -> str:
+    """The same for "1 Oak Street" and "1 OAK ST."."""
+    return " ".join(filter(None, (STREET_WORDS.get(word, word) for word in re.findall(r"\w+", address.casefold()))))
+
+
 def _address_key(text: str) -> str | None:
-    words = [STREET_WORDS.get(word, word) for word in re.findall(r"\w+", text.casefold())]
+    words = spelt_alike(text).split()
     is_one_home = re.search(r"[1-9]", text) and "undisclosed" not in words and words[0] != "0"
-    return " ".join(filter(None, words)) if is_one_home else None
+    return " ".join(words) if is_one_home else None
 
 
 def home_keys(frame: pd.DataFrame) -> pd.DataFrame:

@@ -2,9 +2,12 @@
 
 import pandas as pd
 
+from analysis.roles import ALL_ROLES
 from analysis.sales.columns.private import is_feature
 from analysis.sales.columns.records import Records
+from analysis.sales.columns.vocabulary import values_are
 from analysis.sales.columns.words import words_in
+from analysis.sales.reading.text import column_or_blank
 from analysis.stats.geometry import centre, distance_km, far_from_the_rest
 
 FROM_THE_MARKET_KM, FROM_ITS_ZIP_KM, MIN_POINTS = 600, 100, 5
@@ -14,15 +17,15 @@ STRAY_DAYS = 120  # Late recordings trail a download by up to three months.
 STRAY_FACTOR = 3
 MIN_DATES_TO_JUDGE = 10
 STRAY_DAYS_AMONG_FEW = 20 * 365
-PLAUSIBLE = {
-    "beds": (0, 25), "baths": (0, 25), "year_built": (1500, 2100), "lot_area": (0, 9_999_998),
-    "latitude": (-90, 90), "longitude": (-180, 180), "hoa": (0, 999_998), "days_on_market": (0, 9998),
-}  # fmt: skip
+LIKE_SIZE = 0.85  # Homes that have no land of their own are mostly flats, and smaller than this share of the others.
 
 
 def set_aside_impossible(frame: pd.DataFrame) -> pd.DataFrame:
     """Blank the values that no home can have, in place, and return where they were."""
-    wrong = {key: frame[key].notna() & ~frame[key].between(*PLAUSIBLE[key]) for key in PLAUSIBLE if key in frame}
+    ranges = {key: role.possible for key, role in ALL_ROLES.items() if role.possible and key in frame}
+    wrong = {key: frame[key].notna() & ~frame[key].between(*possible) for key, possible in ranges.items()}
+    for key, rows in _zeros_for_unknown(frame).items():
+        wrong[key] |= rows
     if {"latitude", "longitude"} <= wrong.keys():
         nowhere = (frame["latitude"] == 0) & (frame["longitude"] == 0)
         half = frame["latitude"].isna() != frame["longitude"].isna()
@@ -34,12 +37,35 @@ def set_aside_impossible(frame: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(wrong, index=frame.index)
 
 
+def _zeros_for_unknown(frame: pd.DataFrame) -> dict[str, pd.Series]:
+    """Many tables write 0 where they do not know. A studio has no bedroom, but it has a bathroom."""
+    types = column_or_blank(frame, "property_type")
+    is_a_house = values_are("house", types) & ~values_are("shared_lot", types) & ~values_are("townhouse", types)
+    lacks_baths = ~(frame["baths"] > 0) if "baths" in frame else is_a_house
+    where = {"baths": True, "beds": lacks_baths, "lot_area": is_a_house}
+    return {key: (frame[key] == 0) & rows for key, rows in where.items() if key in frame}
+
+
+def _unrecorded_lots(frame: pd.DataFrame) -> pd.Series:
+    """Lots of 0 in a type that does not say what it is, where those homes are as large as the ones with real land."""
+    types, lots, area = column_or_blank(frame, "property_type"), frame["lot_area"], frame["living_area"]
+    may_lack_land = values_are("shared_lot", types) | values_are("townhouse", types) | values_are("one_flat", types)
+
+    def usual(values: pd.Series, rows: pd.Series) -> pd.Series:
+        return values.where(rows).groupby(types.fillna("")).transform("median")
+
+    size = usual(area, lots > 0)
+    return (lots == 0) & ~may_lack_land & (usual(area, lots == 0) > LIKE_SIZE * size) & (usual(lots, lots > 0) > size)
+
+
 def set_aside_unlikely(records: Records) -> pd.DataFrame:
     """Blank the sales' values that the rest of the table shows to be wrong, in place, and return where they were."""
     frame = records.frame
     wrong = set_aside_impossible(frame)
     if "sale_date" in frame:
         wrong["sale_date"] |= _stray_dates(frame["sale_date"])
+    if "lot_area" in frame:
+        wrong["lot_area"] |= _unrecorded_lots(frame)
     if "latitude" in frame and "longitude" in frame and frame["latitude"].count():
         stray = _stray_points(frame)
         wrong["latitude"] |= stray
@@ -77,4 +103,7 @@ def _stray_dates(sold: pd.Series) -> pd.Series:
     # In a thin market long gaps are usual, so a stray's must be far longer than most.
     too_long = max(STRAY_DAYS, STRAY_FACTOR * gaps.iloc[:-1].quantile(0.9, interpolation="lower"))
     after_gap = last[last.diff().dt.days > (too_long if len(gaps) >= MIN_DATES_TO_JUDGE else STRAY_DAYS_AMONG_FEW)]
-    return sold >= after_gap.min()
+    # Many two-digit years may have been put in the wrong century, and no later download comes decades on.
+    later_half = dates.iloc[len(dates) // 2 :]
+    centuries_off = later_half[later_half.diff().dt.days > STRAY_DAYS_AMONG_FEW]
+    return (sold >= after_gap.min()) | (sold >= centuries_off.min())

@@ -124,7 +124,7 @@ def account_for(records: Records, repeat: pd.Series, not_a_home: pd.Series, sour
     drop(EVIDENT_ERROR, errors)
     # A mistyped asking price must not be shown as a bargain.
     if (on_offer := reasons.left & ~studied & frame["listing"]).any():
-        drop(EVIDENT_ERROR, faults.far_from_usual_rate(facts[reasons.left & has_building]) & on_offer)
+        drop(EVIDENT_ERROR, faults.mistyped_listings(facts[reasons.left & has_building], on_offer, records))
     filtered = pd.Series(False, frame.index)
     for why, rows in filters.filtered_out(records, source):
         drop(why, rows)

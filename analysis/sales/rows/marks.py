@@ -4,9 +4,10 @@ from collections.abc import Iterator, Sequence
 
 import pandas as pd
 
+from analysis.sales.columns.private import PERSON, is_street
 from analysis.sales.columns.records import Records
 from analysis.sales.columns.stack import find_column
-from analysis.sales.columns.vocabulary import header_is, is_no_home, value_is, values_are
+from analysis.sales.columns.vocabulary import header_is, is_no_home, never_reason, value_is, values_are
 from analysis.sales.reading.text import level_key, map_distinct
 from analysis.sales.rows.expected import Expected
 from analysis.sales.table import Column, NonMarket
@@ -106,7 +107,15 @@ def non_market(records: Records) -> dict[str, pd.Series]:
     marks = {key: _by_word(values) for key, values in _columns(records, "sale_terms")}
     marks |= {key: _by_word(values) | _fails_validity(values) for key, values in _columns(records, "validity")}
     marks |= {key: _by_word(values) | values_are("yes", values) for key, values in _columns(records, "non_market_flag")}
+    for key, values in _columns(records, "owners"):
+        marks[key] = marks.get(key, False) | _is_a_lender(values)
     return {key: rows for key, rows in marks.items() if rows.any()}
+
+
+def _is_a_lender(owners: pd.Series) -> pd.Series:
+    """An owner's mailing address is no mark, though it may be on Bank Street."""
+    is_marked = values_are("lender", owners) & ~values_are("denied", owners)
+    return is_marked & ~map_distinct(owners.where(is_marked), is_street, float).eq(1)
 
 
 def _by_word(values: pd.Series) -> pd.Series:
@@ -129,7 +138,8 @@ def summarise(marks: dict[str, pd.Series], rows: pd.Series, records: Records) ->
     found = []
     for key, marked in sorted(marks.items()):
         if count := int((marked & rows).sum()):
-            levels = records.frame[key][marked & rows].unique() if records.frame[key].nunique() <= MOST_LEVELS else ()
+            is_private = records.frame[key].nunique() > MOST_LEVELS or never_reason(records.header(key)) == PERSON
+            levels = () if is_private else records.frame[key][marked & rows].unique()
             values = sorted(level if isinstance(level, str) else level_key(level) for level in levels)
             found.append(NonMarket(records.header(key), tuple(values), count))
     return tuple(found)

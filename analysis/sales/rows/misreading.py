@@ -3,12 +3,12 @@
 import pandas as pd
 
 from analysis.errors import InputError
+from analysis.roles import segments_among
 from analysis.sales.columns import evidence
 from analysis.sales.columns.records import Records
 from analysis.sales.columns.vocabulary import header_is, header_key, role_of
 from analysis.sales.columns.words import ideas_in, meaning
 from analysis.sales.rows import ledger
-from analysis.sales.segments import SEGMENT_ROLES
 from analysis.sources import Source
 
 MOST = 0.5
@@ -107,7 +107,7 @@ def _refuse_if_price_ignores_area(records: Records, reason: pd.Series, source: S
     if len(kept) < ROWS_TO_SEE_A_RISE or {"price", "living_area"} <= source.settings.columns.keys():
         return
     # Small flats in town may cost as much as large houses outside it, so like is also compared with like.
-    groups = [pd.Series(0, index=kept.index), *(frame.loc[kept.index, key] for key in SEGMENT_ROLES if key in frame)]
+    groups = [pd.Series(0, index=kept.index), *(frame.loc[kept.index, key] for key in segments_among(frame))]
     rises = (kept.groupby(group, dropna=False).rank(pct=True).corr().iloc[0, 1] for group in groups)
     if kept["living_area"].nunique() >= evidence.FEW_SIZES and not any(rise >= LEAST_RISE for rise in rises):
         price, area = records.header("price"), records.header("living_area")

@@ -12,7 +12,8 @@ from analysis.sales.rows import ledger
 from analysis.settings import Settings
 
 # A listing with such a status is not for sale today, though it has neither sold nor ended.
-SPOKEN_FOR = r"(?i)contract|pend|conting|hold|back.?up|option|offer|coming|\bsstc\b|^(?:pnd|auc|ctg|uag|[puh])$"
+SPOKEN_FOR = r"(?i)contract|pend|conting|hold|back.?up|option|offer|\bsstc\b|^(?:pnd|auc|ctg|uag|[puh])$"
+NEVER_OFFERED = r"(?i)coming|delete|incomplete|pre.?(?:on.?)?market"
 NO_OFFER = (ledger.PLAN, ledger.RENTAL, ledger.NOT_A_HOME)
 LATEST_FIRST = ("sold", "ended", "pending", "active")
 
@@ -31,11 +32,11 @@ def offers(
     if not frame["listing"].any():
         return pd.DataFrame(columns=[*keys, "outcome", "file", "listed", "off_market"])
     # The ledger gives only a row's first reason, so a repeated or ended row may also be a lease or no home.
-    is_other = frame["rental"] | frame["plan"] | (not_a_home & account.reason.notna()) | account.filtered
+    is_other = frame["status"].astype("str").str.contains(NEVER_OFFERED, na=False)
+    is_other |= frame["rental"] | frame["plan"] | (not_a_home & account.reason.notna()) | account.filtered
     frame = frame[~is_other & ~account.reason.isin(NO_OFFER) & (frame["price"] >= settings.min_price)]
-    listed, closed, given, seen = (
-        column_or_blank(frame, key, DATE_TYPE) for key in ("list_date", "sale_date", "off_market_date", "seen_date")
-    )
+    dates = ("list_date", "sale_date", "contract_date", "off_market_date", "seen_date")
+    listed, closed, agreed, given, seen = (column_or_blank(frame, key, DATE_TYPE) for key in dates)
     is_repeat = account.reason[frame.index] == ledger.REPEAT
     outcome = pd.Series("active", frame.index).case_when([
         (~frame["listing"], "sold"),
@@ -43,9 +44,13 @@ def offers(
         (frame["status"].astype("str").str.contains(SPOKEN_FOR, na=False), "pending"),
     ])  # fmt: skip
     days = column_or_blank(frame, "days_on_market", float)
-    off_market = given.mask(outcome == "active").fillna(listed + pd.to_timedelta(days, "D")).fillna(closed)
+    ends = [each.mask(outcome == "active") for each in (agreed, given)]
+    ends = [end.mask(end < listed) for end in (*ends, listed + pd.to_timedelta(days, "D"))]
+    off_market = pd.concat(ends, axis=1).min(axis=1).astype(DATE_TYPE)
+    # A home is under contract for weeks before it closes, so a closing day says nothing of when it left the market.
+    off_market = off_market.mask(off_market >= closed, listed.where(listed >= closed))
     # For an active listing, that is the day on which it was last seen on offer.
-    off_market = off_market.mask(closed < off_market, closed).fillna(seen)
+    off_market = off_market.fillna(seen)
     rows = frame[list(keys)].assign(outcome=outcome, file=frame["file"], listed=listed, off_market=off_market)
 
     # Several downloads may hold one listing, and the one in which it had gone furthest is the latest.

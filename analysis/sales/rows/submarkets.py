@@ -8,27 +8,27 @@ from itertools import chain
 import numpy as np
 import pandas as pd
 
+from analysis.roles import segments_among
 from analysis.sales.columns.records import Records
 from analysis.sales.columns.vocabulary import header_is, never_reason
 from analysis.sales.columns.words import words_in
-from analysis.sales.rows.identity import TOWN_ONWARDS
-from analysis.sales.segments import SEGMENT_ROLES
+from analysis.sales.places.street_names import buildings, street_names
+from analysis.sales.rows.expected import grid_cells
 
 MIN_SALES = 3  # They must be at different prices, since one deed or one slip may be copied to several rows.
-FURTHEST = np.log(30)  # Rows that are further from the market than this are in cents or in thousands.
+FURTHEST = np.log(60)  # Rows that are further from the market than this are in cents or in thousands.
 SIZE_FACTOR = 5  # Homes this much smaller or larger than the usual one are in another unit of area.
-CELL_DEGREES = 0.002  # A cell is about 200 m across.
+CELL_DEGREES = (0.002, 0.005, 0.012)  # The cells are from about 200 m to over 1 km across.
 SPARE = 1.5  # A submarket may have some sales that are not quite extreme.
 MOST_WORDS = 20
 WORD = re.compile(r"[^\W\d_]{4,}")
-UNIT = r",?\s*(#|\b(unit|apt|flat|suite)\b).*"
-HOUSE_NUMBER = r"^\d[\w/-]*,? | \d[\w/-]*$"
 
 
-def in_a_submarket(extreme: pd.Series, gap: pd.Series, limit: float, records: Records) -> pd.Series:
+def in_a_submarket(extreme: pd.Series, gap: pd.Series, limit: float, least: float, records: Records) -> pd.Series:
     """Which of the extreme rows sold for about what most of one of their groups did.
 
     `gap` is each row's log price over the expected one, and `limit` the gap from which a price is extreme.
+    A submarket's usual gap is at least `least`.
     """
     found = pd.Series(False, index=gap.index)
     if not extreme.any():
@@ -38,13 +38,13 @@ def in_a_submarket(extreme: pd.Series, gap: pd.Series, limit: float, records: Re
     features = [key for key, header in records.others.items() if _describes(header)]
     facts = pd.DataFrame({"gap": gap, "price": rows["price"], "size": np.log(rows["living_area"])})
     facts["size"] -= facts["size"].median()
-    is_far = (gap.abs() >= limit / 2).to_numpy()
+    is_far = (gap.abs() >= least).to_numpy()
     for levels in chain(_places(rows), *(_parts(rows[key], extreme) for key in features)):
         if not (shared := _could_be_submarkets(levels, extreme.to_numpy(), is_far)).any():
             continue
         groups = facts[shared].groupby(levels[shared])
         usual, size = groups["gap"].transform("median"), groups["size"].transform("median")
-        is_submarket = usual.abs().between(limit / 2, FURTHEST) & (groups["price"].transform("nunique") >= MIN_SALES)
+        is_submarket = usual.abs().between(least, FURTHEST) & (groups["price"].transform("nunique") >= MIN_SALES)
         is_submarket &= size.abs() < np.log(SIZE_FACTOR)
         found[usual.index] |= is_submarket & ((gap[shared] - usual).abs() < limit)
     return found & extreme
@@ -76,12 +76,13 @@ def _parts(values: pd.Series, extreme: pd.Series) -> Iterator[pd.Series]:
 
 
 def _places(rows: pd.DataFrame) -> Iterator[pd.Series]:
-    yield from (rows[key] for key in rows.filter(SEGMENT_ROLES))
+    yield from (rows[key] for key in segments_among(rows))
     if "address" in rows:
-        building = rows["address"].str.lower().str.replace(f"{UNIT}|{TOWN_ONWARDS}", "", regex=True)
+        building = buildings(rows["address"])
         town = rows.get("zip", rows.get("city", pd.Series("", rows.index))).fillna("")
-        street = building.str.replace(HOUSE_NUMBER, "", regex=True)
+        street = street_names(rows["address"])
         # A street may run through two ZIP codes, and two towns may each have a street of one name.
         yield from (building + "|" + town, street + "|" + town, street)
     if "latitude" in rows and "longitude" in rows:
-        yield rows["latitude"] // CELL_DEGREES * 1e6 + rows["longitude"] // CELL_DEGREES
+        # A second grid, moved by half a cell, holds whole what the first cuts in two.
+        yield from (grid_cells(rows, degrees, shift) for degrees in CELL_DEGREES for shift in (0, 0.5))
