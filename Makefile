@@ -6,7 +6,7 @@ BROKEN := $(shell "$(BIN)/housing-report" --version >/dev/null 2>&1 || echo brok
 OUTER_PATH := $(PATH)
 export PATH := $(BIN):$(PATH)
 
-.PHONY: report test preview bench setup broken
+.PHONY: report test floors preview bench setup broken
 
 report: setup
 	"$(BIN)/housing-report" build
@@ -17,6 +17,10 @@ test: setup
 	"$(BIN)/ruff" format --check .
 	"$(BIN)/mypy"
 	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 "$(BIN)/pytest" --numprocesses 2 --dist loadgroup
+
+# The tests again, with every dependency at the lowest version that pyproject.toml allows.
+floors: setup
+	"$(BIN)/python" scripts/floors.py
 
 preview: setup
 	"$(BIN)/housing-report" preview

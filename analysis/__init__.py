@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from analysis.project.studies import LoadedStudy
 
 __all__ = ["Valuer", "load_study"]
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 NO_CACHE = "HOUSING_REPORT_NO_CACHE"  # This is --no-cache for what Quarto runs, which takes no options of ours.
 
 

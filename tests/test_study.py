@@ -45,7 +45,8 @@ def test_known_effects_are_recovered_and_reversing_one_reverses_its_sentence(stu
     assert re.search(rf"“detached” homes sold for \$[\d,]+ {word} than similar “attached” ones", text)
     assert re.search(rf"Bathrooms:\*\* each extra one goes with \$[\d,]+ {word}", text)
     quoted = re.search(r"\| Bathrooms \| [\d.]+ to [\d.]+ \| (.)\$1[3-7],\d00 ", text)
-    assert (quoted and quoted[1]) == ("+" if sign > 0 else None)  # A bath's rate is never negative.
+    assert (quoted and quoted[1]) == ("+" if sign > 0 else "−")
+    assert ("Against what one would expect" in text) == (sign < 0)
 
 
 def fitted(results):

@@ -93,6 +93,7 @@ def _todays_market(market: Market, sales: Sales) -> dict[str, Any]:
                 **plain(row.dollars),
                 "count": row.count,
                 "clear": row.clear,
+                "unexpected": row.is_unexpected,
                 "family": row.family,
             }
             for row in market.worth

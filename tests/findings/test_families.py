@@ -50,8 +50,8 @@ def test_the_calculator_and_the_grid_give_the_same_answer(results):
     (tables,), (step,) = results.calculator.types, claims.worth.main(results).families
     typical = {fact.key: fact.typical for fact in tables.facts}
     assert [key for key in typical if "garage" in key] == [step.key]
-    homes = pd.DataFrame([typical | {step.key: spaces} for spaces in (0, 2)])
-    none, two = tables.estimate(homes, pd.Series([tables.places.points[0]] * 2))["estimate"]
+    (rate,) = (fact.worth for fact in tables.facts if fact.key == step.key)
+    none, two = tables.typical_price * np.exp(rate.at(pd.Series([0, 2])))
     assert two - none == pytest.approx(step.dollars.value, abs=1)
     for home in results.homes.given[:2]:  # The first gives only its number of spaces.
         sale = home.comparables[0]

@@ -147,7 +147,8 @@ def test_the_likely_price_follows_the_list_price_and_the_estimate_does_not(sourc
 
     asked, dearer = estimated(ON_OFFER), estimated(ON_OFFER.eval("list_price = 1.2 * list_price"))
     assert asked[["estimate", "low", "high"]].equals(dearer[["estimate", "low", "high"]])
-    assert (dearer["likely_price"] / asked["likely_price"]).between(1.1, 1.2).all()
+    assert (dearer["likely_price"] / asked["likely_price"]).dropna().between(1.1, 1.2).all()
+    assert dearer["likely_price"].count() > 0.9 * len(dearer)
     assert error(asked["likely_price"]) < error(NEW["list_price"] * (SALES["price"] / SALES["list_price"]).median())
     assert 0.85 <= NEW["price"].between(asked["likely_low"], asked["likely_high"]).mean() <= 0.95
     assert "likely_price" not in estimated(ON_OFFER[:2].drop(columns="list_price"))
@@ -173,5 +174,6 @@ def test_a_valuer_that_is_fitted_again_forgets_the_list_prices_of_its_first_sale
     table = SALES[:100].drop(columns=["remarks", "sale_date"])
     valuer = Valuer().fit(table)
     homes = valuer.sales_.frame[:3]
-    assert len(valuer.likely_prices(homes, np.log(homes["price"]))) == 3
-    assert valuer.fit(table.drop(columns="list_price")).likely_prices(homes, np.log(homes["price"])).empty
+    estimates = pd.DataFrame({"log_estimate": np.log(homes["price"]), "imputation_variance": 0.0})
+    assert len(valuer.likely_prices(homes, estimates)) == 3
+    assert valuer.fit(table.drop(columns="list_price")).likely_prices(homes, estimates).empty

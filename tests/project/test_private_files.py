@@ -3,6 +3,7 @@
 import json
 import shutil
 import subprocess
+from contextlib import nullcontext
 
 import pandas as pd
 import pytest
@@ -11,10 +12,12 @@ from analysis.errors import InputError
 from analysis.outputs.check import check_csv, check_json, check_text, homes_template
 from analysis.outputs.estimates import comparables_csv, estimates_csv
 from analysis.outputs.export import study_data, to_json
+from analysis.pipeline.run import valuation_of
 from analysis.present.page import Page, Study
 from analysis.progress import silent
 from analysis.project import site
 from analysis.project.folders import files_in, write_files
+from analysis.project.quarto import find_quarto
 from analysis.project.render import render_site
 from analysis.project.scaffold import write_project
 from analysis.project.value import write_valuation
@@ -178,3 +181,47 @@ def test_a_site_is_never_written_over_or_around_a_valuation(folders, study, out)
     with pytest.raises(InputError, match="holds a private valuation"):
         render_site(source_from([study(SALES)]), None, folders / out, "quarto", silent)
     site.check_holds_no_valuation(folders / "site")
+
+
+def test_a_valuation_and_what_it_was_made_from_stay_out_of_git_or_are_named(study, tmp_path, caplog):
+    project, source = tmp_path / "project", source_from([study(SALES)])
+    write_project(project, source)
+    write_files(project, {"clients/oak-st/mine.csv": ASKING, "clients/Zed Quux.csv": "line,amount\nView,5000\n"})
+    homes, adjustments = project / "clients/oak-st/mine.csv", project / "clients/Zed Quux.csv"
+    for _ in ("before the project is a repository", "and after"):
+        caplog.clear()
+        with made_up.in_this_process():
+            write_valuation(source, homes, homes.parent, find_quarto(), silent, adjustments=adjustments)
+        assert [name for name in tracked(project) if name.startswith("clients")] == ["clients/Zed Quux.csv"]
+        assert f"git does not ignore {adjustments}, so" in caplog.text
+
+
+KINDS = {
+    "site": site.ALWAYS_WRITTEN,
+    "briefs": ("brief.pdf", "index.html"),
+    "valuation": ("valuation.pdf", "index.html"),
+}
+
+
+@pytest.mark.parametrize("first", KINDS)
+@pytest.mark.parametrize("second", KINDS)
+def test_no_kind_of_output_replaces_another(tmp_path, first, second):
+    for folder, kind in (("one", first), ("two", second)):
+        write_files(tmp_path / folder, dict.fromkeys(KINDS[kind], folder))
+    site.install(tmp_path / "one", tmp_path / "out")
+    with nullcontext() if first == second else pytest.raises(InputError, match="would be replaced"):
+        site.install(tmp_path / "two", tmp_path / "out")
+    assert (tmp_path / "out/index.html").read_text() == ("two" if first == second else "one")
+    if first != "valuation":
+        with pytest.raises(InputError, match="would be published"):
+            site.check_outside_any_site(tmp_path / "out/client")
+
+
+def test_a_percentage_typed_in_a_workbook_is_a_share_of_each_price():
+    case = made_up.ROOT / "tests/cases/guesses/percent_in_workbook"
+    with made_up.in_this_process():
+        results, _ = valuation_of(
+            source_from([case / "sales.csv"]), case / "homes.csv", adjustments=case / "adjustments.xlsx"
+        )
+    for sale in results.homes.given[0].comparables:
+        assert sale.lines["View (preparer's)"] == pytest.approx(0.1 * sale.sale["price"], abs=50)

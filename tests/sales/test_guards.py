@@ -66,8 +66,8 @@ def test_addresses_under_a_places_header_are_no_places(sales_of, form):
 
 @given(st.from_regex(r"[JQXZ][jqxz]{3,6}", fullmatch=True), st.sampled_from(["{}", "Garage {}", "{}_area", "school{}"]))
 def test_one_unknown_word_hides_a_column_of_names_or_numbers(word, form):
-    assert not is_known(form.format(word), pd.Series(NAMES, dtype="str"))
-    assert not is_known(form.format(word), pd.Series(MEASURE, dtype=float))
+    assert not is_known(form.format(word), pd.Series(NAMES, dtype="str"), TABLE)
+    assert not is_known(form.format(word), pd.Series(MEASURE, dtype=float), TABLE)
 
 
 def test_check_says_how_to_show_a_column_and_that_works(sales_of):

@@ -44,7 +44,7 @@ def test_redfin_quirks(samples):
 
     assert redfin("bothell_2018").dropped == {ledger.PLAN: 70, ledger.NOT_A_HOME: 14}
     assert "02130" in set(redfin("boston").frame["zip"])
-    assert redfin("boston").impossible == {"LOT SIZE": 1}
+    assert redfin("boston").impossible == {"BEDS": 2, "LOT SIZE": 1}
     assert role_headers(redfin("san_diego"))["price"] == "LIST PRICE"
     assert "LOCATION" not in predictor_headers(redfin("reston"))
     oxnard = redfin("oxnard")
@@ -61,7 +61,7 @@ def test_redfin_quirks(samples):
 
 def test_county_and_mls_tables(samples):
     king, leaky = load(samples / "tables/king_county.csv"), load(samples / "tables/king_county_leaky.tsv")
-    assert (king.rows_read, king.impossible) == (21_613, {"bedrooms": 1})
+    assert (king.rows_read, king.impossible) == (21_613, {"bathrooms": 10, "bedrooms": 8})
     assert list(king.dropped) == [ledger.REPEAT, ledger.BUILT_LATER, ledger.SOON_RESOLD]
     assert {"AdjSalePrice", "LandVal", "ImpsVal"} <= leaky.excluded.keys()
     assert role_headers(leaky)["assessed_value"] == "LandVal + ImpsVal"
@@ -84,7 +84,7 @@ def test_mls_exports(samples):
     hidden = [
         column.headers[0] for sales in (arlington, austin, stafford) for column in sales.predictors if not column.shown
     ]
-    assert hidden == ["buildingName"]
+    assert hidden == ["buildingName", "Address (its street)"]
 
 
 @pytest.mark.parametrize("name", ["ames/ames_2580.csv", "ames/ames_2930.txt", "tables/king_county.csv"])

@@ -18,6 +18,7 @@ PRICE_ROLES = ("sold_price", "price", "list_price", "last_sale_price")
 STATUS_ROLES = {"status", "sale_type"}
 PART_BATH_ROLES = ("three_quarter_baths", "half_baths", "quarter_baths", "partial_baths")
 NUMBERED = re.compile(r"\d+\w? \D|\D+ \d+\w?$")
+HOUSE_NUMBER = re.compile(r"\d+\w? ")
 FEWEST_SPACES = 4  # A text with fewer spaces is not a sentence.
 SAMPLE = 100
 SOME = 0.3  # This share of a column's cells must suit its role, and the rest may be words such as "unknown".
@@ -167,10 +168,11 @@ def _counts_the_rows(cells: pd.Series) -> bool:
 
 
 def holds_streets(header: str, cells: pd.Series) -> bool:
-    """Whether a column groups homes by names such as "Elm Street". Whole addresses hardly repeat."""
+    """Whether a column groups homes by names such as "Elm Street". A whole address names one home."""
     if never_reason(header) or names_a_part(header) or "street" in ideas_in(header):
         return False
-    return cells.nunique() <= cells.count() / 2 and share_that(is_street, cells) > MOST
+    is_whole = share_that(HOUSE_NUMBER.match, cells) > MOST
+    return not is_whole and cells.nunique() <= cells.count() / 2 and share_that(is_street, cells) > MOST
 
 
 def holds_statuses(cells: pd.Series) -> bool:

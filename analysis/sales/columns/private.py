@@ -118,6 +118,8 @@ def _is_an_amount(words: tuple[str, ...], values: pd.Series, sales: pd.DataFrame
     """
     if not lexicon("amounts").isdisjoint(words) or (values.dropna() % 1).any():
         return True
+    if (values == 0).mean() > 0.5 and lexicon("doubtful").isdisjoint(words):  # Most homes have none of it.
+        return True
     ranks = sales[["price", "living_area"]].assign(values=values).dropna().rank()
     if ranks.nunique().min() < 2 or words[-1] in LABELLED:
         return False

@@ -51,7 +51,7 @@ def with_own_lines(homes: pd.DataFrame, path: Path, source: Source, sales: Sales
     among_homes, among_sales = Finder(homes, "home"), Finder(sales.frame)
     found: list[dict[tuple[int | None, str], OwnLine]] = [{} for _ in range(len(homes))]
     spellings: dict[str, str] = {}
-    for row, cells in table.dropna(how="all").fillna("").iterrows():
+    for row, cells in table.dropna(how="all").astype("str").fillna("").iterrows():
         where, name = f"{path}, row {row}", " ".join(cells["line"].split())
         if not 0 < len(name) <= LONGEST_LINE:
             cure = f"Name it in at most {LONGEST_LINE} characters, such as Condition, and put the rest in the note."

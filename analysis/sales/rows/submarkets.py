@@ -51,10 +51,10 @@ def in_a_submarket(extreme: pd.Series, gap: pd.Series, limit: float, least: floa
 
 
 def _could_be_submarkets(levels: pd.Series, is_extreme: np.ndarray, is_far: np.ndarray) -> np.ndarray:
-    """The rows of the groups that hold an extreme price, and of which at least half are far from the expected."""
+    """The rows of the groups that hold an extreme price, and in which several prices and at least half are far out."""
     codes = levels.factorize()[0] + 1  # A blank gets the code 0.
     sizes, extremes, far = (np.bincount(codes, weights) for weights in (None, is_extreme, is_far))
-    return (codes > 0) & ((extremes > 0) & (sizes >= MIN_SALES) & (2 * far >= sizes))[codes]
+    return (codes > 0) & ((extremes > 0) & (far >= MIN_SALES) & (2 * far >= sizes))[codes]
 
 
 def _describes(header: str) -> bool:
