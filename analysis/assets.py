@@ -11,6 +11,7 @@ PACKAGE = Path(__file__).resolve().parent
 GENERATED = "report/studies"
 COMMON = f"{GENERATED}/common"  # This holds the theme, layout, filters and Methods appendix.
 DRAFT = ".quarto/_draft"
+LOCAL_SEARCH = "_search.json"  # This generated file has the entries that the local pages add to the site's search.
 SITE = "_site"
 EXAMPLE_CHAPTER = "report/chapters/ames.qmd"
 NOT_SOURCE = re.compile(r"^report/(studies|chapters|\.studies-\w+)/|^analysis/bundled/|__pycache__|_files/|\.DS_Store")

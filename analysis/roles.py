@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-# A place that has no role of its own, such as a street, has a key that starts with this.
+# A place that has no role of its own, such as a street or a mapped area, has a key that starts with this.
 OTHER_PLACE = "place_"
 # The further parts of an assessed value, beyond the land and the building, have roles that start with this.
 VALUE_PART = "value_part_"
@@ -64,7 +64,7 @@ def is_place(key: str) -> bool:
 
 def places_among(keys: Iterable[str]) -> list[str]:
     """The keys of places: those with no role, and then the roles from the smallest kind to the largest."""
-    return sorted(filter(is_place, keys), key=lambda key: (role_named(key).place, key))
+    return sorted(filter(is_place, keys), key=lambda key: role_named(key).place)
 
 
 def is_segment(key: str) -> bool:

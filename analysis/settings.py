@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal, Self, get_args
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from analysis.errors import InputError, suggestion
-from analysis.roles import ROLES, VALUE_PART
+from analysis.roles import OTHER_PLACE, ROLES, VALUE_PART
 
 
 def _known_role(name: str) -> str:
@@ -67,6 +67,17 @@ class Join(Section):
     file: str
     on: str
     key: str | None = None
+
+
+class Areas(Section):
+    file: str
+    name: str | None = None
+    label: str = Field(default="District", pattern=r"\w")
+
+    @property
+    def key(self) -> str:
+        """This names the column of the areas among the sales."""
+        return f"{OTHER_PLACE}area {self.label.casefold()}"
 
 
 class Predictors(Section):
@@ -154,6 +165,7 @@ class Settings(Section):
     filters: list[Filter] = []
     landmarks: list[Landmark] = []
     joins: list[Join] = []
+    areas: list[Areas] = []
     forest: Forest = Field(default_factory=Forest)
     geocoder: Geocoder = Field(default_factory=Geocoder)
     published: Published | None = None

@@ -81,6 +81,10 @@ class Source:
         return list(dict.fromkeys([*named, *self.streets_files])) if self.reads_maps else []
 
     @property
+    def boundary_files(self) -> list[Path]:
+        return [self.beside_settings(areas.file) for areas in self.settings.areas]
+
+    @property
     def geocoded_files(self) -> list[Path]:
         return [path for path in self._all_geocoded_files() if not _has_expired(path)]
 
@@ -104,7 +108,17 @@ class Source:
     def inputs(self) -> list[Path]:
         """The files that the report lists as read."""
         named = (self.settings_path, self.homes_file)
-        return [*self.tables, *self.joined_files, *self.geocoded_files, *self.map_files, *filter(None, named)]
+        maps = [part for path in dict.fromkeys([*self.map_files, *self.boundary_files]) for part in with_sidecars(path)]
+        return [*self.tables, *self.joined_files, *self.geocoded_files, *maps, *filter(None, named)]
+
+
+def with_sidecars(path: Path) -> list[Path]:
+    """A shapefile is several files of one name."""
+    if path.suffix.lower() != ".shp":
+        return [path]
+    suffixes = (".shx", ".dbf", ".prj", ".cpg")
+    others = [path.with_suffix(suffix if path.suffix.islower() else suffix.upper()) for suffix in suffixes]
+    return [path, *filter(inputs.is_file, others)]
 
 
 def geocoded_path(table: Path) -> Path:

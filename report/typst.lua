@@ -16,6 +16,11 @@ local repairs = {
     return title and pandoc.RawBlock("typst", "#part(" .. quoted(title) .. ")") or nil
   end,
 
+  -- The pages of places are on the site alone, so in print a link to one is only its words.
+  Link = function(link)
+    return link.target:match("local/[^/]+%.html$") and not link.target:match("^%a+:") and link.content or nil
+  end,
+
   -- Pandoc leaves some punctuation that Typst reads as markup: a leading "1." or "-", quotes, "...".
   Str = function(word)
     if #word.text < 24 and (word.text:match("^%(?%+") or word.text:match("^%(?−")) then

@@ -66,7 +66,7 @@ class MovingMarket:
     def study(self, seed, folder):
         sales = made_up.load(made_up.write_study(folder, self.table(seed)))
         model = fit_whole(sales).additive_
-        return sales, find_trend(sales, model, model.features_.transform(sales.frame))
+        return sales, find_trend(sales, model)
 
     def claims(self, sales, trend):
         """A row per quoted change. The other columns are what the run said as a whole."""

@@ -64,7 +64,8 @@ def brief(
         list[str] | None, typer.Option(metavar="COLUMN=VALUE", help="One place or property type. It may be repeated.")
     ] = None,
     each: Annotated[
-        str | None, typer.Option(metavar="COLUMN", help="Also a page for each place or type that has the sales.")
+        str | None,
+        typer.Option(metavar="COLUMN", help="Also a page for each place or type, and all of them in pack.pdf."),
     ] = None,
     settings: SettingsFile = None,
     as_of: AsOf = None,
@@ -86,6 +87,8 @@ def brief(
     say(f"PDF: {out / briefs.PDF}\nPage: {out / briefs.PAGE}")
     if count > 1:
         say(f"That page links to {count - 1:,} more, each in a folder with its PDF.")
+    if (out / briefs.PACK).exists():
+        say(f"Pack: {out / briefs.PACK}")
 
 
 @commands.command(epilog="Example: housing-report new my-market redfin.csv")

@@ -1,67 +1,68 @@
-"""Prices by town, ZIP and neighbourhood."""
+"""Prices by place."""
 
 from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
 
-from analysis.findings.calendar import per_area
-from analysis.findings.describe import period_of
+from analysis.findings.counts import latest_years, per_area, period_of
 from analysis.models.roles import AREA, COORDINATES, TIME, is_location
 from analysis.models.valuation.additive import AdditiveModel
 from analysis.models.valuation.algebra import evenly
-from analysis.results.market import Area, Trend
-from analysis.sales.table import MIN_LEVEL_SALES, MIN_SALES_FOR_MEDIAN, Column, Sales
+from analysis.results.market import Area, Medians, Trend
+from analysis.roles import is_place
+from analysis.sales.calendar import YEAR
+from analysis.sales.segments import every_segment_column, values_with_a_page
+from analysis.sales.table import MIN_SALES_FOR_MEDIAN, Column, Sales
 from analysis.stats.geometry import centre
 from analysis.stats.intervals import Estimate
-from analysis.stats.periods import DAYS_PER_YEAR, recent_rows, years
+from analysis.stats.periods import recent_rows, years
 
-KINDS = ("city", "zip", "neighborhood")
-MOST_AREAS = 500  # This bounds the areas of each kind.
+MEDIANS_NEED = ("price", AREA, TIME, "recent")
 MOST_ROWS = 2000  # A sample of this many rows stands for an area's location.
 
 
 def find_areas(sales: Sales, model: AdditiveModel | None, trend: Trend | None = None) -> tuple[Area, ...]:
-    recent = recent_rows(sales.frame)
     like_for_like = _LikeForLike(sales, model) if model else None
-    columns = [sales.column(key) or Column(key) for key in KINDS if sales.has(key)]
-    return tuple(area for each in columns if each.shown for area in _areas(each, sales, recent, like_for_like, trend))
+    columns = [column for column in every_segment_column(sales) if column.shown and is_place(column.key)]
+    return tuple(area for column in columns for area in _areas(column, sales, like_for_like, trend))
 
 
-def _areas(
-    column: Column, sales: Sales, recent: pd.DataFrame, like_for_like: "_LikeForLike | None", trend: Trend | None
-) -> Iterator[Area]:
-    key, frame = column.key, sales.frame.filter([column.key, "price", AREA, TIME, *COORDINATES])
-    changes = {each.value: each.yearly for each in trend.segments if each.by == key} if trend else {}
-    counts = pd.DataFrame({"lately": recent[key].value_counts(), "ever": frame[key].value_counts()}).fillna(0)
-    counts = counts[counts["ever"] >= MIN_SALES_FOR_MEDIAN].sort_index()
-    places, last_sale = frame.groupby(key), frame[TIME].max() if TIME in frame else None
-    for name in counts.sort_values(["lately", "ever"], ascending=False, kind="stable").index[:MOST_AREAS]:
-        every = places.get_group(name)
-        rows = lately = every[every.index.isin(recent.index)]
-        if is_thin := len(lately) < min(MIN_LEVEL_SALES, len(every)):
-            rows = _enough_years(every, last_sale)
-        located = sales.has("latitude", "longitude") and every["latitude"].notna().any()
+def _areas(column: Column, sales: Sales, like_for_like: "_LikeForLike | None", trend: Trend | None) -> Iterator[Area]:
+    key = column.key
+    places = sales.frame.filter([key, *MEDIANS_NEED, *COORDINATES]).groupby(key)
+    trends = {each.value: each.trend for each in trend.segments if each.by == key} if trend else {}
+    for value in values_with_a_page(sales, key):
+        if not (medians := medians_of(rows := places.get_group(value), sales)):
+            continue
+        own = trend if places.ngroups == 1 and len(rows) == sales.rows_kept else trends.get(value)
+        located = sales.has("latitude", "longitude") and rows["latitude"].notna().any()
         yield Area(
             by=key,
-            name=column.level(str(name)),
-            sales=len(rows),
-            median_price=float(rows["price"].median()),
-            median_per_area=float(per_area(rows).median()),
-            premium=like_for_like.premium(every) if like_for_like and places.ngroups > 1 else None,
-            change=changes.get(name),
-            centre=centre(every["latitude"], every["longitude"]) if located else None,
-            older_sales=len(rows) - len(lately),
-            period=period_of(rows[TIME]) if is_thin else None,
+            name=column.level(value),
+            sales=medians.sales,
+            median_price=medians.price,
+            median_per_area=medians.per_area,
+            premium=like_for_like.premium(rows) if like_for_like and places.ngroups > 1 else None,
+            change=own.over(YEAR) if own else None,
+            centre=centre(rows["latitude"], rows["longitude"]) if located else None,
+            older_sales=medians.older_sales,
+            period=medians.period,
+            value=value,
+            changes=tuple(each for each in own.changes if each.months >= YEAR or each.name == "whole") if own else (),
         )
 
 
-def _enough_years(rows: pd.DataFrame, last_sale: pd.Timestamp) -> pd.DataFrame:
-    """A place's sales over the fewest whole years that hold enough for a steady median, or else all of them."""
-    years_ago = np.floor((last_sale - rows[TIME]).dt.days / DAYS_PER_YEAR).dropna().sort_values()
-    if len(years_ago) < MIN_LEVEL_SALES:
-        return rows
-    return rows.loc[years_ago.index[years_ago <= years_ago.iloc[MIN_LEVEL_SALES - 1]]]
+def medians_of(rows: pd.DataFrame, sales: Sales) -> Medians | None:
+    """A place with too few recent sales goes back the fewest whole years that hold enough, or else takes them all."""
+    if len(rows) < MIN_SALES_FOR_MEDIAN:
+        return None
+    used, period = recent_rows(rows), None
+    if (recent := len(used)) < MIN_SALES_FOR_MEDIAN and (calendar := sales.calendar):
+        spans = {years: calendar.in_latest(rows[TIME], years) for years in range(2, len(calendar.months) // YEAR + 2)}
+        years = next((years for years, within in spans.items() if within.sum() >= MIN_SALES_FOR_MEDIAN), None)
+        used, period = (rows[spans[years]], latest_years(calendar, years)) if years else (rows, period_of(rows[TIME]))
+    return Medians(len(used), float(used["price"].median()), float(per_area(used).median()), len(used) - recent, period)
 
 
 class _LikeForLike:

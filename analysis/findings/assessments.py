@@ -5,12 +5,13 @@ from dataclasses import astuple, replace
 import numpy as np
 import pandas as pd
 
-from analysis.findings.describe import period_of
+from analysis.findings.counts import period_of
 from analysis.findings.ratios import CLOSE, MIN_GROUP_SALES, RESAMPLES, groups_by, ratio_studies_of
 from analysis.fitting.valuer import Valuer
 from analysis.models.roles import COORDINATES, LOT, MIN_LOCATED, TIME, TYPE, YEAR_BUILT
 from analysis.results.assessments import Assessments, Decile, Stratum, VerticalEquity
 from analysis.results.valuation import RatioStudy
+from analysis.sales.calendar import Calendar
 from analysis.sales.columns.vocabulary import values_are
 from analysis.sales.table import MIN_SALES_FOR_MEDIAN, Column, Sales
 from analysis.stats.errors import median_ratio
@@ -35,7 +36,7 @@ def find_assessments(sales: Sales, valuer: Valuer, housing: str | None = None) -
     """`housing` is the kind that the settings name."""
     if not has_assessments(sales):
         return None
-    rows, span = _latest(_assessed_sales(sales))
+    rows, span = _latest(_assessed_sales(sales), sales.calendar)
     rows = rows.assign(estimate=valuer.held_out_estimates(rows))
     priced_at, level_error = None, 0.0
     if span and valuer.rates_.market_:
@@ -55,7 +56,7 @@ def find_assessments(sales: Sales, valuer: Valuer, housing: str | None = None) -
         vertical=vertical_equity(ranked["ratio"].to_numpy()),
         deciles=_deciles(ranked, sales.seed),
         types=_strata(rows, sales.column(TYPE), sales, housing, level_error),
-        areas=_strata(rows, sales.area_column, sales, housing, level_error),
+        areas=_strata(rows, sales.leading_place, sales, housing, level_error),
         ours=ours,
         points=located if len(located) >= MIN_LOCATED else None,
     )
@@ -68,12 +69,12 @@ def _assessed_sales(sales: Sales) -> pd.DataFrame:
     return frame[frame["market"] & (frame[ASSESSED] > 0)]
 
 
-def _latest(rows: pd.DataFrame) -> tuple[pd.DataFrame, int]:
+def _latest(rows: pd.DataFrame, calendar: Calendar | None) -> tuple[pd.DataFrame, int]:
     """The sales of the fewest latest years that hold enough, and the number of those years."""
-    if TIME not in rows or rows[TIME].count() < MIN_GROUP_SALES:
+    if not calendar or calendar.in_latest(rows[TIME], len(calendar.months)).sum() < MIN_GROUP_SALES:
         return rows, 0
-    dates, span = rows[TIME], 1
-    while (recent := dates > dates.max() - pd.DateOffset(years=span)).sum() < min(ENOUGH_SALES, dates.count()):
+    enough, span = min(ENOUGH_SALES, calendar.in_latest(rows[TIME], len(calendar.months)).sum()), 1
+    while (recent := calendar.in_latest(rows[TIME], span) if calendar.is_long else rows[TIME].notna()).sum() < enough:
         span += 1
     return rows[recent], span
 

@@ -4,11 +4,10 @@ from itertools import combinations
 
 import pandas as pd
 
-from analysis.findings.calendar import per_area, quarters, sales_by_month
+from analysis.findings.counts import per_area, period_of, quarters, sales_by_month, typical_period
 from analysis.findings.listings import counts_from_the_sale, sale_to_list, time_on_market
 from analysis.findings.monthly import Activity
 from analysis.results.description import Correlation, Description, Tendency, Typical
-from analysis.results.period import Period
 from analysis.sales.table import MIN_LEVEL_SALES, MIN_SALES_FOR_MEDIAN, Sales
 from analysis.stats.periods import recent_rows
 
@@ -17,10 +16,6 @@ CORRELATED_KEYS = ("price", "beds", "baths", "living_area", "lot_area")
 MOST_FURTHER = 3
 MOST_AREAS = 6
 MOST_TYPES = 6
-
-
-def period_of(dates: pd.Series) -> Period | None:
-    return Period(dates.min().date(), dates.max().date()) if dates.notna().any() else None
 
 
 def describe(sales: Sales) -> Description:
@@ -48,7 +43,7 @@ def describe(sales: Sales) -> Description:
     activity = Activity(sales).of({}) if has_calendar else None
     return Description(
         period=period_of(dates),
-        typical_period=period_of(dates.reindex(recent.index)),
+        typical_period=typical_period(sales),
         dates_are_years=dates_are_years,
         dates_are_months=bool((dates.dropna().dt.day == 1).all()),
         dated=int(dates.count()),

@@ -30,14 +30,13 @@ from analysis.sales.columns.predictors import LANDMARK
 from analysis.sales.columns.remarks import REMARKS, themes_in
 from analysis.sales.homes.preparer import OPINION, PREPARED_FOR
 from analysis.sales.table import Column, Sales
-from analysis.stats.intervals import Estimate
 from analysis.stats.periods import years
 
 WITH_COMPARABLES = 300  # In a report, at most this many homes have a grid.
 HOMES_A_COUNT = 1000  # Progress is reported after every this many homes.
 LEVEL_LEAD = pd.DateOffset(months=6)  # The market's path is shown from this long before the earliest comparable.
 LEVEL_POINTS = 60
-YEAR, QUARTER = pd.DateOffset(years=1), pd.DateOffset(months=3)
+YEAR = pd.DateOffset(years=1)
 AMOUNTS = ["estimate", "low", "high", "low_50", "high_50"]
 
 
@@ -124,20 +123,15 @@ def standing_notes(not_a_home: bool, sales: Sales, sold_before: bool = False) ->
         yield "an asking price, learnt from listings and not from sales"
 
 
-def market_changes(
-    rates: AdditiveModel, home: Arrays, today: pd.Timestamp, first_sale: pd.Timestamp
-) -> tuple[MarketChange, ...]:
-    """Along the level that the time adjustments are read from: over a year, or since the first sale, and a quarter."""
-    if not rates.market_ or pd.isna(today) or first_sale > today - QUARTER:
-        return ()
-    dates = pd.Series([today, max(today - YEAR, first_sale), today - QUARTER])
-    data = replace(home.repeated(len(dates)), time=years(dates))
-    levels, errors = rates.market_level(data), rates.market_.error_at(data.time)
-    found = []
-    for since, level, error in zip(dates[1:], levels[1:], errors[1:], strict=True):
-        rise = Estimate.normal(levels[0] - level, np.hypot(errors[0], error))
-        found.append(MarketChange(since.date(), rise.map(np.expm1)))
-    return tuple(found)
+def since_the_latest_month(
+    rates: AdditiveModel, home: Arrays, today: pd.Timestamp, sales: Sales
+) -> MarketChange | None:
+    """Along the level that the time adjustments are read from, since the index ends with that month."""
+    if not (rates.market_ and sales.calendar) or sales.calendar.latest is None or pd.isna(today):
+        return None
+    since = sales.calendar.months[sales.calendar.latest].end_time.normalize()
+    then, now = rates.market_level(replace(home.repeated(2), time=years(pd.Series([since, today]))))
+    return MarketChange(since.date(), float(np.expm1(now - then))) if today > since else None
 
 
 def with_opinion(home: Home) -> Home:
@@ -173,7 +167,7 @@ class Explainer:
             },
             makeup=self._makeup(home, self.parts.loc[place], comparables),
             index=self._market_path(self.data[place : place + 1], home, comparables),
-            market_changes=market_changes(self.rates, self.data[place : place + 1], home.facts[TIME], self.first_sale),
+            since=since_the_latest_month(self.rates, self.data[place : place + 1], home.facts[TIME], self.sales),
         )
 
     def _remarks(self, home: Home, index: int) -> Remarks | None:

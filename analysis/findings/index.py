@@ -1,4 +1,4 @@
-"""The index: the price of one fixed home in windows of calendar months. Every quoted change is read from it.
+"""The market's index: the price of one fixed home in windows of calendar months. Every quoted change is read from it.
 
 It is not the valuation's smooth market level, because every smoother carries the old slope through a turn.
 """
@@ -9,25 +9,26 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from analysis.findings.calendar import YEAR, Calendar
 from analysis.models.roles import TIME
 from analysis.models.valuation.additive import AdditiveModel
 from analysis.models.valuation.algebra import HUBER_LIMIT, chunks, robust_sd
 from analysis.models.valuation.features import Arrays
 from analysis.results.market import Change, Peak
 from analysis.results.period import Period
+from analysis.sales.calendar import YEAR, Calendar
 from analysis.sales.table import MIN_SALES_FOR_MEDIAN, Sales
 from analysis.stats.intervals import Z_95, Estimate
 
-RECENT_MONTHS = (12, 6, 3)
+RECENT_MONTHS = (60, 36, 12, 6, 3)
 MIN_WINDOW_SALES = 8  # A window with fewer has no value.
 AMPLE_WINDOW_SALES = 15  # A series whose usual window has fewer takes a longer one.
 POOLED_SALES = 20  # A window's own scatter is mixed with this many sales' worth of the series' scatter.
-MIN_SALES_FOR_OWN_SPREAD = 40
 COEFFICIENT_DRAWS = 24  # This many draws carry the coefficients' uncertainty into each change.
 HUBER_STEPS = 12
 LEAST_VARIANCE = 1e-10
 PEAK_Z = 2.8  # The highest of many windows is high by chance too.
+MIN_MONTH_SALES = 20  # One month is set against another only if each has this many.
+TURN_Z, TURN_MONTHS = 2.58, 3  # A turn is looked for every month, and from each of so many months before.
 
 
 @dataclass(frozen=True)
@@ -40,12 +41,14 @@ class AdjustedPrices:
     home: np.ndarray  # This is what each home's features and place are worth.
     smooth: np.ndarray  # The robust mean starts from the model's market level.
     residual: np.ndarray
+    against_market: np.ndarray  # This is log price less `home` and the whole market's smooth level.
     home_errors: np.ndarray  # This is how `home` moves under each draw of the coefficients from their covariance.
     inflation: float  # Residuals are smaller than errors, since the coefficients were fitted to the same sales.
 
     @classmethod
     def of(cls, sales: Sales, model: AdditiveModel, data: Arrays) -> "AdjustedPrices":
-        calendar, price = Calendar.of(sales), sales.frame["price"].to_numpy(float)
+        assert sales.calendar and model.market_
+        calendar, price = sales.calendar, sales.frame["price"].to_numpy(float)
         variances, axes = np.linalg.eigh(model.covariance_)
         root = (axes * np.sqrt(variances.clip(0))) @ axes.T
         draws = (root @ np.random.default_rng(0).normal(size=(len(root), COEFFICIENT_DRAWS))).astype(np.float32)
@@ -56,20 +59,23 @@ class AdjustedPrices:
             home=np.log(price) - model.adjusted_,
             smooth=model.adjusted_ - model.residuals_,
             residual=model.residuals_,
+            against_market=model.adjusted_ - model.market_.whole.at(np.nan_to_num(data.time, nan=np.nanmax(data.time))),
             home_errors=np.concatenate([model.design(data[rows]) @ draws for rows in chunks(len(data))]),
             inflation=len(data) / max(len(data) - model.effective_df_, len(data) / 2),
         )
 
 
 class Index:
-    """Of some of the sales, in windows of one length. A window goes by its last month, and `last` is the latest."""
+    """The whole market's price index. Each value pools the sales of a fixed number of months.
 
-    def __init__(self, prices: AdjustedPrices, rows: np.ndarray, length: int) -> None:
-        """`rows` are positions among the sales."""
+    A window goes by its last month, and `last` is the latest.
+    """
+
+    def __init__(self, prices: AdjustedPrices, length: int) -> None:
         calendar = prices.calendar
         assert calendar.latest is not None
         self.prices, self.length, self.last = prices, length, calendar.latest
-        self.rows = rows[prices.month[rows] <= self.last]
+        self.rows = np.flatnonzero(prices.month <= self.last)
         self.month = prices.month[self.rows].astype(int)
         self.sales = np.bincount(self.month, minlength=self.last + 1)
         self.count = np.convolve(self.sales, np.ones(length, int))[: self.last + 1]
@@ -86,7 +92,7 @@ class Index:
     def _levels(self) -> tuple[np.ndarray, np.ndarray]:
         """Huber's robust mean of each window's adjusted log prices, with its sandwich variance."""
         prices, windows = self.prices, self.last + self.length
-        like = prices.residual[self.rows] if len(self.rows) >= MIN_SALES_FOR_OWN_SPREAD else prices.residual
+        like = prices.residual[self.rows]
         limit = HUBER_LIMIT * robust_sd(like)
         share_within = max(float(np.mean(np.abs(like) <= limit)), 0.5)
         pooled = np.mean(np.clip(like, -limit, limit) ** 2) / share_within**2
@@ -109,19 +115,22 @@ class Index:
         return np.where(self.known, level[: self.last + 1], np.nan), variance[: self.last + 1]
 
     def in_money(self) -> pd.DataFrame:
-        """By mid-month, for the home that is in the middle of these sales."""
-        calendar = self.prices.calendar
-        level, reach = np.median(self.prices.home[self.rows]) + self.level, Z_95 * np.sqrt(self.variance)
-        medians = pd.Series(self.prices.price[self.rows]).groupby(self.month).median().reindex(range(self.last + 1))
-        columns = {
-            "value": np.exp(level),
-            "low": np.exp(level - reach),
-            "high": np.exp(level + reach),
-            "median": np.where(self.sales >= MIN_SALES_FOR_MEDIAN, medians, np.nan),
-            "count": self.sales,
-        }
-        middles = calendar.months[: self.last + 1].to_timestamp() + pd.Timedelta(days=14)
-        return pd.DataFrame(columns, middles).iloc[calendar.step - 1 :: calendar.step]
+        """By mid-month, for the home that is in the middle of the sales."""
+        return by_month(self.prices, self.rows, np.median(self.prices.home[self.rows]) + self.level, self.variance)
+
+    def latest_month(self) -> Change | None:
+        """For an index of single months: the latest against the one before, where both have the sales."""
+        return self._since(self.last - 1, "1m") if self._has_ample(self.last - 1, self.last) else None
+
+    def turn(self, against: int) -> Change | None:
+        """For an index of single months: the shortest clear move against the year's direction."""
+        for start in range(self.last - 1, self.last - TURN_MONTHS - 1, -1):
+            if self._has_ample(start, self.last) and self._clearly_moved(start, -against, TURN_Z):
+                return self._since(start, "turn")
+        return None
+
+    def _has_ample(self, *months: int) -> bool:
+        return all(self._has(month) and self.count[month] >= MIN_MONTH_SALES for month in months)
 
     def changes(self) -> tuple[Change, ...]:
         """The whole period, and then each of the recent ones. Empty where there is nothing to compare."""
@@ -139,17 +148,19 @@ class Index:
             if not (near := [month for month in self._same_months() if abs(month - top) < YEAR]):
                 return None
             start = max(near, key=lambda month: self.level[month])
-        fall, error = self._rise(start, self.last)
+        return Peak(self._window(top), self._since(start, "peak")) if self._clearly_moved(start, -1, PEAK_Z) else None
+
+    def _clearly_moved(self, start: int, sign: int, z: float) -> bool:
+        """Whether the index has moved one way since a window, and by more than the same months saw in earlier years."""
+        rise, error = self._rise(start, self.last)
         shifts = range(YEAR, start + 1, YEAR) if self.last - start < YEAR else ()
         earlier = [(start - back, self.last - back) for back in shifts]
         past = np.array([self._rise(*pair) for pair in earlier if all(map(self._has, pair))]).reshape(-1, 2)
-        if len(past) and (season := past[:, 0].mean()) < 0:
+        if len(past) and sign * (season := past[:, 0].mean()) > 0:
             season_error = np.linalg.norm(past[:, 1]) / len(past)
-            if fall - season > -PEAK_Z * np.hypot(error, season_error):
-                return None
-        if fall > -PEAK_Z * error:
-            return None
-        return Peak(self._window(top), self._since(start, "peak"))
+            if sign * (rise - season) < z * np.hypot(error, season_error):
+                return False
+        return sign * rise >= z * error
 
     def _has(self, month: int) -> bool:
         return month >= 0 and bool(self.known[month])
@@ -189,4 +200,20 @@ class Index:
             window_months=self.length,
             earlier_sales=int(self.count[start]),
             later_sales=int(self.count[self.last]),
+            clear=bool(rise.sign),
         )
+
+
+def by_month(prices: AdjustedPrices, rows: np.ndarray, level: np.ndarray, variance: np.ndarray) -> pd.DataFrame:
+    """An index in money, from its log, beside each month's count and median of the sales in `rows`."""
+    calendar, month, reach = prices.calendar, prices.month[rows].astype(int), Z_95 * np.sqrt(variance)
+    sales, medians = np.bincount(month, minlength=len(level)), pd.Series(prices.price[rows]).groupby(month).median()
+    columns = {
+        "value": np.exp(level),
+        "low": np.exp(level - reach),
+        "high": np.exp(level + reach),
+        "median": np.where(sales >= MIN_SALES_FOR_MEDIAN, medians.reindex(range(len(level))), np.nan),
+        "count": sales,
+    }
+    middles = calendar.months[: len(level)].to_timestamp() + pd.Timedelta(days=14)
+    return pd.DataFrame(columns, middles).iloc[calendar.step - 1 :: calendar.step]

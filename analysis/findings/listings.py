@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from analysis.findings.calendar import Calendar
 from analysis.results.description import SaleToList, TimeOnMarket
 from analysis.results.monthly import Supply
+from analysis.sales.calendar import Calendar
 from analysis.sales.table import Sales
 
 MIN_DATED_SHARE = 0.9  # Past months' inventory is counted only if this share of each kind of listing has its dates.

@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from analysis.findings.calendar import QUARTER, YEAR, Calendar, per_area, published_median
+from analysis.findings.counts import per_area, published_median, typical_period
 from analysis.findings.listings import Listings, list_ratios, sale_to_list, time_on_market
 from analysis.results.monthly import Band, Latest, Measure, Month, YearOnYear
 from analysis.results.period import Period
 from analysis.roles import segments_among
+from analysis.sales.calendar import QUARTER, YEAR
 from analysis.sales.segments import Selection, selected
 from analysis.sales.table import Sales
 from analysis.stats.intervals import holm, median_standard_error
@@ -19,6 +20,7 @@ from analysis.stats.intervals import holm, median_standard_error
 THIN_MONTH = 20  # A market with fewer sales in its average month gets the quarter.
 MIN_SALES_TO_COMPARE = 10
 MOST_UNDATED = 0.1  # With more, the count in any period is too far from the truth.
+FALSE_ALARMS = 0.05
 BAND_QUANTILES = (0.1, 0.3, 0.5, 0.7, 0.9)
 MIN_SALES_FOR_BANDS = 30
 # Many homes sell in whole days and at exactly their list price, which would make a median seem to have no error.
@@ -32,7 +34,8 @@ class Activity:
 
     def __init__(self, sales: Sales) -> None:
         frame = sales.frame
-        self.calendar = Calendar.of(sales)
+        assert sales.calendar
+        self.calendar, self.is_recent, self.period = sales.calendar, frame["recent"].to_numpy(), typical_period(sales)
         self.month, self.listings = self.calendar.positions(frame["sale_date"]), Listings(sales, self.calendar)
         self.counts_the_market = not sales.capped and bool(np.isnan(self.month).mean() <= MOST_UNDATED)
         columns = {"median_price": frame["price"], "median_per_area": per_area(frame)}
@@ -46,16 +49,19 @@ class Activity:
         keys = list(dict.fromkeys([*segments_among(frame), *categories]))
         self.sold, self.offered = (rows.filter(keys).astype("category") for rows in (frame, self.listings.offers))
 
-    def of(self, selection: Selection) -> "Selected":
+    def of(self, selection: Selection, among: int = 1) -> "Selected":
+        """A change is clear only after allowing for the number of markets that this one is `among`."""
         listed = selected(self.offered, selection) if len(self.offered) else np.zeros(0, bool)
-        return Selected(self, selected(self.sold, selection), listed)
+        return Selected(self, selected(self.sold, selection), listed, FALSE_ALARMS / among)
 
 
 class Selected:
     """The activity of some of the homes."""
 
-    def __init__(self, whole: Activity, sold: np.ndarray, listed: np.ndarray) -> None:
-        self.whole, self.calendar = whole, whole.calendar
+    def __init__(self, whole: Activity, sold: np.ndarray, listed: np.ndarray, level: float) -> None:
+        self.whole, self.calendar, self.level = whole, whole.calendar, level
+        self.is_selected = sold
+        self.recent_prices = whole.values["median_price"][sold & whole.is_recent]
         sold = sold & ~np.isnan(whole.month)
         self.month = whole.month[sold].astype(int)
         self.values = {key: values[sold] for key, values in whole.values.items()}
@@ -96,17 +102,15 @@ class Selected:
         )
 
     def bands(self) -> tuple[Band, ...]:
-        """Over the latest twelve complete months, or as many as the records cover without a break."""
-        if (last := self.calendar.latest) is None:
+        """Of the same sales as the typical price."""
+        if (last := self.calendar.latest) is None or not (period := self.whole.period):
             return ()
-        length = next(months for months in range(YEAR, 0, -1) if self.calendar.covers(last, months))
-        now, before = (self.values["median_price"][self._within(end, length)] for end in (last, last - YEAR))
+        now, before = self.recent_prices, self.values["median_price"][self._within(last - YEAR, YEAR)]
         if len(now) < MIN_SALES_FOR_BANDS:
             return ()
         edges = [0.0, *_round_edges(np.quantile(now, BAND_QUANTILES)), np.inf]
         counts, counts_before = (np.histogram(prices, edges)[0].tolist() for prices in (now, before))
-        has_before = self.calendar.covers(last - YEAR, length)
-        period = Period.ending(self.calendar.months[last], length)
+        has_before = self.calendar.is_long and self.calendar.covers(last, 2 * YEAR)
         return tuple(
             Band(low, high if high < np.inf else None, count, earlier if has_before else None, period)
             for (low, high), count, earlier in zip(pairwise(edges), counts, counts_before, strict=True)
@@ -153,7 +157,7 @@ class Selected:
         values = np.array([(ours[0], theirs[0]) for ours, theirs in pairs], float)
         errors = np.array([np.hypot(ours[1], theirs[1]) for ours, theirs in pairs])
         compares, clear = ~np.isnan(errors), np.zeros(len(keys), bool)
-        clear[compares] = holm((values[:, 0] - values[:, 1])[compares], errors[compares])
+        clear[compares] = holm((values[:, 0] - values[:, 1])[compares], errors[compares], self.level)
         measures = {
             key: Measure(key, ours[0], theirs[0], bool(compares[place]), bool(clear[place]))
             for place, (key, (ours, theirs)) in enumerate(zip(keys, pairs, strict=True))

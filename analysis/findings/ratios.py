@@ -17,7 +17,7 @@ Group = tuple[str, pd.Index]  # This is a label, and the sales that it covers.
 
 def ratio_studies(value: pd.Series, price: pd.Series, sales: Sales) -> tuple[RatioStudy, ...]:
     """Overall, then by area. Both series are indexed as the sales are."""
-    areas = groups_by(sales.area_column, sales.frame.loc[value.index])
+    areas = groups_by(sales.leading_place, sales.frame.loc[value.index])
     return ratio_studies_of([("All", value.index), *areas], value, price, sales.seed)
 
 

@@ -50,7 +50,7 @@ def read_market(sales: Sales, types: Sequence[TypicalPricer]) -> Market:
         base_price=types[0].price,
         curves=tuple(curve for typical in types for curve in typical.curves()),
         location=types[0].location(data) if rates.features_.has_place_ else None,
-        trend=find_trend(sales, rates, data),
+        trend=find_trend(sales, rates),
         typical_homes=tuple(typical.home() for typical in types),
         worth=tuple(row for typical in types for row in typical.worth()),
     )
@@ -87,8 +87,9 @@ def find_for_homes(source: Source, sales: Sales, valuer: Valuer, homes: tuple[Ho
     as_used = valuer.with_remarks_ if valuer.with_remarks_ and all(home.remarks for home in homes) else valuer
     newest = back_test(sales, as_used.calibration_)
     accuracy = None if newest and newest.is_ample else assess(sales, as_used.calibration_)
+    market = Market(base_price=0.0, curves=(), location=None, trend=find_trend(sales, valuer.rates_))
     valued = gather(tuple(map(with_opinion, homes)), len(homes), True, sales, valuer)
-    return replace(_described(source, sales), newest=newest, accuracy=accuracy, homes=valued)
+    return replace(_described(source, sales), newest=newest, accuracy=accuracy, homes=valued, market=market)
 
 
 def _described(source: Source, sales: Sales) -> Results:

@@ -24,7 +24,7 @@ from analysis.models.valuation.model import ValuationModel
 from analysis.models.valuation.typical import Profile, Value, profiles
 from analysis.results.calculator import Calculator, Fact, Lookup, TypeTables
 from analysis.results.valuation import Coverage
-from analysis.roles import places_among
+from analysis.roles import ROLES, places_among
 from analysis.sales.reading.text import level_key
 from analysis.sales.table import BLANK, FEW_VALUES, MIN_LEVEL_SALES, MIN_SALES_FOR_MEDIAN, Column, Sales
 from analysis.stats.intervals import share
@@ -169,7 +169,8 @@ def _place_to_ask(sales: pd.DataFrame, columns: Sequence[Column]) -> Column | No
     levels = {column: sales[column.key].value_counts() for column in candidates}
     sizes = {column: counts[counts >= MIN_LEVEL_SALES][:MOST_PLACES] for column, counts in levels.items()}
     fitting = [column for column, counts in sizes.items() if counts.sum() >= MIN_PLACED_SHARE * len(sales)]
-    best = max(fitting, key=lambda column: len(sizes[column]), default=None)
+    # An author who gave boundaries has said which areas readers know.
+    best = max(fitting, key=lambda column: (column.key not in ROLES, len(sizes[column])), default=None)
     return best if best and len(sizes[best]) > 1 else None
 
 

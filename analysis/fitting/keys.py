@@ -22,7 +22,7 @@ LAYERS = (
 )  # fmt: skip
 LIBRARIES = (
     "pandas", "numpy", "scipy", "scikit-learn", "geopy", "matplotlib", "pyarrow", "pydantic", "python-calamine",
-    "charset-normalizer", "babel", "pyproj", "jinja2", "pyyaml", "brand-yml",
+    "charset-normalizer", "babel", "pyproj", "jinja2", "pyyaml", "brand-yml", "pyogrio", "shapely",
 )  # fmt: skip
 
 

@@ -50,7 +50,9 @@ BASE, NEARBY, OWN_SALE, IN_REMARKS = "Average home", "Nearby and similar sales",
 FAR_FROM_LIST_PRICE = "its list price is further from the estimate than the sales' were, so it has no likely price"
 SEEN_FIELDS = ("predictors", "headers", "seed", "texts")
 LIST_PRICES = (LIST_PRICE, ORIGINAL_LIST_PRICE)  # Only the likely price reads these.
-SEEN_COLUMNS = ("home", "identified", "draw", "part", "market", "price", TIME, TYPE, *COORDINATES, *PLACE_ROLES)
+SEEN_COLUMNS = (
+    "home", "identified", "draw", "part", "market", "recent", "price", TIME, TYPE, *COORDINATES, *PLACE_ROLES
+)  # fmt: skip
 
 
 class Valuer(RegressorMixin, BaseEstimator):

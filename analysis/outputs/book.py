@@ -9,16 +9,17 @@ from pathlib import Path
 from markupsafe import Markup
 
 from analysis import inputs, notice
-from analysis.assets import COMMON, GENERATED, bundled, files_under, overrides
+from analysis.assets import COMMON, GENERATED, LOCAL_SEARCH, bundled, files_under, overrides
 from analysis.errors import InputError, Mistakes
 from analysis.outputs import export
-from analysis.outputs.brief import BriefWriter, local_pages, slug_of
+from analysis.outputs.brief import BriefWriter, local_pages
 from analysis.outputs.narrative import Narrative
 from analysis.outputs.notes import notes_chapter, read_notes
 from analysis.outputs.own_chapters import FOLDER, copy_chapters, home_page, is_chapter
 from analysis.outputs.proofread import Draft, proofread
 from analysis.outputs.shortcodes import Shortcodes
 from analysis.present import escape, formats, phrases, side_by_side
+from analysis.present.addresses import slug_of
 from analysis.present.brand import PLAIN, Look
 from analysis.present.markup import markdown, spreadsheet
 from analysis.present.page import Page, Study
@@ -64,17 +65,22 @@ def _write_narrative(
     narrative: Narrative, briefs: BriefWriter, studies: Mapping[str, Study], files: dict[str, bytes]
 ) -> Parts:
     parts: Parts = {}
+    searchable = []
     for slug, study in studies.items():
         page = Page(study, slug, files, "")
         if raw := phrases.raw_labels(study.results.sales):
             notice(f"{study.results.name}: {raw}")
-        local, links = local_pages(study.results, briefs) if "market" in page.chapters else ({}, {})
+        if advice := phrases.how_to_add_areas(study.results.sales):
+            notice(f"{study.results.name}: {advice}")
+        local, entries = local_pages(study.results, briefs, slug, page.chapters) if page.local_links else ({}, [])
         files |= {f"{slug}/{name}": content for name, content in local.items()}
-        context = page.context() | {"local_links": links}
+        searchable += entries
+        context = page.context()
         chapters = {f"{slug}/{template}.qmd": template for template in page.chapters}
         for name, template in chapters.items():
             files[name] = narrative.write(template, context).encode()
         parts[study.results.name] = list(chapters)
+    files[LOCAL_SEARCH] = json.dumps(searchable).encode()
     all_results = [study.results for study in studies.values()]
     opening = _comparisons(all_results, briefs.look, files) | {"cover_lines": _cover_lines(all_results)}
     for name, template, prefix in (("_summary.md", "summary", f"{GENERATED}/"), ("provenance.qmd", "provenance", "")):

@@ -4,10 +4,8 @@ Neither goes through Markdown, so that a page for every place costs Quarto no ti
 """
 
 import base64
-import hashlib
 import json
 import re
-import unicodedata
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -16,34 +14,21 @@ from jinja2.sandbox import ImmutableSandboxedEnvironment
 from markupsafe import Markup
 
 from analysis import inputs
-from analysis.assets import bundled, files_under, overrides
-from analysis.present import claims, phrases
+from analysis.assets import GENERATED, bundled, files_under, overrides
+from analysis.present import claims
 from analysis.present import sketch as frame
+from analysis.present.addresses import page_of
 from analysis.present.brand import LOGO_TYPES, Look, font_face
 from analysis.present.brief import Brief, Subject, brief_of
+from analysis.present.markup.table import Table
 from analysis.present.templating import render
 from analysis.results import Results
-from analysis.sales.table import Sales
+from analysis.roles import is_place
 
 PAGE_TEMPLATE, CHART_TEMPLATE = "brief.html.j2", "brief-chart.svg.j2"
-LOCAL = "local"  # A study's local markets are in this folder, beside its chapters.
-LONGEST_SLUG = 40
+TYPST_FILES = ("report/brief.typ", "report/pack.typ", "report/sheet.typ")
 CONTROL = re.compile(r"[\x00-\x1f\x7f]")
 Links = Sequence[tuple[str, str]]  # Each link has its words and its address.
-
-
-def slug_of(text: str) -> str:
-    """Safe in a path, an address and a cross-reference. It may be empty."""
-    letters = unicodedata.normalize("NFKD", text).encode("ascii", "ignore").decode().lower()
-    return "-".join(re.findall(r"[a-z0-9]+", letters))[:LONGEST_SLUG].strip("-")
-
-
-def address_of(key: str, value: str, sales: Sales) -> str:
-    """It depends on the value alone, so a link that was shared still leads to that place next month."""
-    slug = slug_of(value)
-    if slug.replace("-", " ") != value.lower() or "-" in value:  # Another value could have the same slug.
-        slug = f"{slug}-{hashlib.sha256(value.casefold().encode()).hexdigest()[:6]}".lstrip("-")
-    return f"{slug_of(phrases.segment_kind(key, sales)) or 'market'}-{slug}"
 
 
 class BriefWriter:
@@ -71,55 +56,93 @@ class BriefWriter:
     def _chart(self, brief: Brief) -> str:
         return self._render(CHART_TEMPLATE, chart=brief.chart, look=self.look, frame=frame) if brief.chart else ""
 
-    def _page(self, brief: Brief, links: Links, style: str, logo: str | None) -> bytes:
+    def _page(self, brief: Brief, links: Links, style: str, logo: str | None, league: Table | None = None) -> bytes:
         style += f"<style>{self._read('report/brief.css').decode()}</style>"
         chart, firm = Markup(self._chart(brief)), self.look.logo
-        context = {"brief": brief, "chart": chart, "links": links, "style": Markup(style), "logo": logo}
+        context = {
+            "brief": brief,
+            "chart": chart,
+            "links": links,
+            "style": Markup(style),
+            "logo": logo,
+            "league": league,
+        }
         return self._render(PAGE_TEMPLATE, **context, logo_alt=firm.alt if firm else "").encode()
 
-    def page_to_send(self, brief: Brief, links: Links = ()) -> bytes:
+    def page_to_send(self, brief: Brief, links: Links = (), league: Table | None = None) -> bytes:
         """One file, with the firm's logo and fonts inside it."""
         fonts = "".join(font_face(font, _embedded(font.content, "font/ttf")) for font in self.look.font_files)
         logo = self.look.logo
         picture = _embedded(logo.content, LOGO_TYPES[Path(logo.name).suffix]) if logo else None
-        return self._page(brief, links, f"<style>{fonts}</style>", picture)
+        return self._page(brief, links, f"<style>{fonts}</style>", picture, league)
 
-    def page_of_site(self, brief: Brief) -> bytes:
+    def page_of_site(self, brief: Brief, chapter: str) -> bytes:
         common = "../../common"
         style = f'<link rel="stylesheet" href="{common}/fonts.css">'
         logo = f"{common}/{self.look.logo.name}" if self.look.logo else None
-        return self._page(brief, [("The whole market, and other places", "../market.html")], style, logo)
+        return self._page(brief, [("The whole market, and other places", f"../{chapter}.html")], style, logo)
 
     def typst_files(self, briefs: Mapping[str, Brief]) -> dict[str, bytes]:
         """report/brief.typ reads NAME.json. Users' text reaches it only as data, so none can be taken for markup."""
-        names = [name for name in self._files if name == "report/brief.typ" or name.startswith("report/fonts/")]
+        names = [name for name in self._files if name in TYPST_FILES or name.startswith("report/fonts/")]
         files = {name.removeprefix("report/"): self._read(name) for name in names} | self.look.files()
         logo = self.look.logo
         for name, brief in briefs.items():
-            table, chart = brief.table, brief.chart
+            chart = brief.chart
             data = vars(brief) | {
                 "logo": logo and {"path": logo.name, "alt": logo.alt},
-                "table": {"caption": table.caption, "note": table.note, "rows": table.rows()},
+                "table": _as_data(brief.table),
                 "chart": chart
                 and {"svg": self._chart(brief), "caption": chart.caption, "alt": chart.alt, "note": chart.note},
             }
             files[f"{name}.json"] = json.dumps(data).encode()
         return files
 
+    def pack_file(self, opening: Brief, league: Table, names: Sequence[str]) -> bytes:
+        """What report/pack.typ reads. `names` are those that `typst_files` was given, in the order of their pages."""
+        logo = self.look.logo
+        data: dict[str, object] = {
+            "title": opening.title,
+            "dateline": opening.dateline,
+            "headline": opening.headline,
+            "source": opening.source,
+        }
+        data |= {"logo": logo and {"path": logo.name, "alt": logo.alt}, "league": _as_data(league), "briefs": names}
+        return json.dumps(data).encode()
+
+
+def _as_data(table: Table) -> dict[str, object]:
+    return {"caption": table.caption, "note": table.note, "rows": table.rows()}
+
 
 def _embedded(content: bytes, media_type: str) -> str:
     return f"data:{media_type};base64,{base64.b64encode(content).decode()}"
 
 
-def local_pages(results: Results, writer: BriefWriter) -> tuple[dict[str, bytes], dict[str, list[tuple[str, str]]]]:
-    """The site's page for each local market, by path within the study's folder, and the links to them by kind."""
-    sales = results.sales
-    subject = Subject(results.title, results.settings, sales, claims.market.trend_of(results))
-    pages: dict[str, bytes] = {}
-    links: dict[str, list[tuple[str, str]]] = {}
+def local_pages(
+    results: Results, writer: BriefWriter, slug: str, chapters: Sequence[str]
+) -> tuple[dict[str, bytes], list[dict[str, object]]]:
+    """The site's page for each local market, by path within the study's folder, and an entry to search for each."""
+    sales, has_places = results.sales, "places" in chapters
+    subject = Subject(
+        results.title, results.settings, sales, claims.market.trend_of(results), results.description.typical_period
+    )
+    pages, entries = {}, list[dict[str, object]]()
     for market in results.local_markets:
         ((key, (value,)),) = market.selection.items()  # Each is one value of one column.
-        path, brief = f"{LOCAL}/{address_of(key, value, sales)}.html", brief_of(subject, market)
-        pages[path] = writer.page_of_site(brief)
-        links.setdefault(phrases.segment_kind(key, sales), []).append((phrases.level_name(key, value, sales), path))
-    return pages, {kind: sorted(each) for kind, each in links.items()}
+        path, brief = page_of(key, value, sales), brief_of(subject, market)
+        pages[path] = writer.page_of_site(
+            brief, "places" if has_places and (is_place(key) or "market" not in chapters) else "market"
+        )
+        address, text = f"{GENERATED}/{slug}/{path}", f"{brief.headline}. {brief.sentences[0]}"
+        entries.append(
+            {
+                "objectID": address,
+                "href": address,
+                "title": brief.title,
+                "section": "",
+                "text": text,
+                "crumbs": [results.title, brief.title],
+            }
+        )
+    return pages, entries

@@ -152,6 +152,8 @@ def _check_lines(sales: Sales) -> Iterator[str]:
     yield '  To drop one, in study.toml under [predictors]: exclude = ["HEADER"]'
     if raw := phrases.raw_labels(sales):
         yield f"  {raw}"
+    if advice := phrases.how_to_add_areas(sales):
+        yield f"\n{advice}"
     if unshown := unshown_headers(sales):
         yield "\nUsed, but not shown"
         yield f"  {', '.join(unshown)}"

@@ -13,7 +13,7 @@ from analysis.results.assessments import Assessments, Stratum
 from analysis.results.comparison import BASELINE, Score
 from analysis.results.effects import Effects
 from analysis.results.evidence import Theme
-from analysis.results.market import Area, Market
+from analysis.results.market import Area, Change, Market, Trend
 from analysis.results.period import Period
 from analysis.roles import ROLES
 from analysis.sales.table import BLANK, MIN_SALES_FOR_MEDIAN, Column, Sales
@@ -110,16 +110,24 @@ def _todays_market(market: Market, sales: Sales) -> dict[str, Any]:
     }
 
 
-def _area(area: Area, typical_period: Period | None) -> dict[str, Any]:
-    premium = area.premium
+def _area(area: Area, sales: Sales, typical_period: Period | None) -> dict[str, Any]:
+    premium, boundaries = area.premium, sales.boundaries_of(area.by)
     return {
-        **{name: getattr(area, name) for name in ("by", "name", "sales", "median_price", "median_per_area")},
+        "by": boundaries.label if boundaries else area.by if area.by in ROLES else sales.headers[area.by][0],
+        **{name: getattr(area, name) for name in ("name", "sales", "median_price", "median_per_area")},
         "period": area.period or typical_period,
         "premium": premium and premium.value,
         "premium_low": premium and premium.low,
         "premium_high": premium and premium.high,
         "change": area.change,
+        "trend": area.changes,
     }
+
+
+def _changes(trend: Trend) -> list[Change]:
+    """The single month goes second, so that the first and the last row are always read from the index."""
+    whole, *others = trend.changes
+    return [whole, *filter(None, [trend.latest_month]), *others]
 
 
 def _theme(theme: Theme) -> dict[str, Any]:
@@ -185,14 +193,14 @@ def study_data(results: Results) -> dict[str, Any]:
         data["accuracy"] = {name: getattr(accuracy, name) for name in (*errors, *checks)}
         data["newest"] = results.newest
     if market:
-        data |= {"trend": market.trend.changes if market.trend else None, "assessor": _assessor(results.assessments)}
+        data |= {"trend": _changes(market.trend) if market.trend else None, "assessor": _assessor(results.assessments)}
         data |= _todays_market(market, sales)
     if results.themes:
         data["themes"] = list(map(_theme, results.themes))
     if results.evidence:
         data["evidence"] = results.evidence
     data |= {"months": description.months, "quarters": description.quarters, "bands": description.bands}
-    data["areas"] = [_area(area, description.typical_period) for area in results.areas]
+    data["areas"] = [_area(area, sales, description.typical_period) for area in results.areas]
     return plain(data)
 
 

@@ -6,7 +6,9 @@ from typing import NamedTuple
 from threadpoolctl import threadpool_limits
 
 from analysis.errors import InputError
-from analysis.findings.local import selected_markets
+from analysis.findings.counts import typical_period
+from analysis.findings.local import LocalMarkets
+from analysis.findings.trend import Indices
 from analysis.fitting.cache import Cache
 from analysis.fitting.jobs import running
 from analysis.fitting.valuer import ValuerJobs
@@ -14,7 +16,7 @@ from analysis.pipeline.study import StudyRun
 from analysis.present.brief import Subject
 from analysis.progress import Progress
 from analysis.results.market import LocalMarket
-from analysis.sales.segments import column_named, each_within, parse_selection
+from analysis.sales.segments import column_named, parse_selection
 from analysis.sales.title import title_of
 from analysis.sources import Source
 
@@ -35,16 +37,13 @@ def briefed(
             raise InputError(source.where, "a brief is about a month's sales, and no sale here has a date.", cure)
         selection = parse_selection(where, sales)
         key = column_named(each, sales, "--each").key if each else ""
-        values = each_within(selection, key, sales) if each else []
         model = runner.result(ValuerJobs(source, sales).whole).additive_ if sales.can_model else None
     with threadpool_limits(1):
-        trend, markets = selected_markets(
-            sales, model, [selection, *({**selection, key: (value,)} for value in values)]
-        )
-    if not markets:
+        indices = Indices.of(sales, model) if model else None
+        trend, markets = indices.with_segments() if indices else None, LocalMarkets(sales, indices)
+        main, others = markets.of(selection, trend), markets.each(key, selection) if each else {}
+    if not main:
         cure = "Add sales that cover a whole calendar month, each with its day or month of sale."
         raise InputError(source.where, "the records cover no month in full.", cure)
-    subject = Subject(title_of(source, sales), source.settings, sales, trend)
-    return Briefed(
-        subject, markets[0], {(key, value): market for value, market in zip(values, markets[1:], strict=True)}
-    )
+    subject = Subject(title_of(source, sales), source.settings, sales, trend, typical_period(sales))
+    return Briefed(subject, main, {(key, value): market for value, market in others.items()})

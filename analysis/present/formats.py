@@ -169,6 +169,10 @@ def spelled(value: int) -> str:
     return SMALL_NUMBERS[value] if 0 <= value < len(SMALL_NUMBERS) else count(value)
 
 
+def ordinal(place: int) -> str:
+    return f"{place:,}{'th' if place // 10 % 10 == 1 else {1: 'st', 2: 'nd', 3: 'rd'}.get(place % 10, 'th')}"
+
+
 def duration(months: int) -> str:
     if months % 12 == 0:
         return "a year" if months == 12 else f"{spelled(months // 12)} years"

@@ -11,10 +11,11 @@ from markupsafe import Markup
 
 from analysis.errors import InputError, suggestion
 from analysis.present import claims, formats, phrases, provenance
+from analysis.present.addresses import LOCAL, page_of
 from analysis.present.calculator import calculator_block
 from analysis.present.chapters import CHAPTERS
 from analysis.present.markup import html, markdown, spreadsheet
-from analysis.present.markup.table import Table
+from analysis.present.markup.table import Link, Table
 from analysis.present.tables import TABLES
 from analysis.results import Results
 from analysis.results.homes import Home
@@ -54,6 +55,20 @@ class Page:
             cure = suggestion(name, CHAPTERS, f"Use any of: {', '.join(CHAPTERS)}.")
             raise InputError(self._study.results.name, f'chapters names "{name}", which is no chapter.', cure)
         return [name for name, needs in CHAPTERS.items() if context[needs] and (wanted is None or name in wanted)]
+
+    @cached_property
+    def local_links(self) -> dict[str, list[tuple[str, str]]]:
+        """By kind, the name and the address of each place or type that has a page."""
+        results, links = self._study.results, dict[str, list[tuple[str, str]]]()
+        for market in results.local_markets if {"market", "places"} & set(self.chapters) else ():
+            ((key, (value,)),) = market.selection.items()
+            link = phrases.level_name(key, value, results.sales), self._folder + page_of(key, value, results.sales)
+            links.setdefault(phrases.segment_kind(key, results.sales), []).append(link)
+        return {kind: sorted(each) for kind, each in links.items()}
+
+    def finder(self) -> Markup:
+        """On the site: a box that finds a place's page by its name."""
+        return html.finder(self.local_links, f"{self.label('find', 'place')}") if self.local_links else Markup()
 
     def picker(self, links: Mapping[str, Sequence[tuple[str, str]]]) -> Markup:
         return html.folded_links({f"By {kind}": each for kind, each in links.items()})
@@ -151,7 +166,16 @@ class Page:
 
     def _place_table(self, table: Table, name: str, label: str | None = None) -> Markup:
         download = self._publish_csv(table, name) if table.downloadable else None
+        table = replace(
+            table, columns=[replace(col, values=list(map(self._linked, col.values))) for col in table.columns]
+        )
         return markdown.table(table, str(label or self.label("tbl", name)), download)
+
+    def _linked(self, value: object) -> object:
+        """A link to a local page leads there from this page's folder, where the site has such pages."""
+        if not (isinstance(value, Link) and value.url and value.url.startswith(LOCAL)):
+            return value
+        return replace(value, url=self._folder + value.url if self.local_links else None)
 
 
 def sheet_name(place: int) -> str:

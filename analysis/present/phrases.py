@@ -17,7 +17,7 @@ from analysis.roles import PLACE_ROLES, ROLES, is_place, role_named, zip_first
 from analysis.sales.columns.predictors import STREET
 from analysis.sales.scope import restrictions
 from analysis.sales.segments import Selection
-from analysis.sales.table import Column, Sales
+from analysis.sales.table import MIN_LEVEL_SALES, Column, Sales
 from analysis.settings import Settings
 
 COMPASS = {"latitude": "north", "longitude": "east"}
@@ -112,18 +112,32 @@ def sections_off(sales: Sales) -> list[str]:
     """What more columns would add."""
     wanted = SECTIONS_NEEDING if sales.price_kind == "sold" else ["latitude"]
     off = [SECTIONS_NEEDING[key] for key in wanted if not sales.has(key)]
-    if not any(map(sales.has, PLACE_ROLES)):
+    if not (sales.boundaries or any(map(sales.has, PLACE_ROLES))):
         off.append("towns or neighbourhoods would add a comparison of places")
     return off
 
 
 def place_kind(kind: str, sales: Sales) -> str:
-    return "postcode" if kind == "zip" and sales.units.metric else PLACE_KINDS[kind]
+    if kind == "zip" and sales.units.metric:
+        return "postcode"
+    return PLACE_KINDS.get(kind) or formats.in_sentence(sales.headers[kind][0])
 
 
 def place(name: str, kind: str, sales: Sales) -> str:
-    """A bare code would read as a number in a sentence."""
-    return f"{place_kind(kind, sales)} {name}" if kind == "zip" else name
+    """A bare code would read as a number in a sentence, and a bare name could be taken for a town's."""
+    if kind == "zip" or (kind not in PLACE_KINDS and not any(map(str.isalpha, name))):
+        return f"{place_kind(kind, sales)} {name}"
+    return f"the {name} {place_kind(kind, sales)}" if _is_a_towns_name(name, kind, sales) else name
+
+
+def _is_a_towns_name(name: str, kind: str, sales: Sales) -> bool:
+    is_within_towns = is_place(kind) and kind != "city" and sales.has("city")
+    return is_within_towns and name.casefold() in map(str.casefold, sales.frame["city"].dropna().unique())
+
+
+def enough_recent(voice: Voice) -> str:
+    """What a place needs before a sentence singles it out."""
+    return f"{formats.spelled(MIN_LEVEL_SALES)} or more recent {voice.sales}"
 
 
 def column_of(key: str, sales: Sales) -> Column:
@@ -132,7 +146,7 @@ def column_of(key: str, sales: Sales) -> Column:
 
 
 def segment_kind(key: str, sales: Sales) -> str:
-    if key in PLACE_KINDS:
+    if is_place(key):
         return place_kind(key, sales)
     return "type" if key == "property_type" else column_of(key, sales).label
 
@@ -146,11 +160,10 @@ def selection_name(selection: Selection, sales: Sales) -> str:
     names = []
     for key, values in selection.items():
         levels = formats.listed((level_name(key, value, sales) for value in values), "or")
-        # Listers often give the town as the neighbourhood, and one name must not get two sets of figures.
-        towns = sales.frame["city"].dropna().unique() if key == "neighborhood" and sales.has("city") else ()
-        if any(town.casefold() == levels.casefold() for town in towns):
-            levels += " (listed as a neighbourhood)"
-        names.append(levels if role_named(key).kind == "name" else f"{segment_kind(key, sales)} {levels}")
+        if _is_a_towns_name(levels, key, sales):
+            levels += f" ({place_kind(key, sales)})"
+        is_a_name = role_named(key).kind == "name" and any(map(str.isalpha, levels))
+        names.append(levels if is_a_name else f"{segment_kind(key, sales)} {levels}")
     return formats.capital(", ".join(names))
 
 
@@ -248,6 +261,17 @@ def raw_labels(sales: Sales) -> str:
     named = ", ".join(raw[:MOST_RAW_LABELS]) + (" and others" if len(raw) > MOST_RAW_LABELS else "")
     cure = f'To name one, in study.toml under [labels]: "{raw[0]}" = "What it is"'
     return f"These columns go by their headers in the report: {named}. {cure}"
+
+
+def how_to_add_areas(sales: Sales) -> str:
+    """For the author, where assessments could be compared by area and the table names none."""
+    if sales.leading_place or not sales.has("assessed_value"):
+        return ""
+    by_column = 'name a column of them in study.toml: under [columns], neighborhood = "HEADER"'
+    by_file = 'give a boundary file: under [[areas]], file = "districts.geojson" and name = "PROPERTY"'
+    needs = "" if sales.has("latitude") else ", which takes the homes' coordinates"
+    cause = "The table names no areas, so assessments are not compared by area."
+    return f"{cause} To add some, {by_column}. Or {by_file}{needs}."
 
 
 def split_features(share: str) -> str:

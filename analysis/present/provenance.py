@@ -33,7 +33,7 @@ def settings_lines(results: Results) -> list[str]:
     values = results.settings.model_dump(mode="json", exclude_defaults=True, exclude=SHOWN_ELSEWHERE | PREPARERS)
     for landmark in values.get("landmarks", []):
         landmark.pop("address", None)
-    for join in values.get("joins", []):
+    for join in (*values.get("joins", []), *values.get("areas", [])):
         join["file"] = PureWindowsPath(join["file"]).name  # A Windows path splits at either kind of slash.
     if "map_layers" in values:
         values["map_layers"] = [PureWindowsPath(name).name for name in values["map_layers"]]

@@ -1,14 +1,17 @@
 """What the report and the brief both say of the market, as plain text. Every sentence names its months."""
 
 import re
+from dataclasses import replace
 
 from analysis.present import claims, formats, phrases
 from analysis.present.claims.market import TOO_FEW, YEAR, Direction
+from analysis.present.claims.places import Movers
 from analysis.present.formats import Voice, capital, months_of
 from analysis.results.market import Change, Segment, Trend
 from analysis.results.monthly import Latest, Measure
 from analysis.sales.table import Sales
 
+MOST_IN_A_HEADING = 2
 MOST_CHANGES = 2  # The words name this many of the month's other measures.
 
 
@@ -20,7 +23,17 @@ def direction_heading(direction: Direction, sales: Sales) -> str:
     subject = f"{capital(voice.prices)} in {months_of(key.later)}"
     if peak := direction.recent_peak:
         return f"{subject} were {formats.size_of_change(peak.since.total)} below their peak of {months_of(peak.window)}"
-    return f"{subject} {_against(direction.lead or key)}"
+    if turn := direction.turn:
+        return f"{capital(voice.prices)} have turned: {_move(turn)}"
+    if key.months > YEAR:
+        return f"{subject} cannot be set against a year before"
+    return f"{subject} {_against(key)}"
+
+
+def _move(change: Change) -> str:
+    """Between two single months: "they fell 6% from April 2022 to May 2022"."""
+    size, months = formats.size_of_change(change.total), map(months_of, (change.earlier, change.later))
+    return f"they {claims.movement(change.total)} {size} from {' to '.join(months)}"
 
 
 def direction_details(direction: Direction, sales: Sales) -> list[str]:
@@ -28,8 +41,13 @@ def direction_details(direction: Direction, sales: Sales) -> list[str]:
     voice, key, said = Voice.of(sales), direction.key, []
     if direction.leading_split:
         said.append(f"For all homes together, {voice.prices} in {months_of(key.later)} {_against(key)}.")
-    elif direction.recent_peak or (direction.lead and direction.lead is not key):
-        said.append(f"Like for like, {voice.prices} {_against(key, still=bool(direction.recent_peak))}.")
+    elif direction.has_turned or key.months > YEAR:
+        way = direction.turn.sign if direction.turn else -1
+        said.append(f"Like for like, {voice.prices} in {months_of(key.later)} {_against(key, still=key.sign == -way)}.")
+    if direction.turn and direction.leading_split:
+        said.append(f"{capital(_move(direction.turn))}.")
+    if direction.latest_month:
+        said.append(f"In the latest month alone, {_move(direction.latest_month)}.")
     if (peak := direction.peak) and (direction.leading_split or not direction.recent_peak):
         fall, ago = formats.size_of_change(peak.since.total), formats.duration(peak.since.months)
         if peak.since.earlier == peak.window:
@@ -37,12 +55,12 @@ def direction_details(direction: Direction, sales: Sales) -> list[str]:
         else:
             when = months_of(key.later)
             said.append(f"They peaked in {months_of(peak.window)}, and in {when} were {fall} lower than {ago} before.")
-    if (latest := direction.latest) and not direction.recent_peak:
+    if (latest := direction.latest) and not direction.has_turned:
         said.append(f"They {_against(latest)}, a change that includes the season.")
     elif key.months < YEAR and key.total.sign:
         said.append("A change over less than a year includes the season.")
     whole = direction.whole
-    if whole and whole.total.sign and whole is not direction.lead and not (peak and peak.since.months >= whole.months):
+    if whole and whole.total.sign and not (peak and peak.since.months >= whole.months):
         said.append(f"They {_against(whole)}, near the start of these records.")
     if direction.split and not direction.leading_split:
         said.append(f"{_split(direction.split, ' and ', sales)}.")
@@ -57,35 +75,73 @@ def _split(segments: tuple[Segment, Segment], joint: str, sales: Sales) -> str:
 
 def _against(change: Change, still: bool = False) -> str:
     """What follows "prices in Jul–Sep 2022"."""
-    verdict = claims.movement(change.total)
+    verdict = claims.market.verdict(change)
     then = "a year before" if change.months == YEAR else f"in {months_of(change.earlier)}"
     if verdict == "flat":
         return f"were about the same as {then}"
     if verdict == TOO_FEW:
         return f"showed no clear change on {then.removeprefix('in ')}"
     size, way = formats.size_of_change(change.total), claims.market.higher_or_lower(change)
-    return f"were {'still ' * (still and verdict == 'rose')}{size} {way} than {then}"
+    return f"were {'still ' * still}{size} {way} than {then}"
 
 
 def _segment_move(segment: Segment, sales: Sales) -> str:
     assert segment.yearly
     total = segment.yearly.total
-    verdict = claims.movement(total)
+    verdict = claims.market.verdict(segment.yearly)
     unclear = {"flat": "were flat", TOO_FEW: "showed no clear change"}
     move = unclear.get(verdict) or f"{verdict} {formats.size_of_change(total)}"
+    return f"{move} {_where(segment, sales)}"
+
+
+def _where(segment: Segment, sales: Sales) -> str:
     if segment.by == "property_type":
-        return f"{move} for {formats.with_article(phrases.home_noun(segment.label, sales))}"
-    return f"{move} in {phrases.place(segment.label, segment.by, sales)}"
+        return f"for {formats.with_article(phrases.home_noun(segment.label, sales))}"
+    return f"in {phrases.place(segment.label, segment.by, sales)}"
 
 
-def against_the_whole(local: Trend | None, whole: Trend | None, sales: Sales) -> str:
-    """A local market's change beside the whole market's, over the same months."""
-    if not (found := claims.market.beside_the_whole(local, whole)):
-        return ""
+def segment_year(segment: Segment, sales: Sales) -> str:
+    """A place's or a type's own change, in the words of its page."""
+    change = claims.market.key_change(segment.trend)
+    subject = f"{capital(_where(segment, sales))}, {Voice.of(sales).prices} in {months_of(change.later)}"
+    return f"{subject} {_against(change)}."
+
+
+def across_the_market(direction: Direction, sales: Sales) -> str:
+    """The whole market's turn, if it has had one, and its year."""
+    if not direction.has_turned:
+        key = direction.key
+        return f"Across the whole market, {Voice.of(sales).prices} in {months_of(key.later)} {_against(key)}."
+    direction = replace(direction, split=None)
+    return f"{turn_of_the_market(direction, sales)} {direction_details(direction, sales)[0]}"
+
+
+def turn_of_the_market(direction: Direction, sales: Sales) -> str:
+    heading = direction_heading(replace(direction, split=None), sales)
+    return f"Across the whole market, {heading[0].lower()}{heading[1:]}." if direction.has_turned else ""
+
+
+def against_the_whole(local: Trend, whole: Trend, sales: Sales) -> str:
+    """A local market's change beside the whole market's, which is over the same months."""
+    ours, theirs = map(claims.market.key_change, (local, whole))
     verdict = {1: "so this market did clearly better", -1: "so this market did clearly worse"}
-    ending = verdict.get(found.sign, "and the gap between the two is within chance")
-    later = months_of(found.whole.later)
-    return f"In the whole market, {Voice.of(sales).prices} in {later} {_against(found.whole)}, {ending}."
+    ending = verdict.get(ours.sign_against_market, "and this market did not clearly part from it")
+    return f"In the whole market, {Voice.of(sales).prices} {_against(theirs)}, {ending}."
+
+
+def movers_heading(movers: Movers, sales: Sales) -> str:
+    """A heading, so it has no full stop."""
+    voice, kind = Voice.of(sales), phrases.place_kind(movers.kind, sales)
+    if not (named := (movers.ahead or movers.behind)[:MOST_IN_A_HEADING]):
+        which = f"{kind} with enough {voice.sales}" if movers.any_thin_one_parted else kind
+        return f"No {which} clearly parted from the market in the past year"
+    signs = {area.change.sign for area in named if area.change}
+    if movers.ahead:
+        verb = "rose most" if signs == {1} else "did best"
+    else:
+        verb = "fell most" if signs == {-1} else "lagged the market most"
+    where = formats.listed(phrases.place(area.name, area.by, sales) for area in named)
+    return f"{capital(voice.prices)} {verb} in {where}"
 
 
 def month_heading(latest: Latest, voice: Voice) -> str:

@@ -3,11 +3,12 @@
 Quarto empties its output folder before anything else, so it is given a draft to empty.
 """
 
+import json
 import re
 import shutil
 from pathlib import Path
 
-from analysis.assets import DRAFT, GENERATED, SITE
+from analysis.assets import DRAFT, GENERATED, LOCAL_SEARCH, SITE
 from analysis.errors import InputError
 from analysis.project import upgrade
 from analysis.project.folders import Files, files_in, locked, replace_folder
@@ -19,6 +20,7 @@ UNRESOLVED = re.compile(r"\?@([a-z]+-[\w-]+)</(?:span|strong|a)>")
 def finish_site(root: Path, output: Path, *, whole: bool) -> str:
     """`output` is where Quarto wrote. Returns what to tell the user."""
     shutil.copyfile(root / GENERATED / "results.json", output / "results.json")
+    _add_to_search(root / GENERATED / LOCAL_SEARCH, output / "search.json")
     site = output
     if output.resolve() == (root / DRAFT).resolve():
         if not whole:  # The other pages would be missing, or would hold older numbers.
@@ -30,6 +32,13 @@ def finish_site(root: Path, output: Path, *, whole: bool) -> str:
         site = root / SITE
     upgrade.render_to_a_draft(root)
     return where_it_is(root, site)
+
+
+def _add_to_search(entries: Path, index: Path) -> None:
+    """Quarto only copies the pages of places, so it leaves them out of its index."""
+    if index.is_file():
+        added = {entry["objectID"]: entry for path in (index, entries) for entry in json.loads(path.read_bytes())}
+        index.write_text(json.dumps(list(added.values())), encoding="utf-8")
 
 
 def _check_references(output: Path) -> None:

@@ -23,6 +23,7 @@ from analysis.sources import (
     is_kept_out_of_git,
     is_named_as_homes,
     is_table,
+    with_sidecars,
 )
 
 
@@ -68,8 +69,10 @@ def study_files(source: Source, sales: Sales, homes: Sequence[Path]) -> dict[str
         join.file: add_shared(source.beside_settings(join.file), PureWindowsPath(join.file).name, "joined-")
         for join in source.settings.joins
     }
-    for named in source.settings.map_layers:
-        new_names[named] = add_shared(source.beside_settings(named), PureWindowsPath(named).name, "map-")
+    for named in dict.fromkeys([*source.settings.map_layers, *(areas.file for areas in source.settings.areas)]):
+        main, *sidecars = with_sidecars(source.beside_settings(named))
+        new_names[named] = name = add_shared(main, PureWindowsPath(named).name, "map-")
+        files |= {Path(name).with_suffix(part.suffix).name: part for part in sidecars}
     for stored in source.streets_files:
         if stored not in files.values():
             add_shared(stored, stored.name, "map-")

@@ -8,7 +8,6 @@ from math import log
 import pandas as pd
 
 from analysis.sales.table import Column
-from analysis.stats.intervals import Estimate
 
 MARKET, LOCATION, OTHER_FEATURES = "Market change", "Location", "All other features"  # These name lines of a grid.
 SURROUNDINGS = "Immediate surroundings"
@@ -111,7 +110,7 @@ class MarketChange:
     """In the price of one home, from `since` to the valuation date, as a share."""
 
     since: date
-    change: Estimate
+    change: float
 
 
 @dataclass(frozen=True)
@@ -147,8 +146,7 @@ class Home:
     likely: Likely | None = None
     # By date, this is the price of such a home against the valuation date's, as a share.
     index: pd.Series | None = None
-    # One is over a year, or as long as the sales allow, and one is over three months.
-    market_changes: tuple[MarketChange, ...] = ()
+    since: MarketChange | None = None  # This runs from the end of the latest complete month.
     # Each line of its grid leads to the column that it prices.
     line_keys: Mapping[str, str] = field(default_factory=dict)
     opinion: float | None = None  # This is the preparer's, and only a private valuation has it.

@@ -16,7 +16,7 @@ MIN_SALES_TO_QUOTE = 30
 class Change:
     """The ratio of two values of an index, less one."""
 
-    name: str  # It is "whole", "12m", "6m", "3m" or "peak".
+    name: str  # It is "whole", "peak", "turn", or a number of months such as "12m".
     months: int  # They run from the end of the earlier window to the end of the latest.
     period: Period  # It runs from the start of the earlier window to the end of the latest.
     per_month: Estimate
@@ -25,6 +25,17 @@ class Change:
     window_months: int = 3  # A thin study has a longer window.
     earlier_sales: int = 0
     later_sales: int = 0
+    clear: bool = True  # Chance would not explain it. For a place or a type, that allows for how many there are.
+    against_market: Estimate | None = None  # A place's or a type's index rose by this share more than the market's.
+    differs: bool = False  # That share is clearly not zero, again allowing for how many there are.
+
+    @property
+    def sign(self) -> int:
+        return self.total.sign * self.clear
+
+    @property
+    def sign_against_market(self) -> int:
+        return self.against_market.sign if self.against_market and self.differs else 0
 
     @property
     def later(self) -> Period:
@@ -50,9 +61,13 @@ class Trend:
     # By mid-month, it has the index in money (value, low, high) and that month's median and count.
     months: pd.DataFrame
     count: int
-    changes: tuple[Change, ...]  # The whole period is always there, and then 12, 6 and 3 months where the dates allow.
+    changes: tuple[Change, ...]  # The whole period is always there, and then from 60 to 3 months as the dates allow.
     peak: Peak | None = None
-    longer: tuple["Trend", ...] = ()  # These are the same sales on each longer window, to set beside a thinner market.
+    latest_month: Change | None = None  # This sets one month against the month before, where both have the sales.
+    turn: Change | None = (
+        None  # The latest month has clearly moved against the year's direction, from a month before it.
+    )
+    longer: tuple["Trend", ...] = ()  # These are the same sales on each longer window, to set beside a thinner study.
     segments: tuple["Segment", ...] = ()  # They go by kind, and within each the most sales come first.
     split: tuple["Segment", "Segment"] | None = None  # These two are large, and have clearly moved apart.
     # Given two years of sales, these set January to December against the year's mean.
@@ -64,7 +79,10 @@ class Trend:
 
     @property
     def by_type(self) -> tuple["Segment", ...]:
-        return tuple(each for each in self.segments if each.by == "property_type" and each.in_table)
+        return tuple(each for each in self.segments if each.by == "property_type")
+
+    def of(self, key: str, value: object) -> "Segment | None":
+        return next((each for each in self.segments if (each.by, each.value) == (key, value)), None)
 
     def over(self, months: int) -> Change | None:
         return next((change for change in reversed(self.changes) if change.months == months), None)
@@ -75,19 +93,17 @@ class Trend:
 
 @dataclass(frozen=True)
 class Segment:
-    """A property type or a place that has the sales for an index of its own."""
+    """A property type or a place with its index, which is on the same months as the market's."""
 
     by: str
     value: str  # It is spelt as in the table.
     label: str
     share: float  # This is its share of the recent sales.
     trend: Trend
-    in_table: bool  # Its window is the one that the table of its kind uses.
 
     @property
     def yearly(self) -> Change | None:
-        """For that table."""
-        return self.trend.over(12) if self.in_table else None
+        return self.trend.over(12)
 
 
 @dataclass(frozen=True)
@@ -95,6 +111,22 @@ class LocalMarket:
     selection: dict[str, tuple[str, ...]]  # Each column has its chosen values, and the whole market has none.
     latest: Latest
     trend: Trend | None
+    medians: "Medians | None"
+    sales: int  # This counts all its sales, of any date.
+    # Each has its place among the markets of its kind, from the highest, and how many of those were ranked.
+    rank_by_change: tuple[int, int] | None = None
+    rank_by_price: tuple[int, int] | None = None
+
+
+@dataclass(frozen=True)
+class Medians:
+    """Over the period that "typical" speaks of or, where that has under five of the sales, over the longer `period`."""
+
+    sales: int
+    price: float
+    per_area: float
+    older_sales: int = 0  # This many of `sales` are not of the typical period.
+    period: Period | None = None
 
 
 @dataclass(frozen=True)
@@ -144,21 +176,23 @@ class Location:
 
 @dataclass(frozen=True)
 class Area:
-    """A town, ZIP or neighbourhood. Its count and medians are over the period that "typical" speaks of.
+    """A place. Its count and medians are over the period that "typical" speaks of.
 
     Where that has too few of its sales, they are over the longer `period`.
     """
 
-    by: str  # It is "city", "zip" or "neighborhood".
+    by: str  # This is the key of its column, such as "zip".
     name: str  # This is its label, where the settings give one.
     sales: int
     median_price: float
     median_per_area: float
     premium: Estimate | None  # The same home costs this share more there than in the study's average place.
-    change: Change | None  # This is over twelve months, where the area has enough sales.
+    change: Change | None  # This is over twelve months, where the market's index has such a change.
     centre: tuple[float, float] | None  # A map's label goes at the median latitude and longitude.
     older_sales: int = 0  # This many of `sales` are from before the typical period.
     period: Period | None = None
+    value: str = ""  # This is its name as the table spells it.
+    changes: tuple[Change, ...] = ()  # These are over the whole period, and over five years, three and one.
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ from analysis.errors import InputError
 from analysis.inputs import checksum
 from analysis.progress import Progress, silent, stepper
 from analysis.roles import is_segment
+from analysis.sales.calendar import Calendar
 from analysis.sales.columns import predictors
 from analysis.sales.columns.exclusions import READ_AS_TEXT, exclusions
 from analysis.sales.columns.predictors import LANDMARK
@@ -20,7 +21,7 @@ from analysis.sales.columns.required import require_roles
 from analysis.sales.columns.stack import Headers
 from analysis.sales.columns.vocabulary import GIVES_PRICE_AWAY, never_reason
 from analysis.sales.files import CAPPED, Mapper, read_records
-from analysis.sales.places import places
+from analysis.sales.places import areas, places
 from analysis.sales.places.layers import read_layers
 from analysis.sales.places.street_names import add_streets, needs_streets
 from analysis.sales.reading import limits
@@ -35,7 +36,7 @@ from analysis.settings import Settings
 from analysis.sources import Source, frame_source
 
 GIVEN_PRICES = "(the prices given as y)"
-BOOKKEEPING = ["home", "identified", "draw", "part", "market", "file", "row"]
+BOOKKEEPING = ["home", "identified", "draw", "part", "market", "recent", "file", "row"]
 
 
 def load_sales(source: Source, each: Mapper = map, progress: Progress = silent) -> Sales:
@@ -45,7 +46,7 @@ def load_sales(source: Source, each: Mapper = map, progress: Progress = silent) 
     records, rows_by_file, joins, notes = read_records(source, each=each)
     source = replace(source, tables=tuple(rows_by_file))  # Files that turned out to hold no sales are left out.
     files = tuple(FileReport(path.name, rows_by_file.get(path), checksum(path)) for path in source.inputs)
-    layers = read_layers(source.map_files)
+    layers = read_layers(source.map_files, source.settings)
     return replace(_cleaned(records, source, notes, steps), files=files, joins=joins, map_layers=layers)
 
 
@@ -75,6 +76,8 @@ def _cleaned(records: Records, source: Source, notes: list[str], steps: Callable
     placed, far = places.apply_stored(records, stored, settings)
     landmarks = places.locate_landmarks(settings, stored)
     predictors.settle_types(records, source)
+    boundaries, on_areas = areas.read_boundaries(source)
+    areas.add_areas(records, boundaries)
     frame = records.frame
 
     steps("finding repeats")
@@ -101,11 +104,14 @@ def _cleaned(records: Records, source: Source, notes: list[str], steps: Callable
 
     steps("checking the columns")
     barred = exclusions(kept, records)
-    kept = _arrange(kept, [key for key in sorted(records.headers) if key not in barred], settings.seed)
+    kept = _arrange(
+        kept, sorted(records.headers.keys() - barred.keys() - {each.key for each in boundaries}), settings.seed
+    )
     marking = {mark.header for mark in account.non_market} if settings.non_market == "keep" else set()
     columns, why_not = predictors.choose(kept, barred, marking, records, units, source)
 
     notes += account.notes + marks.unexplained_discounts(kept, kept["gap"], columns)
+    notes += on_areas + areas.check_cover(kept, boundaries, source)
     notes += filters.idle_filters(frame, records.headers, source)
     notes += _notes_on_places(source, records, {place.name for place in landmarks}, placed, far)
     notes += misreading.doubts(records, reason, impossible, source)
@@ -115,7 +121,11 @@ def _cleaned(records: Records, source: Source, notes: list[str], steps: Callable
     kept, wanted = with_texts(kept, lists), _wanted(records, columns) + [FEATURE_LISTS] * bool(lists.keys)
     texts = [key for key in (FEATURE_LISTS, REMARKS) if why_not.get(key, READ_AS_TEXT) == READ_AS_TEXT]
     listings = with_texts(frame[reason == ledger.LISTING], lists).filter([*wanted, "status"])
-    latest = kept["sale_date"].max().date() if has_values(kept, "sale_date") else None
+    latest, calendar, kept["recent"] = None, None, True
+    if has_values(kept, "sale_date"):
+        latest = kept["sale_date"].max().date()
+        calendar = Calendar.from_dates(kept["sale_date"], settings.as_of if records.later else None)
+        kept["recent"] = calendar.is_recent(kept["sale_date"])
     is_asking = bool(kept["listing"].all())
     headers, excluded = _headers(records, why_not, is_asking)
     categories = {column.key for column in columns if column.kind == "category" and column.shown}
@@ -140,6 +150,8 @@ def _cleaned(records: Records, source: Source, notes: list[str], steps: Callable
         lists=lists,
         examples=_examples(frame, reason),
         habits=replace(records.habits, usual_lot=_usual(kept, "lot_area"), usual_price=_usual(kept, "price")),
+        calendar=calendar,
+        boundaries=boundaries,
         offers=offers(
             records, account, not_a_home, [key for key in wanted if key in categories or is_segment(key)], settings
         ),

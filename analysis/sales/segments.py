@@ -9,7 +9,7 @@ from analysis.errors import InputError, suggestion
 from analysis.roles import ROLES, segments_among
 from analysis.sales.columns.stack import find_column
 from analysis.sales.reading.text import commonest_first, level_key
-from analysis.sales.table import MIN_LEVEL_SALES, Column, Sales
+from analysis.sales.table import MIN_SALES_FOR_MEDIAN, Column, Sales
 from analysis.stats.periods import recent_rows
 
 MOST_SEGMENTS = 500  # This bounds the segments of each kind.
@@ -18,18 +18,29 @@ Selection = Mapping[str, tuple[str, ...]]  # A home is selected if, in every col
 
 def segment_columns(sales: Sales) -> list[Column]:
     """Those whose values may be printed, and that divide the sales."""
-    return [column for column in _every_segment_column(sales) if column.shown and sales.frame[column.key].nunique() > 1]
+    return [column for column in every_segment_column(sales) if column.shown and sales.frame[column.key].nunique() > 1]
 
 
-def _every_segment_column(sales: Sales) -> list[Column]:
+def every_segment_column(sales: Sales) -> list[Column]:
     keys = filter(sales.has, segments_among(sales.frame))
-    return [sales.column(key) or Column(key, "category", shown=key in ROLES) for key in keys]
+    return [sales.column(key) or _as_no_predictor(key, sales) for key in keys]
 
 
-def with_recent_sales(sales: Sales, key: str) -> pd.Series:
-    """The values that have the sales for a page, the commonest first, with their shares of the recent sales."""
-    recent = recent_rows(sales.frame.filter([key, "sale_date"]))
-    return _enough_for_a_page(recent[key]) / len(recent)
+def _as_no_predictor(key: str, sales: Sales) -> Column:
+    is_shown = key in ROLES or bool(sales.boundaries_of(key))
+    return Column(key, "category", sales.headers[key][0], sales.headers[key], shown=is_shown)
+
+
+def values_with_a_page(sales: Sales, key: str, within: Selection | None = None) -> list[str]:
+    """Those with the most recent sales come first. All their sales count, so a quiet year ends no page.
+
+    A name that the table gives to only a few homes may be a slip, or one home's own, so it takes five sales.
+    """
+    rows = sales.frame[[key, "recent"]][selected(sales.frame, within or {})]
+    ever = commonest_first(rows[key])
+    ever = ever[ever >= (1 if sales.boundaries_of(key) else MIN_SALES_FOR_MEDIAN)].head(MOST_SEGMENTS)
+    lately = recent_rows(rows)[key].value_counts().reindex(ever.index, fill_value=0)
+    return list(lately.sort_values(ascending=False, kind="stable").index)
 
 
 def selected(frame: pd.DataFrame, selection: Selection) -> np.ndarray:
@@ -39,20 +50,9 @@ def selected(frame: pd.DataFrame, selection: Selection) -> np.ndarray:
     return chosen
 
 
-def each_within(selection: Selection, key: str, sales: Sales) -> list[str]:
-    """The values of a column that have the sales for a page, among the selected homes."""
-    recent = recent_rows(sales.frame)
-    return list(_enough_for_a_page(recent[key][selected(recent, selection)]).index)
-
-
-def _enough_for_a_page(values: pd.Series) -> pd.Series:
-    counts = commonest_first(values)
-    return counts[counts >= MIN_LEVEL_SALES].head(MOST_SEGMENTS)
-
-
 def column_named(name: str, sales: Sales, option: str) -> Column:
     """A place, the property type, or any other category that a report may show."""
-    roles = {column.key: column for column in _every_segment_column(sales)}
+    roles = {column.key: column for column in every_segment_column(sales)}
     columns = roles | {column.key: column for column in sales.predictors if column.kind == "category"}
     column = columns.get(find_column(name, sales.headers) or "")
     if column and not column.shown:

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.roles import role_named, zip_first
+from analysis.sales.calendar import Calendar
 from analysis.sales.columns.remarks import REMARKS, Lists
 from analysis.sales.reading.text import has_values, level_key
 
@@ -156,12 +157,22 @@ class MapLayers:
 
 
 @dataclass(frozen=True)
+class Boundaries:
+    """One kind of area from a boundary file."""
+
+    key: str  # This names its column in `Sales.frame`.
+    label: str
+    shapes: dict[str, bytes] = field(hash=False)  # Each area's name leads to its outline in degrees, as WKB.
+
+
+@dataclass(frozen=True)
 class Sales:
     """`frame` has a row per sale, in an order that depends on nothing but the sales themselves.
 
     Its columns are the roles, the other predictors, and `home` (identity), `identified` (that identity
     is one real home, and not a description that several may share), `draw` (its seeded hash, from 0 to 1),
-    `part` (training, validation or test), `market` (an ordinary sale), `file` and `row` (where it was read).
+    `part` (training, validation or test), `market` (an ordinary sale), `recent` (of the period that "typical" speaks
+    of), `file` and `row` (where it was read).
     """
 
     frame: pd.DataFrame
@@ -188,6 +199,8 @@ class Sales:
     lists: Lists = field(default_factory=Lists)
     offers: pd.DataFrame | None = None  # These are all the listings, sold or not, as `rows.offers` gives them.
     map_layers: MapLayers = field(default_factory=MapLayers)
+    calendar: Calendar | None = None  # A study with no dates has none.
+    boundaries: tuple[Boundaries, ...] = ()
 
     @property
     def without_remarks(self) -> "Sales":
@@ -227,6 +240,18 @@ class Sales:
 
     def column(self, key: str) -> Column | None:
         return next((column for column in self.predictors if column.key == key), None)
+
+    def boundaries_of(self, key: str) -> Boundaries | None:
+        return next((each for each in self.boundaries if each.key == key), None)
+
+    @property
+    def leading_place(self) -> Column | None:
+        """What a ratio study divides the homes by: the author's own areas, or else as `area_column` does."""
+        keys = [*(each.key for each in self.boundaries), *zip_first(self.frame)]
+        columns = [column for column in map(self.column, keys) if column and column.shown]
+        return next((each for each in columns if self.boundaries_of(each.key)), self.area_column) or next(
+            iter(columns), None
+        )
 
     @property
     def area_column(self) -> Column | None:

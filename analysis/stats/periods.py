@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 
 DAYS_PER_YEAR, DAYS_PER_MONTH = 365.25, 30.44
-LONG_SPAN_MONTHS = 18
 
 
 def years(dates: pd.Series) -> np.ndarray:
@@ -13,10 +12,5 @@ def years(dates: pd.Series) -> np.ndarray:
 
 
 def recent_rows(frame: pd.DataFrame) -> pd.DataFrame:
-    """The latest twelve months' sales, where the dates span more than eighteen. Otherwise, all of them."""
-    if "sale_date" not in frame or frame["sale_date"].isna().all():
-        return frame
-    dates = frame["sale_date"]
-    if dates.min() >= dates.max() - pd.DateOffset(months=LONG_SPAN_MONTHS):
-        return frame
-    return frame[dates > dates.max() - pd.DateOffset(months=12)]
+    """Of some rows of `Sales.frame`, those that the calendar counts as recent."""
+    return frame[frame["recent"]]

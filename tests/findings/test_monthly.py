@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from analysis.findings.calendar import Calendar
 from analysis.findings.describe import describe
 from analysis.findings.monthly import Activity
 from analysis.present import claims, sentences, side_by_side
 from analysis.results import Results
 from analysis.results.market import Market
+from analysis.sales.calendar import Calendar
 from analysis.sales.table import Units
 from analysis.settings import Settings
 from analysis.stats.intervals import median_standard_error

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from analysis.findings.calendar import Calendar, quarters, sales_by_month
+from analysis.findings.counts import quarters, sales_by_month
 from analysis.findings.describe import describe
 from analysis.findings.listings import sale_to_list, time_on_market
 from analysis.outputs.narrative import Narrative
@@ -21,6 +21,7 @@ from analysis.present.tables import TABLES
 from analysis.results import Results
 from analysis.results.market import Area, Change, Market
 from analysis.results.period import Period
+from analysis.sales.calendar import Calendar
 from analysis.settings import Settings
 from analysis.stats.intervals import Estimate
 from tests import made_up

@@ -2,7 +2,10 @@
 
 from dataclasses import dataclass
 
-from analysis.results.homes import OVER_A_YEAR, OWN_SALE_NOTE, SURROUNDINGS, EarlierSale, Home, Homes, MarketChange
+from analysis.present.claims.places import places_in_order
+from analysis.results import Results
+from analysis.results.homes import OVER_A_YEAR, OWN_SALE_NOTE, SURROUNDINGS, EarlierSale, Home, Homes
+from analysis.results.market import Segment
 
 GRIDS = 2
 AGREEMENT = 0.03  # Two values this close need no reconciling.
@@ -117,24 +120,14 @@ def reconcile(home: Home) -> Reconciliation | None:
     )
 
 
-@dataclass(frozen=True)
-class Direction:
-    word: str  # It is "rising", "stable" or "falling".
-    whole: MarketChange
-    turn: MarketChange | None  # The last three months are given where they clearly differ in direction.
-
-    @property
-    def is_clear(self) -> bool:
-        return bool(self.whole.change.sign)
-
-
-def direction(home: Home) -> Direction | None:
-    """A market is rising or falling only if its change is clearly not zero. The latest clear move decides."""
-    if not home.market_changes:
-        return None
-    whole, latest = home.market_changes
-    turn = latest if latest.change.sign not in (0, whole.change.sign) else None
-    return Direction(("stable", "rising", "falling")[(turn or whole).change.sign], whole, turn)
+def own_markets(home: Home, results: Results) -> list[Segment]:
+    """The home's place, of the kind that the report leads with where the home has one, and then its type."""
+    if not (results.market and (trend := results.market.trend)):
+        return []
+    places = (trend.of(kind, home.facts.get(kind)) for kind in places_in_order(trend, results.sales))
+    return list(
+        filter(None, (next(filter(None, places), None), trend.of("property_type", home.facts.get("property_type"))))
+    )
 
 
 def older_than_a_year(home: Home) -> list[str]:

@@ -11,7 +11,7 @@ from analysis.results import Results
 from analysis.results.description import Description, Quarter, SaleToList, Typical
 from analysis.results.market import Change, Peak, Segment, Trend
 from analysis.results.monthly import Measure, YearOnYear
-from analysis.stats.intervals import Z_95, Estimate, log_gap
+from analysis.stats.intervals import Z_95, Estimate
 
 TOO_FEW = "too few sales to tell"
 FLAT_WITHIN = 0.03  # "Flat" rules out any move larger than this, either way.
@@ -28,6 +28,11 @@ def movement(change: Estimate) -> str:
     # The verdict goes by the interval as it is printed.
     is_narrow = round(max(abs(change.low), abs(change.high)), 2) <= FLAT_WITHIN
     return by_sign(change, "rose", "fell", "flat" if is_narrow else TOO_FEW)
+
+
+def verdict(change: Change) -> str:
+    """As `movement`, but one place among many needs more than its own interval."""
+    return TOO_FEW if change.total.sign and not change.clear else movement(change.total)
 
 
 def higher_or_lower(change: Change) -> str:
@@ -48,11 +53,17 @@ class Direction:
     """The changes that are quoted."""
 
     key: Change
-    lead: Change | None  # This is the change that says most, if any can be told.
+    lead: Change | None  # This is the key change, where it can be told and is over a year at most.
     whole: Change | None  # The whole period is given only where it is longer than the key one.
     latest: Change | None  # The shortest change is given only where it is clear and shorter than the key one.
     peak: Peak | None
     split: tuple[Segment, Segment] | None
+    turn: Change | None  # Single months show a turn before the index does, and then leave it to the peak.
+    latest_month: Change | None  # This is given only where it is clear, and is not the turn itself.
+
+    @property
+    def has_turned(self) -> bool:
+        return bool(self.recent_peak or self.turn)
 
     @property
     def recent_peak(self) -> Peak | None:
@@ -62,46 +73,32 @@ class Direction:
     @property
     def leading_split(self) -> tuple[Segment, Segment] | None:
         """Two segments are the headline if they go different ways. Only opposite ways are more news than a peak."""
-        signs = {each.yearly.total.sign for each in self.split or () if each.yearly}
-        return self.split if signs == {1, -1} or (len(signs) > 1 and not self.recent_peak) else None
+        signs = {each.yearly.sign for each in self.split or () if each.yearly}
+        return self.split if signs == {1, -1} or (len(signs) > 1 and not self.has_turned) else None
 
     @property
     def has_news(self) -> bool:
-        return bool(self.lead or self.recent_peak or self.leading_split)
+        return bool(self.lead or self.has_turned or self.leading_split)
 
 
 def direction(results: Results) -> Direction | None:
     return direction_of(trend) if (trend := trend_of(results)) else None
 
 
-def direction_of(trend: Trend, latest_only: bool = False) -> Direction:
-    """A monthly page is about the latest year, so it never leads with the whole period."""
+def direction_of(trend: Trend) -> Direction:
+    """A headline is the year's change or a clear turn, and never a change since some long-past base."""
     whole, key, shortest = trend.changes[0], key_change(trend), min(trend.changes, key=lambda change: change.months)
-    leads = (key,) if latest_only else (key, whole)
+    turn, month = None if trend.peak and trend.peak.since.months < YEAR else trend.turn, trend.latest_month
     return Direction(
         key=key,
-        lead=next((change for change in leads if movement(change.total) != TOO_FEW), None),
+        lead=key if key.months <= YEAR and verdict(key) != TOO_FEW else None,
         whole=whole if whole.months > key.months else None,
-        latest=shortest if shortest.months < key.months and shortest.total.sign else None,
+        latest=shortest if shortest.months < key.months and shortest.sign else None,
         peak=trend.peak,
         split=trend.split,
+        turn=turn,
+        latest_month=month if month and month.clear and key.months > 1 and not (turn and turn.months == 1) else None,
     )
-
-
-@dataclass(frozen=True)
-class BesideTheWhole:
-    whole: Change  # This is between the same two windows as the local market's key change.
-    sign: int  # This is the sign of the local change less the whole market's, or 0 where chance explains the gap.
-
-
-def beside_the_whole(local: Trend | None, whole: Trend | None) -> BesideTheWhole | None:
-    """The local sales are among the whole market's, so taking the two as independent errs on the side of caution."""
-    if not (local and whole and (alike := whole.on_window(local.window_months))):
-        return None
-    ours = key_change(local)
-    if not (theirs := alike.over(ours.months)):
-        return None
-    return BesideTheWhole(theirs, Estimate.normal(*log_gap(ours.total, theirs.total)).sign)
 
 
 def clear_changes(block: YearOnYear) -> list[Measure]:

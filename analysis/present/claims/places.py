@@ -1,26 +1,25 @@
 """Which places are dear, and which of their names a reader knows."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from analysis.results import Results
-from analysis.results.market import Area
-from analysis.sales.table import MIN_LEVEL_SALES
+from analysis.results.market import Area, Change, Trend
+from analysis.roles import places_among
+from analysis.sales.table import MIN_LEVEL_SALES, Sales
 from analysis.stats.intervals import Z_95, holm
 
-KINDS = ("neighborhood", "city", "zip")  # A name says more than a code, and a small place more than a large one.
 SLIGHT_SPREAD = 0.02  # A fitted surface is never quite level, even where place is worth nothing.
+MOST_NAMED = 3
 MIN_AREAS_TO_LEAD = 3
 MIN_SHARE_TO_LEAD = 1 / 3
 
 
 def of_kind(results: Results, kind: str) -> list[Area]:
-    """Listers often give the town as the neighbourhood. One name must not get two sets of figures."""
-    towns = {area.name.casefold() for area in results.areas if area.by == "city"}
-    taken = towns if kind == "neighborhood" and len(towns) > 1 else set()
-    return [area for area in results.areas if area.by == kind and area.name.casefold() not in taken]
+    return [area for area in results.areas if area.by == kind]
 
 
 def well_known(areas: Sequence[Area]) -> list[Area]:
@@ -30,13 +29,28 @@ def well_known(areas: Sequence[Area]) -> list[Area]:
 
 def kinds(results: Results) -> list[str]:
     """Each kind with places to compare. First comes the one that best divides the study."""
+    recent = {kind: [area.sales - area.older_sales for area in of_kind(results, kind)] for kind in results.sales.frame}
+    return _in_order({kind: counts for kind, counts in recent.items() if len(counts) > 1}, results.sales)
 
-    def divides_well(kind: str) -> tuple[bool, bool]:
-        areas = well_known(of_kind(results, kind))
-        covers_most = sum(area.sales for area in areas) >= MIN_SHARE_TO_LEAD * results.description.typical.count
-        return covers_most, len(areas) >= MIN_AREAS_TO_LEAD
 
-    return sorted((kind for kind in KINDS if len(of_kind(results, kind)) > 1), key=divides_well, reverse=True)
+def places_in_order(trend: Trend, sales: Sales) -> list[str]:
+    """As `kinds`, from the index alone."""
+    total, recent = sales.frame["recent"].sum(), defaultdict(list)
+    for segment in trend.segments:
+        recent[segment.by].append(round(segment.share * total))
+    return _in_order(recent, sales)
+
+
+def _in_order(recent_sales: Mapping[str, list[int]], sales: Sales) -> list[str]:
+    """The author's own areas lead, and then the smallest kind whose larger places hold much of the study."""
+
+    def divides_well(kind: str) -> tuple[bool, bool, bool]:
+        counts = [count for count in recent_sales[kind] if count >= MIN_LEVEL_SALES]
+        covers_most = sum(counts) >= MIN_SHARE_TO_LEAD * sales.frame["recent"].sum()
+        return bool(sales.boundaries_of(kind)), covers_most, len(counts) >= MIN_AREAS_TO_LEAD
+
+    in_the_settings = dict.fromkeys([*(each.key for each in sales.boundaries), *places_among(recent_sales)])
+    return sorted(filter(recent_sales.__contains__, in_the_settings), key=divides_well, reverse=True)
 
 
 def unlisted(results: Results, kind: str) -> int:
@@ -45,7 +59,7 @@ def unlisted(results: Results, kind: str) -> int:
 
 
 def names(results: Results) -> list[str]:
-    """All that the chapter names, for the site's search."""
+    """All that the chapter names, for the search of a site that has no page for each."""
     return [area.name for kind in kinds(results) for area in of_kind(results, kind)]
 
 
@@ -81,12 +95,46 @@ def contrast(results: Results) -> Contrast | None:
 
 
 def extreme(areas: Sequence[Area], sign: int) -> Area | None:
-    """The largest clear premium of that sign. Holm's correction keeps one of many places from passing by chance."""
+    """The largest clear premium of that sign, among the places with enough recent sales.
+
+    Holm's correction keeps one of many places from passing by chance.
+    """
+    enough = set(well_known(areas))
     premiums = {area: area.premium.map(np.log1p) for area in areas if area.premium}
     rises = np.array([premium.value for premium in premiums.values()])
     errors = np.array([(premium.high - premium.low) / 2 / Z_95 for premium in premiums.values()])
     sizes = np.where(holm(rises, errors), sign * rises, 0)
+    sizes *= np.array([area in enough for area in premiums], bool)
     return list(premiums)[sizes.argmax()] if (sizes > 0).any() else None
+
+
+@dataclass(frozen=True)
+class Movers:
+    """The places of the leading kind by their change in a year, the highest first."""
+
+    kind: str
+    ranked: list[Area]
+    market: Change
+    ahead: list[Area]  # These have enough recent sales, and clearly did better than the market. The best comes first.
+    behind: list[Area]  # These clearly did worse, and the worst comes first.
+    any_thin_one_parted: bool  # A place that is too thin to be named also clearly parted from the market.
+
+    @property
+    def named(self) -> list[Area]:
+        return [*self.ahead[:MOST_NAMED], *self.behind[:MOST_NAMED]]
+
+
+def movers(results: Results) -> Movers | None:
+    trend = results.market.trend if results.market else None
+    changes = {area: area.change for area in leading(results) if area.change}
+    if len(changes) < 2 or not (trend and (market := trend.over(12))):
+        return None
+    ranked = sorted(changes, key=lambda area: -changes[area].total.value)
+    parted = [area for area in ranked if changes[area].sign_against_market]
+    ahead, behind = (
+        [area for area in well_known(parted) if changes[area].sign_against_market == way] for way in (1, -1)
+    )
+    return Movers(ranked[0].by, ranked, market, ahead, behind[::-1], len(parted) > len(ahead) + len(behind))
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import partial
 
 from analysis.present.brand import PLAIN, Look
-from analysis.present.figures import assessments, comparables, maps, market, models, patterns, worth
+from analysis.present.figures import assessments, comparables, maps, market, models, patterns, places, worth
 from analysis.present.figures.drawing import Drawing
 from analysis.present.figures.style import styled, to_svg
 from analysis.present.formats import Voice
@@ -17,6 +17,8 @@ from analysis.results import Results
 FIGURES: dict[str, Callable[[Results, Voice], Drawing | None]] = {
     "pairs": patterns.pairs,
     "map": maps.prices,
+    "change-map": maps.changes,
+    "ranking": places.ranking,
     "location": maps.location,
     "curves": worth.curves,
     "residuals": maps.residuals,

@@ -1,6 +1,6 @@
 """A map in true proportions, with streets, names and a scale, and no tiles from another host."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,12 +9,13 @@ import pandas as pd
 from matplotlib import colors
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.cm import ScalarMappable
 from matplotlib.figure import Figure
 from matplotlib.transforms import Bbox
 from mpl_toolkits.axes_grid1.anchored_artists import AnchoredSizeBar
 
 from analysis.present import claims, formats
-from analysis.present.figures import streets, style
+from analysis.present.figures import shading, streets, style
 from analysis.present.figures.drawing import Drawing, Reading
 from analysis.results import Results
 from analysis.sales.table import MIN_SALES_FOR_MEDIAN
@@ -49,10 +50,26 @@ class Spot:
     text: str
 
 
+@dataclass(frozen=True)
+class Places:
+    """A map of one kind of place. It is read by place, and shaded by place where there are boundaries and `shades`."""
+
+    key: str
+    texts: Mapping[str, str]  # Each goes by the place's name in the table, as do the shades.
+    shades: Mapping[str, float] | None = None
+
+
 def draw_map(
-    results: Results, rows: pd.DataFrame, values: pd.Series, scale: Scale, spots: Iterable[Spot], caption: str, alt: str
+    results: Results,
+    rows: pd.DataFrame,
+    values: pd.Series,
+    scale: Scale,
+    read_by: Iterable[Spot] | Places,
+    caption: str,
+    alt: str,
 ) -> Drawing:
     units, origin = results.sales.units, centre(rows["latitude"], rows["longitude"])
+    places, project = read_by if isinstance(read_by, Places) else None, projection(origin, units.distance_km)
 
     def flat(latitude: float, longitude: float) -> np.ndarray:
         return project_km([latitude], [longitude], origin)[0] / units.distance_km
@@ -62,14 +79,27 @@ def draw_map(
     reach = max(np.ptp(points, axis=0).max(), 0.2)
     landmarks = {place.name: flat(place.latitude, place.longitude) for place in results.sales.landmarks}
     shown = {name: point for name, point in landmarks.items() if np.abs(point).max() < 1.5 * reach}
+    boundaries = results.sales.boundaries_of(places.key) if places else None
+    outlines = shading.outlines(boundaries, project, reach) if boundaries else {}
     figure, axes = frame(np.vstack([points, *shown.values()]), reach)
-    is_private = results.settings.show_addresses
-    dots, coloured_by = _dots(points, values[near].to_numpy(float), reach, is_private)
-    width = style.dot_size(max(len(dots), 1)) * (1.3 if is_private else 1.5)
-    layer = axes.scatter(
-        dots[:, 0], dots[:, 1], width**2, coloured_by, cmap=scale.colours, norm=scale.norm, linewidths=0,
-        rasterized=len(dots) > style.DENSE,
-    )  # fmt: skip
+
+    is_private, dots, of_dots = results.settings.show_addresses, np.empty((0, 2)), np.empty(0)
+    layer: ScalarMappable
+    if places and outlines and places.shades is not None:
+        layer = shading.shade(axes, outlines, places.shades, scale.colours, scale.norm)
+    else:
+        of_homes = (
+            results.sales.frame[places.key][rows.index[near]].fillna("") if places else pd.Series("", rows.index[near])
+        )
+        dots, coloured_by, of_dots = _dots(points, values[near].to_numpy(float), of_homes.to_numpy(), reach, is_private)
+        width = style.dot_size(max(len(dots), 1)) * (1.3 if is_private else 1.5)
+        layer = axes.scatter(
+            dots[:, 0], dots[:, 1], width**2, coloured_by, cmap=scale.colours, norm=scale.norm, linewidths=0,
+            rasterized=len(dots) > style.DENSE,
+        )  # fmt: skip
+        shading.draw_edges(axes, outlines)
+        group = f"the median of {formats.spelled(MIN_SALES_FOR_MEDIAN)} or more neighbouring homes"
+        caption += f". Each dot is {'a home' if is_private else group}"
     style.colour_bar(figure, axes, layer, scale.label, scale.ticks, scale.show)
     off_the_map = [formats.counted(int((~near).sum()), "home")] if not near.all() else []
     off_the_map += [style.wrapped(name, 30, 1) for name in landmarks if name not in shown]
@@ -84,26 +114,55 @@ def draw_map(
     streets.credit(axes, results.sales.map_layers)
     style.lay_out(figure)  # The boxes of the names hold only for this layout.
     taken = _name_places(axes, names, fixed)
-    streets.draw_layers(axes, results.sales.map_layers, projection(origin, units.distance_km), taken)
+    streets.draw_layers(axes, results.sales.map_layers, project, taken)
+    if isinstance(read_by, Places):
+        return Drawing(figure, caption, alt, list(_read_by_place(read_by, outlines, dots, of_dots)))
     low, high = points.min(axis=0), points.max(axis=0)
-    located = ((flat(spot.latitude, spot.longitude), spot.text) for spot in spots)
+    located = ((flat(spot.latitude, spot.longitude), spot.text) for spot in read_by)
     readings = [Reading(at[0], at[1], text) for at, text in located if ((low <= at) & (at <= high)).all()]
-    group = f"the median of {formats.spelled(MIN_SALES_FOR_MEDIAN)} or more neighbouring homes"
-    return Drawing(figure, f"{caption}. Each dot is {'a home' if is_private else group}", alt, readings)
+    return Drawing(figure, caption, alt, readings)
+
+
+def _read_by_place(
+    places: Places, outlines: Mapping[str, shading.Outline], dots: np.ndarray, of_dots: np.ndarray
+) -> Iterator[Reading]:
+    """The smallest area comes first, since it is the one that counts where two overlap."""
+    for name, outline in sorted(outlines.items(), key=lambda pair: pair[1].size):
+        yield Reading(*outline.inside, places.texts[name], rings=outline.rings)
+    for name in () if outlines else np.unique(of_dots):
+        own = dots[of_dots == name]
+        own = own[:: len(dots) // MOST_GROUPS + 1]
+        x, y = own[np.linalg.norm(own - np.median(own, axis=0), axis=1).argmin()]
+        yield Reading(x, y, places.texts.get(name) or places.texts[""], dots=own)
 
 
 def projection(origin: tuple[float, float], unit_km: float) -> streets.Projection:
     return lambda points: project_km(points[:, 1], points[:, 0], origin) / unit_km
 
 
-def _dots(points: np.ndarray, values: np.ndarray, reach: float, is_private: bool) -> tuple[np.ndarray, np.ndarray]:
-    """On a public map each dot stands for a group of neighbours, so that none gives one home's lot and price."""
+def _dots(
+    points: np.ndarray, values: np.ndarray, places: np.ndarray, reach: float, is_private: bool
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each dot's position, value and place.
+
+    On a public map a dot stands for a group of neighbours in one place, so that none gives one home's lot and price.
+    """
     if is_private:
         on_top = ~pd.DataFrame(points // (reach / SPOTS_ACROSS)).duplicated(keep="last").to_numpy()
-        return points[on_top], values[on_top]
-    groups = neighbour_groups(points, max(MIN_SALES_FOR_MEDIAN, len(points) // MOST_GROUPS))
+        return points[on_top], values[on_top], places[on_top]
+    names, size = pd.Series(places), max(MIN_SALES_FOR_MEDIAN, len(points) // MOST_GROUPS)
+    names = names.where(names.map(names.value_counts()) >= MIN_SALES_FOR_MEDIAN, "")
+    groups = [
+        rows[group]
+        for rows in names.groupby(names).indices.values()
+        for group in neighbour_groups(points[rows], min(size, max(len(rows), MIN_SALES_FOR_MEDIAN)))
+    ]
     middles = np.array([points[rows].mean(axis=0) for rows in groups]).reshape(-1, 2)
-    return middles, np.array([np.median(values[rows]) for rows in groups])
+    return (
+        middles,
+        np.array([np.median(values[rows]) for rows in groups]),
+        names.to_numpy()[[rows[0] for rows in groups]],
+    )
 
 
 def frame(everything: np.ndarray, reach: float, tallest: float = TALLEST, margin: float = 0.04) -> tuple[Figure, Axes]:
@@ -154,7 +213,8 @@ def _label(axes: Axes, name: str, point: np.ndarray, nudge: tuple[int, int], **o
 def _place_names(results: Results) -> list[tuple[str, tuple[float, float]]]:
     """The busiest place, then those that the text names, then the rest. A study of one town gives its name."""
     found = claims.places.contrast(results)
-    named = found.named if found else []
+    movers = claims.places.movers(results)
+    named = [*(movers.named if movers else ()), *(found.named if found else ())]
     by_sales = claims.places.leading(results) or results.areas[:1]
     areas = dict.fromkeys([*by_sales[:1], *named, *by_sales])
     return [(area.name, area.centre) for area in areas if area.centre]

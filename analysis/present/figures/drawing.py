@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
+from numpy.typing import ArrayLike
 
 from analysis.present import formats
 from analysis.sales.table import MIN_SALES_FOR_MEDIAN
@@ -21,6 +22,9 @@ class Reading:
     y: float
     text: str
     panel: int = 0
+    # On a map, a place is read wherever the pointer is within its rings, or else nearest to one of its dots.
+    rings: Sequence[np.ndarray] = ()
+    dots: np.ndarray | None = None
 
 
 @dataclass(frozen=True)
@@ -30,11 +34,20 @@ class Drawing:
     alt: str
     readings: Sequence[Reading] = ()
 
-    def places(self) -> list[list[float]]:
-        """Each reading's share of the way across and down. Ask only once the figure has been laid out."""
+    def places(self) -> list[list]:
+        """Each reading's share of the way across and down, and any extent. Ask only once the figure is laid out."""
         to_shares = [axes.transData + self.figure.transFigure.inverted() for axes in self.figure.axes]
-        shares = (to_shares[reading.panel].transform((reading.x, reading.y)) for reading in self.readings)
-        return [[round(float(across), 4), round(float(1 - up), 4)] for across, up in shares]
+
+        def place(reading: Reading) -> list:
+            def shares(points: ArrayLike, digits: int = 3) -> list:
+                return np.round([0, 1] + [1, -1] * to_shares[reading.panel].transform(points), digits).tolist()
+
+            position = shares((reading.x, reading.y), 4)
+            if reading.rings:
+                return [*position, {"rings": list(map(shares, reading.rings))}]
+            return position if reading.dots is None else [*position, {"dots": shares(reading.dots)}]
+
+        return list(map(place, self.readings))
 
 
 def medians_along(x: pd.Series, values: pd.DataFrame) -> Iterator[tuple[float, str, np.ndarray]]:

@@ -1,11 +1,13 @@
 """Tables that only the site holds, folded away. As raw HTML, hundreds of them cost Quarto no time."""
 
+import json
 from collections.abc import Iterable, Mapping, Sequence
 from html import escape
 from typing import NamedTuple
 
 from markupsafe import Markup
 
+from analysis.present.escape import script
 from analysis.present.markup.table import Link, Table
 
 
@@ -34,6 +36,17 @@ def folded_links(groups: Mapping[str, Sequence[tuple[str, str]]]) -> Markup:
         items = "".join(f'<li><a href="{address}">{_text(words)}</a></li>' for words, address in links)
         blocks.append(f'<details class="folded picker"><summary>{_text(name)}</summary><ul>{items}</ul></details>')
     return Markup("```{=html}\n" + "\n".join(blocks) + "\n```\n")
+
+
+def finder(groups: Mapping[str, Sequence[tuple[str, str]]], name: str) -> Markup:
+    """report/scripts.html lists the links whose words match what is typed."""
+    links = [[words, kind, address] for kind, each in groups.items() for words, address in each]
+    return Markup(
+        f'```{{=html}}\n<div class="finder" role="search" aria-labelledby="{name}-label">'
+        f'<label id="{name}-label" for="{name}">Find your place</label>'
+        f'<input id="{name}" class="form-control" type="search" autocomplete="off" placeholder="Type its name">'
+        f'<ul aria-live="polite"></ul><script type="application/json">{script(json.dumps(links))}</script></div>\n```\n'
+    )
 
 
 def _text(text: str) -> str:

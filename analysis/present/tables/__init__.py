@@ -17,6 +17,7 @@ TABLES: dict[str, Callable[..., Table | None]] = {
     "quarters": market.quarters,
     "types": market.types,
     "areas": market.areas,
+    "area-trends": market.area_trends,
     "leading-worth": worth.leading,
     "worth": worth.worth,
     "typical-homes": worth.typical_homes,

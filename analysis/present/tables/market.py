@@ -1,14 +1,17 @@
 """Tables of prices, over time, by type and by place."""
 
+from collections.abc import Sequence
+
 import pandas as pd
 
 from analysis.present import claims, formats, phrases
+from analysis.present.addresses import page_of
 from analysis.present.formats import Voice, capital
-from analysis.present.markup.table import Col, Table, filled
+from analysis.present.markup.table import Col, Link, Table, filled
 from analysis.present.tables.monthly import measures
 from analysis.results import Results
 from analysis.results.description import Quarter
-from analysis.results.market import Change
+from analysis.results.market import Area, Change
 from analysis.sales.table import MIN_SALES_FOR_MEDIAN
 
 MONEY_KEYS = ("price", "price_per_area", "hoa")
@@ -56,28 +59,34 @@ def _change_note(changes: list[Change | None], voice: Voice) -> str:
     if not (change := next(filter(None, changes), None)):
         return ""
     later, earlier = (formats.months_of(window) for window in (change.later, change.earlier))
-    dash = "" if all(changes) else f"; a dash means too few {voice.sales}"
-    return f"Changes are like for like, and set {later} against {earlier}{dash}."
+    return (
+        f"Changes are like for like, and set {later} against {earlier}. Each is the market's change plus the row's own "
+        f"drift from it, so one with few {voice.sales} stays near the market."
+    )
 
 
 def trend(results: Results, voice: Voice) -> Table | None:
     if not (found := claims.market.trend_of(results)):
         return None
     by_length = {change.months: change for change in (*found.changes, *([found.peak.since] if found.peak else []))}
-    changes = [by_length[months] for months in sorted(by_length)]
+    single = {
+        change.months: change for change in (found.latest_month, found.turn) if change and found.window_months > 1
+    }
+    changes = [each[months] for each in (single, by_length) for months in sorted(each)]
 
     def against(change: Change) -> str:
         is_peak = found.peak and change.earlier == found.peak.window
-        return formats.months_of(change.earlier) + (", the peak" if is_peak else "")
+        alone = f", for {formats.months_of(change.later)} alone" if change.window_months < found.window_months else ""
+        return formats.months_of(change.earlier) + (", the peak" if is_peak else alone)
 
     columns = [
         Col("Against", list(map(against, changes))),
         Col("Change (95% interval)", [change.total for change in changes], formats.change_with_range),
-        Col("Verdict", [claims.movement(change.total) for change in changes]),
+        Col("Verdict", list(map(claims.market.verdict, changes))),
         Col(f"{capital(voice.sales)} then", [change.earlier_sales for change in changes], formats.count),
         Col(f"{capital(voice.sales)} now", [change.later_sales for change in changes], formats.count),
     ]
-    caption = f"Like-for-like {voice.prices} in {formats.months_of(changes[0].later)}, against earlier months"
+    caption = f"Like-for-like {voice.prices} in {formats.months_of(changes[-1].later)}, against earlier months"
     flat = f"“Flat” rules out a move of over {formats.percent(claims.market.FLAT_WITHIN)}."
     return Table(caption, columns, f"A change over less than a year includes the season. {flat}")
 
@@ -153,11 +162,12 @@ def areas(results: Results, voice: Voice, by: str | None = None) -> Table | None
     by = by or contrast.kind
     rows, kind = claims.places.of_kind(results, by), phrases.place_kind(by, results.sales)
     most = PLACES_PRINTED if by == contrast.kind else PRINTED_OF_OTHER_KINDS
-    named_further_down = [row for row in rows[most:] if row in contrast.named]
+    movers = claims.places.movers(results)
+    named_further_down = [row for row in rows[most:] if row in (*contrast.named, *(movers.named if movers else ()))]
     rows = list(dict.fromkeys([*rows[:most], *named_further_down, *rows[most:]]))
     changes = [row.change for row in rows]
     columns = [
-        Col(capital(kind), [row.name for row in rows]),
+        Col(capital(kind), _linked(rows, results)),
         Col(capital(voice.sales), [row.sales for row in rows], formats.count),
         Col(f"Median {voice.price}", [row.median_price for row in rows], voice.exact, is_answer=True),
         Col(f"Per {voice.units.area}", [row.median_per_area for row in rows], voice.exact),
@@ -172,6 +182,35 @@ def areas(results: Results, voice: Voice, by: str | None = None) -> Table | None
     caption = f"{capital(voice.prices)} by {kind}{phrases.typical_period(results)}"
     note = " ".join(filter(None, notes))
     return Table(caption, filled(columns), note, most=most + len(named_further_down), unfolds=True)
+
+
+def area_trends(results: Results, voice: Voice, by: str | None = None) -> Table | None:
+    """Each place's change over one, three and five years and the whole period, under the market's."""
+    trend, kinds = claims.market.trend_of(results), claims.places.kinds(results)
+    if not (trend and kinds):
+        return None
+    by = by or kinds[0]
+    rows, kind = (
+        [row for row in claims.places.of_kind(results, by) if row.changes],
+        phrases.place_kind(by, results.sales),
+    )
+    spans = {change.months: change for change in trend.changes if change.months >= claims.market.YEAR}
+    if len(spans) < 2 or not rows:
+        return None
+    own = [{change.months: change.total for change in row.changes} for row in rows]
+    columns = [Col(capital(kind), ["The whole market", *_linked(rows, results)])]
+    for months, change in sorted(spans.items()):
+        totals = [change.total, *(each[months] for each in own)]
+        columns.append(Col(f"Over {formats.duration(months)}", totals, formats.change_with_range))
+    caption = f"Like-for-like change by {kind}, to {formats.months_of(trend.changes[0].later)}, with 95% intervals"
+    return Table(caption, columns, most=PRINTED_OF_OTHER_KINDS + 1, unfolds=True)
+
+
+def _linked(areas: Sequence[Area], results: Results) -> list[Link]:
+    return [
+        Link(area.name, page_of(area.by, area.value, results.sales) if results.local_markets else None)
+        for area in areas
+    ]
 
 
 def _unlisted_note(results: Results, by: str, voice: Voice) -> str:

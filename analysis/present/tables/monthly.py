@@ -1,12 +1,13 @@
 """Tables of the latest month, of every month, and of price bands."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 
 from analysis.present import claims, formats, phrases
 from analysis.present.formats import Voice, months_of
-from analysis.present.markup.table import Col, Table, filled
+from analysis.present.markup.table import Col, Link, Table, filled
 from analysis.results import Results
+from analysis.results.market import LocalMarket, Trend
 from analysis.results.monthly import Band, Latest, Measure, YearOnYear
 
 CLEAR = "*"
@@ -103,7 +104,7 @@ def bands(results: Results, voice: Voice) -> Table | None:
         Col("Sales a year before", before, formats.count),
         Col("Share a year before", shares(before), formats.percent),
     ]
-    return Table(f"Sales by price band, {months_of(rows[0].period, short=True)}", filled(columns))
+    return Table(f"Sales by price band{phrases.typical_period(results)}", filled(columns))
 
 
 def local_indices(results: Results, voice: Voice) -> Table | None:
@@ -118,3 +119,31 @@ def local_indices(results: Results, voice: Voice) -> Table | None:
     headers = ("Kind", "Name", "Months in the window", "Last month", "Index", "95% low", "95% high")
     columns = [Col(header, values) for header, values in zip(headers, zip(*rows, strict=True), strict=False)]
     return Table("The index of each type and place", columns, most=12)
+
+
+def league(
+    markets: Sequence[tuple[Link, LocalMarket]], kind: str, whole: Trend | None, period: str, voice: Voice
+) -> Table:
+    """For a pack of briefs, which are given in their order."""
+    changes = [market.trend.over(12) if market.trend else None for _, market in markets]
+    medians = [market.medians for _, market in markets]
+    recent = [each if each and not each.older_sales else None for each in medians]
+    ranks = [market.rank_by_change if any(changes) else market.rank_by_price for _, market in markets]
+    apart = {1: "Clearly better", -1: "Clearly worse", 0: None}
+    columns = [
+        Col(formats.capital(kind), [link for link, _ in markets]),
+        Col("Rank", [rank and rank[0] for rank in ranks], formats.count),
+        Col("Change in a year (95% interval)", [each and each.total for each in changes], formats.change_with_range),
+        Col("Against the market", [each and apart[each.sign_against_market] for each in changes], str),
+        Col("Median price", [each and each.price for each in recent], voice.exact),
+        Col("Recent sales", [each and each.sales - each.older_sales for each in medians], formats.count),
+    ]
+    note = f"Medians and counts are for {period}. A median of under five sales is not shown."
+    if not (whole and (market := whole.over(12))):
+        return Table(f"Each {kind} by its median price", filled(columns), note)
+    if not any(each and each.differs for each in changes):
+        note = f"No {kind} clearly parted from the market, so the order may be chance. {note}"
+    note = f"The whole market's change is {formats.change_with_range(market.total)}. {note}"
+    return Table(
+        f"Each {kind} by its like-for-like change in the year to {months_of(market.later)}", filled(columns), note
+    )

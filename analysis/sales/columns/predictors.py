@@ -68,6 +68,7 @@ def describe_columns(records: Records, units: Units, source: Source) -> dict[str
     published = [effect.column for effect in settings.published.effects] if settings.published else []
     named = {*labels, *units_set, *levels, *always, *codes, *(find_column(name, records.headers) for name in published)}
     named |= named_keys(settings.predictors.include, records, "predictors.include", source)
+    named |= {area.key for area in settings.areas}
     role_units = {"living_area": units.area, "lot_area": units.area, "hoa": f"{units.currency} a month".strip()}
     columns = {}
     for key, headers in records.headers.items():

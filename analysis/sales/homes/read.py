@@ -19,6 +19,7 @@ from analysis.sales.homes.named_sales import SKIP, USE, named_sales, split_off
 from analysis.sales.homes.own_home import own_fold_draws, own_homes
 from analysis.sales.homes.preparer import OPINION, PREPARED_FOR, opinions
 from analysis.sales.places import places
+from analysis.sales.places.areas import add_areas
 from analysis.sales.places.street_names import add_streets
 from analysis.sales.reading import limits
 from analysis.sales.reading.dates import DATE_TYPE
@@ -127,6 +128,7 @@ def _conform(records: Records, grid: Grid, source: Source, sales: Sales, dated: 
     _place_by_address(frame, grid, source, sales)
     not_a_home = kinds.apply_type_rules(records, source.settings)
     places.add_distances(records, sales.landmarks, sales.units)
+    add_areas(records, sales.boundaries)
     if sales.column(STREET):
         add_streets(records)
     homes = frame.reindex(columns=["file", "row", *FACTS]).astype(

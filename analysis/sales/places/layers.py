@@ -1,16 +1,17 @@
-"""Streets, water and boundaries from GeoJSON files, for drawing beneath a map's dots."""
+"""Streets, water and boundaries from geographic files, for drawing beneath a map's dots."""
 
 import json
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from analysis import inputs
-from analysis.errors import InputError
 from analysis.sales.table import MapLayers, Shape, ShapeKind
+from analysis.settings import Settings
 
 NAME_KEYS = ("name", "fullname", "ref")
 # The values of OpenStreetMap's `highway` tag, and the Census Bureau's MTFCC codes, that are more than a street.
@@ -19,47 +20,50 @@ ROAD_KINDS: dict[str, ShapeKind] = {
     "primary": "main street", "secondary": "main street", "S1200": "main street",
     "tertiary": "through street",
 }  # fmt: skip
+KEYS = (*NAME_KEYS, "mtfcc", "natural", "waterway", "water", "boundary", "highway")
 GAP = np.full((1, 2), np.nan)
 Properties = dict[str, Any]
 
 
-def read_layers(paths: Sequence[Path]) -> MapLayers:
+def read_layers(paths: Sequence[Path], settings: Settings) -> MapLayers:
     pieces: dict[tuple[ShapeKind, str], list[np.ndarray]] = defaultdict(list)
-    credits = []
     for path in paths:
-        try:
-            document = json.loads(inputs.used(path).read_bytes())
-            for kind, name, points in _pieces(document, {}):
-                pieces[kind, name] += [points, GAP]
-        except (ValueError, KeyError, TypeError, AttributeError, IndexError, RecursionError):
-            cure = "Save it as GeoJSON in WGS 84, with each point's longitude before its latitude."
-            raise InputError(path, "this is not GeoJSON in degrees.", cure) from None
-        if isinstance(credit := document.get("attribution"), str):
-            credits.append(credit)
+        for kind, name, points in _pieces(path, settings):
+            pieces[kind, name] += [points, GAP]
     shapes = (Shape(kind, name, np.vstack(parts)) for (kind, name), parts in sorted(pieces.items()))
-    return MapLayers(tuple(shapes), tuple(dict.fromkeys(credits)))
+    return MapLayers(tuple(shapes), tuple(dict.fromkeys(filter(None, map(_credit, paths)))))
 
 
-def _pieces(item: dict[str, Any], properties: Properties) -> Iterator[tuple[ShapeKind, str, np.ndarray]]:
-    """Each line and ring of a GeoJSON object. Points are passed over, since they could be taken for homes."""
-    match item["type"]:
-        case "FeatureCollection" | "GeometryCollection" as form:
-            for part in item["features" if form == "FeatureCollection" else "geometries"]:
-                yield from _pieces(part, properties)
-        case "Feature" if item["geometry"]:
-            named = {key.lower(): value for key, value in (item.get("properties") or {}).items()}
-            yield from _pieces(item["geometry"], named)
-        case "LineString" | "MultiLineString" as form:
-            for line in filter(None, [item["coordinates"]] if form == "LineString" else item["coordinates"]):
-                yield _kind(properties, is_area=False), _name(properties), _points(line)
-        case "Polygon" | "MultiPolygon" as form:
-            for rings in [item["coordinates"]] if form == "Polygon" else item["coordinates"]:
-                for number, ring in enumerate(rings):
-                    yield _kind(properties, is_area=True), _name(properties), _wound(_points(ring), is_hole=number > 0)
-        case "Feature" | "Point" | "MultiPoint":
-            return
-        case unknown:
-            raise ValueError(unknown)
+def _pieces(path: Path, settings: Settings) -> Iterator[tuple[ShapeKind, str, np.ndarray]]:
+    """Each line and ring. Points are passed over, since they could be taken for homes."""
+    import shapely
+
+    from analysis.sales.places.geography import read_features
+
+    table, shapes = read_features(path, settings.crs)
+    rows = [{str(key).lower(): value for key, value in row.items() if pd.notna(value)} for row in _plain(table)]
+    parts, of_feature = shapely.get_parts(shapes, return_index=True)
+    parts, of_part = shapely.get_parts(parts, return_index=True)  # A collection may hold shapes of several parts.
+    # An island stays unfilled only if its ring runs the other way round from its lake's.
+    for part, row in zip(shapely.orient_polygons(parts), of_feature[of_part], strict=True):
+        is_area = part.geom_type == "Polygon"
+        if part.geom_type != "Point" and not part.is_empty:
+            for line in shapely.get_rings(part) if is_area else [part]:
+                yield _kind(rows[row], is_area), _name(rows[row]), shapely.get_coordinates(line)
+
+
+def _plain(table: pd.DataFrame) -> list[dict]:
+    """Each feature's properties, as far as they say what it is."""
+    known = table.loc[:, [str(key).lower() in KEYS for key in table]].map(str, na_action="ignore")
+    return known.to_dict("records") or [{}] * len(table)
+
+
+def _credit(path: Path) -> str | None:
+    """GeoJSON may name its source in a member of its own, which GDAL does not pass on."""
+    with suppress(ValueError, AttributeError, RecursionError):
+        credit = json.loads(path.read_bytes()).get("attribution") if "json" in path.suffix.lower() else None
+        return credit if isinstance(credit, str) else None
+    return None
 
 
 def _kind(properties: Properties, is_area: bool) -> ShapeKind:
@@ -74,17 +78,3 @@ def _kind(properties: Properties, is_area: bool) -> ShapeKind:
 
 def _name(properties: Properties) -> str:
     return next((str(properties[key]) for key in NAME_KEYS if properties.get(key)), "")
-
-
-def _points(positions: list[list[float]]) -> np.ndarray:
-    points = np.array([position[:2] for position in positions], float)
-    if not (np.abs(points) <= [180, 90]).all():
-        raise ValueError("not degrees")
-    return points
-
-
-def _wound(ring: np.ndarray, is_hole: bool) -> np.ndarray:
-    """An island stays unfilled only if its ring runs the other way round from its lake's."""
-    east, north = (ring - ring[0]).T
-    is_clockwise = east[:-1] @ north[1:] < north[:-1] @ east[1:]
-    return ring if is_clockwise == is_hole else ring[::-1]

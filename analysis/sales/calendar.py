@@ -1,14 +1,10 @@
-"""Which months the records cover in full, and sales counted by quarter and by month of the year."""
+"""The study's one clock: which months are complete, and so what "the latest month" and "twelve months" mean."""
 
 from dataclasses import dataclass
 from datetime import date
 
 import numpy as np
 import pandas as pd
-
-from analysis.results.description import Quarter
-from analysis.sales.rows.ledger import LATER
-from analysis.sales.table import MIN_SALES_FOR_MEDIAN, Sales
 
 YEAR, QUARTER = 12, 3
 MOST_QUIET_DAYS = 10  # A month whose records stop earlier than this before its end is not covered.
@@ -20,7 +16,7 @@ FAR_BELOW_UNKNOWN_SEASON = 0.5  # This share applies where no earlier year shows
 SHORTFALL_Z = 2  # A shortfall must also be this many standard errors.
 MOST_LATE_MONTHS = 4  # Sales are taken to be registered within this many months.
 SEASON_YEARS = 3  # The season is read from at most this many earlier years.
-MIN_YEARS_FOR_SEASONS = 2
+LONG_SPAN_MONTHS = 18  # Where the dates span no more than this, all the sales are recent.
 
 
 @dataclass(frozen=True)
@@ -30,10 +26,6 @@ class Calendar:
     months: pd.PeriodIndex
     complete: np.ndarray
     step: int  # It is 3 or 12 months where the dates give only a quarter or a year, and otherwise 1.
-
-    @classmethod
-    def of(cls, sales: Sales) -> "Calendar":
-        return cls.from_dates(sales.frame["sale_date"], sales.as_of if LATER in sales.dropped else None)
 
     @classmethod
     def from_dates(cls, dates: pd.Series, cut_at: date | None = None) -> "Calendar":
@@ -61,6 +53,19 @@ class Calendar:
     def latest(self) -> int | None:
         """The latest complete month."""
         return int(np.flatnonzero(self.complete)[-1]) if self.complete.any() else None
+
+    def is_recent(self, dates: pd.Series) -> np.ndarray:
+        """Which sales "typical" speaks of: those of the latest twelve months, or in a short study all of them."""
+        return self.in_latest(dates) if self.is_long else np.ones(len(dates), bool)
+
+    @property
+    def is_long(self) -> bool:
+        return self.latest is not None and len(self.months) > LONG_SPAN_MONTHS + 1
+
+    def in_latest(self, dates: pd.Series, years: int = 1) -> np.ndarray:
+        """Which dates lie in so many years that end with the latest complete month."""
+        last, positions = len(self.months) - 1 if self.latest is None else self.latest, self.positions(dates)
+        return (last - YEAR * years < positions) & (positions <= last)
 
     def covers(self, last: int, length: int) -> bool:
         return last + 1 >= length and bool(self.complete[last + 1 - length : last + 1].all())
@@ -139,37 +144,3 @@ def _first_late(counts: np.ndarray, covered: np.ndarray, per_year: int) -> int:
         if is_far_below and _falls_short(late, expected, share, relative_variance):
             return start
     return len(counts)
-
-
-def published_median(values: np.ndarray) -> float | None:
-    """A median of a few sales would give their prices away."""
-    known = values[~np.isnan(values)]
-    return float(np.median(known)) if len(known) >= MIN_SALES_FOR_MEDIAN else None
-
-
-def per_area(frame: pd.DataFrame) -> pd.Series:
-    return frame["price"] / frame["living_area"].where(frame["living_area"] > 0)
-
-
-def quarters(frame: pd.DataFrame, calendar: Calendar) -> tuple[Quarter, ...]:
-    complete = pd.Series(calendar.complete).groupby(calendar.months.asfreq("Q")).sum() == QUARTER
-    return tuple(
-        Quarter(
-            quarter=str(quarter),
-            sales=len(rows),
-            median_price=published_median(rows["price"].to_numpy(float)),
-            median_per_area=published_median(per_area(rows).to_numpy(float)),
-            complete=bool(complete.loc[str(quarter)]),
-        )
-        for quarter, rows in frame.groupby(frame["sale_date"].dt.to_period("Q"))
-    )
-
-
-def sales_by_month(dates: pd.Series, calendar: Calendar) -> tuple[int, ...]:
-    """Over the latest whole years, so that each month is counted equally often."""
-    if calendar.step > 1:
-        return ()
-    counts = dates.dt.to_period("M").value_counts().reindex(calendar.months, fill_value=0)[calendar.complete]
-    by_month = [counts[pd.PeriodIndex(counts.index).month == month] for month in range(1, YEAR + 1)]
-    years = min(map(len, by_month))
-    return tuple(int(each.iloc[-years:].sum()) for each in by_month) if years >= MIN_YEARS_FOR_SEASONS else ()
