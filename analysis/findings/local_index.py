@@ -49,8 +49,13 @@ def local_trends(market: Index, whole: Trend, sales: pd.DataFrame, labels: pd.Se
     drifts = fit_drifts(groups, month.astype(int), values, market.last + 1, alike)
 
     windows = pd.DataFrame(drifts.basis).rolling(market.length, min_periods=1).mean().to_numpy()
+    # The market's windows hold a chance mix of the groups. What that mix adds to them is no part of any one group's.
+    drifted = np.bincount(
+        month[: len(rows)].astype(int), drifts.at(groups, month.astype(int))[: len(rows)], market.last + 1
+    )
+    mix = np.convolve(drifted, np.ones(market.length))[: market.last + 1] / market.count.clip(1)
     trends = {
-        names.iloc[code]: _trend(market, whole, drifts, group, windows, members[code], homes[group])
+        names.iloc[code]: _trend(market, whole, drifts, group, windows, mix, members[code], homes[group])
         for code, group in zip(wanted, every.get_indexer(wanted), strict=True)
     }
     return _with_verdicts(trends, whole)
@@ -80,12 +85,19 @@ def _likenesses(
 
 
 def _trend(
-    market: Index, whole: Trend, drifts: Drifts, group: int, windows: np.ndarray, rows: np.ndarray, home: float
+    market: Index,
+    whole: Trend,
+    drifts: Drifts,
+    group: int,
+    windows: np.ndarray,
+    mix: np.ndarray,
+    rows: np.ndarray,
+    home: float,
 ) -> Trend:
     prices, last = market.prices, market.last
     rows = rows[prices.month[rows] <= last]
     drift, doubt = drifts.of(group, windows - drifts.centre[group])
-    level = home + market.level + drifts.offset[group] + drift
+    level = home + market.level - mix + drifts.offset[group] + drift
     months = by_month(prices, rows, level, market.variance + doubt + drifts.offset_variance[group])
     sales = np.bincount(prices.month[rows].astype(int), minlength=last + 1)
     in_window = np.convolve(sales, np.ones(market.length, int))
@@ -93,6 +105,7 @@ def _trend(
     def own(change: Change) -> Change:
         start, theirs = last - change.months, change.total.map(np.log1p)
         (gap,), (variance,) = drifts.of(group, windows[[last]] - windows[[start]])
+        gap -= mix[last] - mix[start]
         rise = Estimate.normal(theirs.value + gap, np.hypot((theirs.high - theirs.value) / Z_95, np.sqrt(variance)))
         return replace(
             change,

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from analysis.present import claims, formats, phrases
 from analysis.present.claims.market import TOO_FEW, YEAR, Direction
-from analysis.present.claims.places import Movers
+from analysis.present.claims.places import MOST_NAMED, Movers
 from analysis.present.formats import Voice, capital, months_of
 from analysis.results.market import Change, Segment, Trend
 from analysis.results.monthly import Latest, Measure
@@ -30,10 +30,10 @@ def direction_heading(direction: Direction, sales: Sales) -> str:
     return f"{subject} {_against(key)}"
 
 
-def _move(change: Change) -> str:
+def _move(change: Change, subject: str = "they") -> str:
     """Between two single months: "they fell 6% from April 2022 to May 2022"."""
     size, months = formats.size_of_change(change.total), map(months_of, (change.earlier, change.later))
-    return f"they {claims.movement(change.total)} {size} from {' to '.join(months)}"
+    return f"{subject} {claims.movement(change.total)} {size} from {' to '.join(months)}"
 
 
 def direction_details(direction: Direction, sales: Sales) -> list[str]:
@@ -47,7 +47,7 @@ def direction_details(direction: Direction, sales: Sales) -> list[str]:
     if direction.turn and direction.leading_split:
         said.append(f"{capital(_move(direction.turn))}.")
     if direction.latest_month:
-        said.append(f"In the latest month alone, {_move(direction.latest_month)}.")
+        said.append(f"In the latest month alone, {_move(direction.latest_month, voice.prices)}.")
     if (peak := direction.peak) and (direction.leading_split or not direction.recent_peak):
         fall, ago = formats.size_of_change(peak.since.total), formats.duration(peak.since.months)
         if peak.since.earlier == peak.window:
@@ -142,6 +142,21 @@ def movers_heading(movers: Movers, sales: Sales) -> str:
         verb = "fell most" if signs == {-1} else "lagged the market most"
     where = formats.listed(phrases.place(area.name, area.by, sales) for area in named)
     return f"{capital(voice.prices)} {verb} in {where}"
+
+
+def who_parted(movers: Movers, sales: Sales) -> str:
+    """The places that clearly did better or worse than the market, the furthest first."""
+    said = []
+    for areas, verdict, led in ((movers.ahead, "better", "led by"), (movers.behind, "worse", "most of all")):
+        named = formats.listed(
+            f"{phrases.place(area.name, area.by, sales)} ({formats.percent(area.change.total.value, 0, True)})"
+            for area in areas[:MOST_NAMED]
+            if area.change
+        )
+        joint = f", {led}" if len(areas) > MOST_NAMED else ":"
+        said += [f"{formats.spelled(len(areas))} clearly did {verdict}{joint} {named}."] * bool(areas)
+    among = f"Of the {phrases.place_kind(movers.kind, sales)}s with {phrases.enough_recent(Voice.of(sales))},"
+    return " ".join([among, *said[:1], *map(capital, said[1:])])
 
 
 def month_heading(latest: Latest, voice: Voice) -> str:

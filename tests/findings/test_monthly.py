@@ -76,10 +76,10 @@ def test_types_that_move_apart_are_the_headline(studies):
     assert studies["still"][1].split is None
 
 
-def test_a_table_has_one_window_and_a_thin_place_its_own(studies):
-    zips = {each.value: each for each in studies["still"][1].segments if each.by == "zip"}
-    assert {each.yearly.window_months for each in zips.values() if each.yearly} == {3}
-    assert (zips["01003"].yearly, zips["01003"].trend.window_months) == (None, 12)
+def test_every_place_has_a_change_on_the_markets_months(studies):
+    trend = studies["still"][1]
+    zips = [each.yearly.period for each in trend.segments if each.by == "zip"]
+    assert zips == [trend.over(12).period] * 3
 
 
 def test_studies_are_compared_on_one_window_and_in_one_currency(studies):

@@ -22,7 +22,7 @@ def test_a_place_with_a_thin_year_has_a_price_from_a_longer_period(sales_of):
     busy, quiet = claims.places.of_kind(results, "neighborhood")
     assert (busy.name, busy.period, quiet.sales, quiet.older_sales) == ("Busy", None, 22, 20)
     assert quiet.median_price == table["price"][table["neighborhood"] == "Quiet"].median()
-    assert quiet.period.first == table["sale_date"][0].date()
+    assert (str(quiet.period.first), str(quiet.period.last)) == ("2022-01-01", "2023-12-31")
     assert claims.places.unlisted(results, "neighborhood") == 5
 
 

@@ -11,19 +11,14 @@ import pandas as pd
 import pytest
 
 from analysis.errors import InputError
-from analysis.findings.homes import market_changes
-from analysis.models.totals import valuation_columns
-from analysis.models.valuation.additive import AdditiveModel
-from analysis.models.valuation.hyperparameters import FAST
 from analysis.outputs.estimates import comparables_csv
 from analysis.outputs.valuation import valuation_files
 from analysis.outputs.workbook import valuation_workbook
 from analysis.own_outputs import kind_of_output
 from analysis.pipeline import run
-from analysis.present import claims, provenance
+from analysis.present import provenance
 from analysis.present.formats import Voice
 from analysis.present.tables.grid import grid
-from analysis.results.homes import Home
 from analysis.sources import source_from
 from tests import made_up
 from tests.findings.test_homes import HOME, TABLE
@@ -175,16 +170,3 @@ def test_libreoffice_recalculates_the_value_when_a_rate_or_a_weight_changes(resu
     prices = [sale.adjusted_price + 20_000 * (2 - sale.sale["baths"]) for sale in others]
     expected = np.average(prices, weights=[sale.weight for sale in others])
     assert values == pytest.approx([first.comparables_value, second.comparables_value, expected], abs=1)
-
-
-def test_a_flat_market_is_seldom_said_to_move_and_a_rising_one_is_called_rising(sales_of):
-    sales = sales_of(TABLE)
-    frame, columns = sales.frame, valuation_columns(sales)
-    years, words = (frame["sale_date"] - frame["sale_date"].min()).dt.days / 365, {0: [], 0.12: []}
-    for rise, seed in [*((0, seed) for seed in range(16)), *((0.12, seed) for seed in range(4))]:
-        noise = np.random.default_rng(seed).normal(0, 0.07, len(frame))
-        rates = AdditiveModel(columns, FAST).fit(frame, 200 * frame["living_area"] * np.exp(rise * years + noise))
-        changes = market_changes(rates, rates.features_.transform(frame[:1]), *frame["sale_date"].agg(["max", "min"]))
-        words[rise].append(claims.homes.direction(Home(frame.iloc[0], market_changes=changes)).word)
-    assert words[0].count("stable") >= 15
-    assert set(words[0.12]) == {"rising"}

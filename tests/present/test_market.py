@@ -125,14 +125,14 @@ def test_the_mix_is_blamed_only_where_it_parts_the_median_from_the_index(halved)
     assert mix(Estimate(0.95, 0.85, 1.05)) is None
 
 
-def test_one_name_gets_one_row_and_only_a_clear_premium_is_quoted(halved):
+def test_a_neighbourhood_with_a_towns_name_keeps_its_row_and_only_a_clear_premium_is_quoted(halved):
     def area(by, name, premium):
         return Area(by, name, 100, 1.0, 1.0, premium, None, None)
 
     clear, larger = Estimate(0.05, 0.01, 0.09), Estimate(0.2, -0.1, 0.5)
     areas = [area("city", "Ash", clear), area("city", "Elm", larger), area("neighborhood", "ASH", larger)]
     results = replace(halved, areas=tuple(areas))
-    assert not claims.places.of_kind(results, "neighborhood")
+    assert claims.places.of_kind(results, "neighborhood") == areas[2:]
     assert (claims.places.contrast(results).dearest.name, claims.places.contrast(results).cheapest) == ("Ash", None)
 
 

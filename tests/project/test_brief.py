@@ -1,5 +1,6 @@
 """The brief, the local markets' pages and the firm's look."""
 
+import html
 import json
 import re
 from dataclasses import replace
@@ -9,9 +10,9 @@ from PIL import Image
 
 from analysis.errors import InputError
 from analysis.outputs.book import book_files
-from analysis.outputs.brief import address_of
 from analysis.pipeline import run
 from analysis.present import figures
+from analysis.present.addresses import address_of
 from analysis.present.brand import contrast_with_white, find_look
 from analysis.present.page import Study
 from analysis.progress import silent
@@ -64,23 +65,31 @@ def test_each_place_gets_one_page_and_users_text_stays_text(written):
     assert "data:image/png" in (written / "index.html").read_text(encoding="utf-8")
 
 
+def test_the_pack_opens_with_the_league_table_and_has_every_page_in_its_order(written, results):
+    league, *pages = map(squeezed, pdf_pages(written, "pack.pdf"))
+    names = [squeezed(area.name) for area in sorted(results.areas, key=lambda area: -area.change.total.value)]
+    assert sorted(names, key=league.index) == names
+    assert all(name in page for name, page in zip(names, pages, strict=True))
+
+
 def test_a_brief_is_accessible(written):
+    assert_accessible(written / "pack.pdf")
     assert_accessible(written / "brief.pdf")
 
 
 def test_the_site_and_the_command_give_one_answer(source, results):
-    (brief,) = find_briefs([source], ["Neighborhood=old town"], None, silent).values()
+    (brief,) = find_briefs([source], ["Neighborhood=old town"], None, silent).pages.values()
     files = book_files(source.folder, [Study(results, {})])
-    page = files["town/local/neighbourhood-old-town.html"].decode()
+    page = html.unescape(files["town/local/neighbourhood-old-town.html"].decode())
     assert all(words in page for words in (brief.headline, *brief.sentences, brief.table.rows()[2][1]))
-    assert 'href="local/neighbourhood-old-town.html"' in files["town/market.qmd"].decode()
+    assert "local/neighbourhood-old-town.html" in files["town/places.qmd"].decode()
     change = next(area.change for area in results.areas if area.name == "Old Town")
     assert f"{round(100 * change.total.value)}% higher than a year before" in brief.headline
 
 
 def test_conditions_narrow_across_columns_and_join_within_one(source, results):
     def sales(*where):
-        return int(find_briefs([source], where, None, silent)[""].table.rows()[1][1])
+        return int(find_briefs([source], where, None, silent).pages[""].table.rows()[1][1])
 
     latest = results.sales.frame.query("sale_date >= '2024-04-01' and property_type == 'Condo'")
     wanted = latest["neighborhood"].isin(["Old Town", "Tiny"]).sum()

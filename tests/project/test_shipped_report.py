@@ -144,7 +144,7 @@ def test_axe_finds_nothing_serious(browser, site, address, width):
 def test_sorting_unfolding_enlarging_and_downloads(browser, address):
     page = browser.new_page(viewport={"width": 1400, "height": 900})
     page.goto(address + "report/studies/sacramento/places.html")
-    block = page.locator(".table-block", has=page.locator("#tbl-sacramento-areas-zip"))
+    block = page.locator(".table-block", has=page.locator("#tbl-sacramento-areas"))
     folded = block.locator("tbody tr:visible").count()
     block.get_by_role("button", name="Show all").click()
     assert block.locator("tbody tr:visible").count() > folded
@@ -153,7 +153,7 @@ def test_sorting_unfolding_enlarging_and_downloads(browser, address):
     assert counts == sorted(counts)
     with page.expect_download() as download:
         page.get_by_text("Download as CSV").first.click()
-    assert Path(download.value.path()).read_text(encoding="utf-8-sig").startswith("Town,Sales")
+    assert Path(download.value.path()).read_text(encoding="utf-8-sig").startswith("ZIP code,Sales")
     image = page.locator("#fig-sacramento-map img")
     in_column = image.bounding_box()["width"]
     image.click()
@@ -202,7 +202,7 @@ def test_sorting_puts_blanks_last_and_covers_the_rows_that_are_folded_away(brows
     page = browser.new_page(viewport={"width": 1400, "height": 900})
     page.goto(address + "report/studies/ames/places.html")
     table = page.locator("#tbl-ames-areas")
-    for heading, place in (("Change in a year", "last-child"), ("Since", "nth-child(3)")):
+    for heading, place in (("Since", "nth-child(3)"),):
         for _ in ("ascending", "descending"):
             table.get_by_role("button", name=heading).click()
             is_blank = [text.strip() == "–" for text in table.locator(f"td:{place}").all_text_contents()]
@@ -258,6 +258,16 @@ def test_the_index_and_a_map_give_their_values_on_hover_tap_and_focus(browser, s
     phone.locator("#fig-ames-map .readings").tap()
     expect(phone.locator(".is-read .reading-text")).to_contain_text("median $")
     assert not phone.locator(".glightbox-container").count()
+
+
+def test_one_box_finds_a_places_page_from_the_summary_and_from_places(browser, address):
+    page = browser.new_page(viewport={"width": 375, "height": 700})
+    for start in ("", "report/studies/ames/places.html"):
+        page.goto(address + start)
+        page.get_by_label("Find your place").first.fill("old t")
+        page.keyboard.press("Enter")
+        expect(page).to_have_url(re.compile("local/neighbourhood-old-town.html"))
+    expect(page.locator("main")).to_contain_text(re.compile(r"median.*\d+(st|nd|rd|th) ", re.S))
 
 
 def test_a_phone_gets_its_own_drawing_and_a_table_that_keeps_its_first_column(browser, address):

@@ -124,10 +124,10 @@ def test_a_metro_is_asked_only_for_its_larger_roads():
 
 
 @pytest.mark.parametrize("text", ["[]", "{", '{"type": "LineString", "coordinates": [[500000, 4000000], [1, 2]]}'])
-def test_a_layer_that_is_not_geojson_in_degrees_is_an_error(study, text):
+def test_a_layer_that_cannot_be_read_or_placed_is_an_error(study, text):
     folder = study(TABLE, 'map_layers = ["roads.geojson"]')
     (folder / "roads.geojson").write_text(text)
-    with pytest.raises(InputError, match=r"roads\.geojson: this is not GeoJSON in degrees"):
+    with pytest.raises(InputError, match=r"roads\.geojson: this (cannot be read as a map|map is not in degrees)"):
         made_up.load(folder)
 
 

@@ -88,13 +88,17 @@ def direction(results: Results) -> Direction | None:
 def direction_of(trend: Trend) -> Direction:
     """A headline is the year's change or a clear turn, and never a change since some long-past base."""
     whole, key, shortest = trend.changes[0], key_change(trend), min(trend.changes, key=lambda change: change.months)
-    turn, month = None if trend.peak and trend.peak.since.months < YEAR else trend.turn, trend.latest_month
+    peak, turn, month = trend.peak, trend.turn, trend.latest_month
+    if peak and turn and peak.since.months == turn.months == 1:  # The index's windows show only part of so new a fall.
+        peak = None
+    elif peak and peak.since.months < YEAR:
+        turn = None
     return Direction(
         key=key,
         lead=key if key.months <= YEAR and verdict(key) != TOO_FEW else None,
         whole=whole if whole.months > key.months else None,
         latest=shortest if shortest.months < key.months and shortest.sign else None,
-        peak=trend.peak,
+        peak=peak,
         split=trend.split,
         turn=turn,
         latest_month=month if month and month.clear and key.months > 1 and not (turn and turn.months == 1) else None,

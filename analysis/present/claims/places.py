@@ -29,7 +29,8 @@ def well_known(areas: Sequence[Area]) -> list[Area]:
 
 def kinds(results: Results) -> list[str]:
     """Each kind with places to compare. First comes the one that best divides the study."""
-    recent = {kind: [area.sales - area.older_sales for area in of_kind(results, kind)] for kind in results.sales.frame}
+    found = dict.fromkeys(area.by for area in results.areas)
+    recent = {kind: [area.sales - area.older_sales for area in of_kind(results, kind)] for kind in found}
     return _in_order({kind: counts for kind, counts in recent.items() if len(counts) > 1}, results.sales)
 
 

@@ -31,7 +31,7 @@ NUDGES = ((0, 0), (0, 7), (0, -7), (12, 0), (-12, 0), (0, 16), (0, -16))
 SPOTS_ACROSS = 600  # Each spot is narrower than a dot, so a dot that shares one with a later dot is hidden anyway.
 FEW_DOTS = 40  # With no more than this many, a name may not cover one.
 MOST_GROUPS = 2500  # More dots than this would hide each other.
-TALLEST = 3.9  # At this height in inches, two maps share a page.
+TALLEST = 3.6  # At this height in inches, two maps share a page.
 
 
 @dataclass(frozen=True)

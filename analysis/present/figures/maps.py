@@ -128,7 +128,8 @@ def _places(
     words = dict.fromkeys(boundaries.shapes if boundaries else (), f"too few {Voice.of(sales).sales}")
     words |= {area.value: describe(area) or "no figure" for area in areas}
     texts = {value: f"{phrases.selection_name({key: (value,)}, sales)}: {each}" for value, each in words.items()}
-    return Places(key, {"": f"Homes in no listed {phrases.place_kind(key, sales)}"} | texts, shades)
+    unnamed = f"In no {phrases.place_kind(key, sales)} with {MIN_SALES_FOR_MEDIAN} or more {Voice.of(sales).sales}"
+    return Places(key, {"": unnamed} | texts, shades)
 
 
 def squares(rows: pd.DataFrame, values: pd.Series, describe: Callable[[float], str]) -> Iterator[Spot]:

@@ -10,8 +10,7 @@ from analysis.results import Results
 from analysis.results.market import Area
 from analysis.stats.intervals import Estimate
 
-MOST_ROWS = 30
-ROW_HEIGHT = 0.165  # This is in inches.
+MOST_ROWS, ROW_HEIGHT = 26, 0.14  # At this height in inches, the chart shares a page with a map.
 
 
 def ranking(results: Results, voice: Voice) -> Drawing | None:
@@ -33,7 +32,7 @@ def ranking(results: Results, voice: Voice) -> Drawing | None:
     axes.scatter([each.value for each in estimates], range(len(rows)), 18, colours, zorder=3)
     line = axes.axvline(usual, color=style.INK, linewidth=0.8)
     names = [style.wrapped(area.name, 18 if style.is_narrow() else 34, 1) for area in rows]
-    axes.set_yticks(range(len(rows)), names, fontsize=8.5)
+    axes.set_yticks(range(len(rows)), names, fontsize=8)
     axes.set_ylim(len(rows) - 0.4, -0.6)
     axes.tick_params(axis="y", length=0)
     axes.grid(axis="y", visible=False)

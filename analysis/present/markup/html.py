@@ -42,8 +42,8 @@ def finder(groups: Mapping[str, Sequence[tuple[str, str]]], name: str) -> Markup
     """report/scripts.html lists the links whose words match what is typed."""
     links = [[words, kind, address] for kind, each in groups.items() for words, address in each]
     return Markup(
-        f'```{{=html}}\n<div class="finder" role="search" aria-labelledby="{name}-label">'
-        f'<label id="{name}-label" for="{name}">Find your place</label>'
+        f'```{{=html}}\n<div class="finder">'
+        f'<label for="{name}">Find your place</label>'
         f'<input id="{name}" class="form-control" type="search" autocomplete="off" placeholder="Type its name">'
         f'<ul aria-live="polite"></ul><script type="application/json">{script(json.dumps(links))}</script></div>\n```\n'
     )

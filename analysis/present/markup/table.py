@@ -49,6 +49,10 @@ class Table:
         """The header and then each row, as they are shown."""
         return list(zip(*([col.header, *col.texts] for col in self.columns), strict=True))
 
+    def named_rows(self) -> list[tuple[Any, tuple[str, ...]]]:
+        """Each row's first value, such as a link, with its other cells as they are shown."""
+        return [(name, row[1:]) for name, row in zip(self.columns[0].values, self.rows()[1:], strict=True)]
+
     def first(self, count: int) -> "Table":
         return replace(self, columns=[replace(col, values=col.values[:count]) for col in self.columns])
 

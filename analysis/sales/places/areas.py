@@ -109,5 +109,6 @@ def check_cover(sales: pd.DataFrame, kinds: Sequence[Boundaries], source: Source
             cure = "Check that it is a map of the same place, and that its projection is the one that it names."
             raise InputError(path, "these areas cover no sale.", cure)
         why = f", {unlocated:,} of them for want of coordinates" if unlocated and outside else ""
-        notes.append(f"Of {len(sales):,} sales, {outside:,} fall in none of the areas of {path.name}{why}.")
+        some = f"{outside:,} {'falls' if outside == 1 else 'fall'} in none of" if outside else "none falls outside"
+        notes.append(f"Of {len(sales):,} sales, {some} the areas of {path.name}{why}.")
     return notes
