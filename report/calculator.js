@@ -143,15 +143,22 @@
     answer.replaceChildren(breakdown(lines, estimate));
   }
 
+  // A reader who has begun to describe a home has accepted its rooms, even those that were left as they stood.
+  function keepRooms() {
+    if (!inputs.some((input) => entered.has(input.name))) return;
+    inputs.forEach((input, index) => type.facts[index].isRoom && entered.set(input.name, textOf(input)));
+  }
+
+  const remember = () => history.replaceState({ ...history.state, calculator: [...entered] }, "");
   if (data.types.length > 1) fields.append(typeField);
   form.addEventListener("submit", (event) => event.preventDefault());
   form.addEventListener("input", ({ target }) => {
+    if (target === typeChoice) keepRooms();
     entered.set(target.name, textOf(target));
     if (target === typeChoice) start();
+    remember();
     show();
   });
-  const remember = () => history.replaceState({ ...history.state, calculator: [...entered] }, "");
-  form.addEventListener("change", remember);
   addEventListener("hashchange", remember);
   restore(typeChoice, "type");
   root.append(form);

@@ -1,6 +1,6 @@
 """A grid's lines as a reviewer checks them: each amount is a printed rate times a printed difference or price."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from analysis.results.homes import HALF_WEIGHT_GROSS, PREPARERS, Adjustment
 from analysis.sales.homes.preparer import OwnLine
 
 RATE_DIGITS, SHARE_PLACES, ROUNDED_TO = 3, 3, 100
-ONE_RATE_WITHIN = 0.01  # One rate serves all the comparables if it moves none by more than this share of its price.
+ONE_RATE_WITHIN = 0.025  # One rate serves all the comparables if it moves none by more than this share of its price.
 Line = list[Adjustment]  # A line has an entry for each comparable.
 
 
@@ -18,19 +18,18 @@ def as_shares(amounts: np.ndarray, prices: np.ndarray) -> Line:
     return [Adjustment(_rounded(share * price), float(share)) for share, price in zip(shares, prices, strict=True)]
 
 
-def per_unit(amounts: np.ndarray, differences: np.ndarray, prices: np.ndarray) -> Line:
-    """At one rate where the curve is straight enough over these sales, and otherwise at a rate for each."""
-    differs = differences != 0
-    if not differs.any():
-        return [Adjustment(0.0) for _ in prices]
-    amounts = np.where(np.abs(amounts).max() < ROUNDED_TO / 2, 0, amounts)  # Such a rate is zero but for noise.
-    common = amounts @ np.sign(differences) / np.abs(differences).sum()
-    is_straight = (np.abs(common * differences - amounts) <= ONE_RATE_WITHIN * prices).all()
-    rates = np.full(len(prices), common) if is_straight else amounts / np.where(differs, differences, 1)
-    return [
-        _at_rate(round(float(f"{rate:.{RATE_DIGITS}g}"), 4), difference) if is_straight or difference else Adjustment(0)
-        for rate, difference in zip(rates, differences, strict=True)
-    ]
+def per_unit(amounts: np.ndarray, differences: np.ndarray, prices: np.ndarray, count: int) -> Line | None:
+    """For the first `count` sales, at one rate. It is None where the curve bends too much over them for that.
+
+    Where none of them differs from the home, the rate is that of the others, so that a workbook still has one.
+    """
+    used = slice(count if differences[:count].any() else None)
+    is_noise = np.abs(amounts[used]).max() < ROUNDED_TO / 2 or not differences.any()
+    rate = 0.0 if is_noise else amounts[used] @ np.sign(differences[used]) / np.abs(differences[used]).sum()
+    reach = ONE_RATE_WITHIN * prices.clip(np.median(prices[:count]))  # One cheap sale is no bend in the curve.
+    if (np.abs(rate * differences - amounts) > reach)[:count].any():
+        return None
+    return [_at_rate(round(float(f"{rate:.{RATE_DIGITS}g}"), 4), difference) for difference in differences[:count]]
 
 
 def at_own_rate(rate: float, differences: np.ndarray, ours: Line) -> Line:
@@ -41,7 +40,7 @@ def at_own_rate(rate: float, differences: np.ndarray, ours: Line) -> Line:
     ]
 
 
-def own_lines(given: Iterable[OwnLine], rows: Sequence[int], prices: np.ndarray) -> dict[str, Line]:
+def own_lines(given: Iterable[OwnLine], rows: np.ndarray, prices: np.ndarray) -> dict[str, Line]:
     """A row for one comparable takes the place of a row for all of them."""
     lines: dict[str, Line] = {}
     for each in sorted(given, key=lambda each: each.sale is not None):

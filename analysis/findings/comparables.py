@@ -1,58 +1,110 @@
-"""The sales most like a home. They are chosen without looking at their prices, or at the estimate."""
+"""The sales that need the least adjustment to stand for a home. Neither their prices nor the estimate play a part."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.spatial.distance import cdist
 
-from analysis.findings.grid import WEAK_MONTHS, Compared, Grid, on_the_block
-from analysis.models.roles import AREA, COORDINATES, PLACE, TIME, TYPE, level_keys
+from analysis.findings.differences import BOUNDED, Differ, Differences, on_the_block
+from analysis.findings.grid import WEAK_MONTHS, Compared, Grid, Offered
+from analysis.models.roles import AREA, BATHS, BEDS, COORDINATES, TYPE, YEAR_BUILT, is_location, level_keys
 from analysis.models.valuation.features import Arrays
-from analysis.models.valuation.imputation import likeness_space
+from analysis.models.valuation.meanings import names_a_group
 from analysis.models.valuation.model import ValuationModel
-from analysis.roles import places_among
 from analysis.sales.table import Sales
 
 COUNT = 5
-SHORTLIST = 8 * COUNT
+SHORTLIST = 10 * COUNT
 UNPLACED_KM = 25
-# These are on the scale of `likeness_space`, which is about that of log price. They were set by hand, by the error
-# of the comparables' value on past quarters of the benchmarks' markets.
-ONE_ROOT_KM, ONE_ROOT_YEAR = 1.0, 0.2  # Square roots make the first hundred metres and the first months matter most.
-# A sale next door that is over a year old counts as a newer one 500 m away. That was set so that nine comparables in
-# ten are of the last twelve months, in a market that has the sales.
-OVER_A_YEAR, OVER_TWO_YEARS = 0.7, 0.12
-FOR_A_BRACKET = 0.3  # A sale may be this much less alike if it puts the home's size between its comparables'.
+# A sale's cost is its gross adjustment in log price, plus these. The first three come from a trial on six markets.
+ONE_ROOT_KM, ONE_ROOT_YEAR = 0.08, 0.03  # Square roots make the first hundred metres and the first months matter most.
+OVER_A_YEAR = 0.15
+A_FURTHER_YEAR = (
+    0.05  # A boom and a bust may cancel out, which makes an old sale look like one that needs no adjusting.
+)
+ANOTHER_GROUP = 0.03  # This is for each of another building, another subdivision and another style.
+# A reviewer rejects a sale that differs this much, however little the rates make of it: (allowed, cost of each more).
+FAR_APART = {AREA: (np.log(1.15), 0.5), BEDS: (0, 0.015), BATHS: (0.5, 0.02), YEAR_BUILT: (10, 0.001)}
+FOR_A_BRACKET = 0.05  # A sale may cost this much more if it puts the home's size between its comparables'.
+LEAST_SURROUNDINGS = 0.03  # In a made-up market whose map is smooth, chance alone gives up to about this much.
+
+
+class Shortlist(NamedTuple):
+    rows: np.ndarray  # These are places among the sales: those that were named, and then the cheapest in cost first.
+    cost: np.ndarray
+    differences: Differences
 
 
 class Comparer:
     def __init__(self, model: ValuationModel, sales: Sales, own_rates: Mapping[str, float] | None = None) -> None:
-        self.model = model
-        self.imputer, self.rates, self.features = model.imputer_, model.additive_, model.additive_.features_
-        self.sales, self.data = sales, self.features.transform(sales.frame)
-        self.space, self.grid = likeness_space(self.rates, self.data), Grid(self.rates, sales, own_rates or {})
+        self.model, self.rates, self.features = model, model.additive_, model.additive_.features_
+        self.sales, self.data, self.differ = sales, self.features.transform(sales.frame), Differ(model.additive_)
+        self.grid, self.worth = Grid(self.differ, sales, own_rates or {}), self._worth(self.data)
+        self.facts = self.differ.facts(sales.frame, self.data, are_sales=True)
+        self.recorded = self.differ.recorded(self.facts, self.data)
+        self.importance = np.array([self.rates.importance_.get(part, 0) for part in self.differ.parts])
+        self.groups = [key for key in self.features.categories_ if names_a_group(self.features.by_key_[key])]
         self.kinds = level_keys(sales.frame[TYPE]).to_numpy() if TYPE in sales.frame else None
         dated = np.isfinite(self.data.time) | (not self.features.has_time_)
         self.offered = sales.frame["market"].to_numpy() & dated
 
-    def for_homes(self, homes: pd.DataFrame) -> Iterator[tuple[int, Compared]]:
+    def for_homes(self, homes: pd.DataFrame, candidates: int = 0) -> Iterator[tuple[int, Compared]]:
         """By the homes' index. Only the facts that were given are compared."""
-        data, unknown = self.features.transform(homes), self.imputer.unknown_in(homes)
-        space = likeness_space(self.rates, data)
-        lacking, chosen = [set(self.imputer.keys[row]) for row in unknown], []
+        data, offers = self.features.transform(homes), []
+        facts, worth = self.differ.facts(homes, data, are_sales=False), self._worth(data)
+        given = self.differ.recorded(facts, data)
         for place, (_, home) in enumerate(homes.iterrows()):
-            point, pool = {key: points[[place]] for key, points in space.items()}, self._pool(home)
-            unlikeness = self._unlikeness(point, data[place : place + 1], lacking[place], pool)
-            shortlist = np.argsort(unlikeness, kind="stable")[:SHORTLIST]
-            chosen.append(self._choose(home, pd.Series(unlikeness[shortlist], pool[shortlist])))
-        surroundings = self._surroundings(homes, data, chosen)
+            found = self._shortlist(home, data[place : place + 1], given[place], worth[place])
+            chosen, others = self._choose(home, found)
+            order = np.array([*chosen, *others], int)
+            rows = found.rows[order]
+            offers.append(Offered(rows, found.differences[order], self.facts.iloc[rows], len(chosen)))
+        surroundings = self.surroundings(homes, data, [each.rows[: each.chosen + candidates] for each in offers])
         for place, (index, home) in enumerate(homes.iterrows()):
-            own, rows = data[place : place + 1], chosen[place]
-            theirs = self.data[np.array(rows, int)]
-            yield index, self.grid.compared(home, own, lacking[place], rows, theirs, surroundings[place])
+            yield index, self.grid.compared(home, facts.iloc[place], offers[place], surroundings[place])
 
-    def _surroundings(self, homes: pd.DataFrame, data: Arrays, chosen: Sequence[Sequence[int]]) -> list[np.ndarray]:
+    def _worth(self, data: Arrays) -> np.ndarray:
+        """Each part's worth. A shortlist by these is fast, and close to one by the grid's own lines."""
+        return self.rates.explain(data).reindex(columns=self.differ.parts, fill_value=0).to_numpy(np.float32)
+
+    def _shortlist(self, home: pd.Series, own: Arrays, given: np.ndarray, worth: np.ndarray) -> Shortlist:
+        pool, named = self._pool(home), np.array(home["use_comparables"], int)
+        rough = self.differ.gross((worth - self.worth[pool]) * given) + self._further_cost(own, given, pool)
+        rows = np.append(named, pool[np.argsort(rough.round(6), kind="stable")[:SHORTLIST]])
+        if not len(rows):
+            return Shortlist(rows, np.zeros(0), Differences(*np.zeros((3, 0, len(given)))))
+        found = self.differ.between(own, given, self.data[rows], self.recorded[rows])
+        # A fact that a sale lacks gets no adjustment, which must not make that sale look like a good match.
+        cost = self.differ.gross(found.every) + found.unknown @ self.importance + self._further_cost(own, given, rows)
+        cost[: len(named)] = -np.inf
+        order = np.argsort(cost.round(6), kind="stable")
+        return Shortlist(rows[order], cost[order], found[order])
+
+    def _further_cost(self, own: Arrays, given: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        features, has = self.features, dict(zip(self.differ.parts, given, strict=True))
+        years_apart = np.nan_to_num(np.abs(self.data.time[rows] - own.time))
+        cost = ONE_ROOT_YEAR * np.sqrt(years_apart) + OVER_A_YEAR * (12 * years_apart > WEAK_MONTHS)
+        cost += A_FURTHER_YEAR * (years_apart - 1).clip(0)
+        if own.located[0]:
+            km = np.nan_to_num(np.linalg.norm(self.data.place[rows] - own.place, axis=1), nan=UNPLACED_KM)
+            cost += ONE_ROOT_KM * np.sqrt(km)
+        for key in filter(has.get, self.groups):
+            differs = features.codes_of(self.data, key)[rows] != features.codes_of(own, key)
+            # With no coordinates, the name of a place is all that says how far away a sale is.
+            is_far = is_location(key) and not own.located[0]
+            cost += differs * (ONE_ROOT_KM if is_far else ANOTHER_GROUP * (key not in BOUNDED))
+        for key in filter(has.get, FAR_APART.keys() & set(features.numbers_)):
+            (allowed, each), ours, theirs = (
+                FAR_APART[key],
+                features.values_of(own, key),
+                features.values_of(self.data, key),
+            )
+            gap = np.log(theirs[rows].clip(1) / ours.clip(1)) if key == AREA else theirs[rows] - ours
+            cost += each * np.nan_to_num(np.abs(gap) - allowed).clip(0)
+        return cost
+
+    def surroundings(self, homes: pd.DataFrame, data: Arrays, chosen: Sequence[np.ndarray]) -> list[np.ndarray]:
         """For each home, what its spot is worth over each comparable's, beyond what the rates' smooth map allows.
 
         That map cannot follow a shore or a main road, and the whole model can. So the home is valued by both at its
@@ -61,8 +113,7 @@ class Comparer:
         counts, moved = list(map(len, chosen)), list(COORDINATES)
         if not (sum(counts) and set(moved) <= self.features.by_key_.keys()):
             return [np.zeros(count) for count in counts]
-        whose = np.repeat(np.arange(len(homes)), counts)
-        rows = np.array([row for rows in chosen for row in rows])
+        whose, rows = np.repeat(np.arange(len(homes)), counts), np.concatenate(chosen)
         spots = self.sales.frame[moved].iloc[rows].to_numpy()
         elsewhere = homes.iloc[whose].assign(**dict(zip(moved, spots.T, strict=True)))
         both = pd.concat([homes, elsewhere], ignore_index=True)
@@ -71,7 +122,7 @@ class Comparer:
         by_model, by_rates = np.nan_to_num(levels[whose] - levels[len(homes) :]).T
         # On the home's own block the grid takes nothing from the smooth map, though a shore may still lie between.
         beyond = by_model - np.where(on_the_block(data[whose], self.data[rows]), 0, by_rates)
-        return np.split(beyond, np.cumsum(counts)[:-1])
+        return np.split(np.where(np.abs(beyond) < LEAST_SURROUNDINGS, 0, beyond), np.cumsum(counts)[:-1])
 
     def _pool(self, home: pd.Series) -> np.ndarray:
         """Market sales of the home's type, if any are. Never its own, nor one that it was told to skip."""
@@ -85,29 +136,18 @@ class Comparer:
             usable = of_type if of_type.any() else usable
         return np.flatnonzero(usable)
 
-    def _unlikeness(
-        self, point: dict[str, np.ndarray], home: Arrays, lacking: Collection[str], pool: np.ndarray
-    ) -> np.ndarray:
-        located, total = bool(home.located[0]), np.zeros(len(pool))
-        for key in sorted(point.keys() - {PLACE, TIME, *lacking, *(places_among(point) if located else ())}):
-            total += cdist(point[key], self.space[key][pool], "cityblock")[0].round(9)
-        total += total**2  # Otherwise, where sales are far apart, a neighbour would win however unlike it was.
-        if located:
-            km = np.nan_to_num(np.linalg.norm(self.data.place[pool] - home.place, axis=1), nan=UNPLACED_KM)
-            total += ONE_ROOT_KM * np.sqrt(km)
-        years_apart = np.nan_to_num(np.abs(self.data.time[pool] - home.time))
-        total += ONE_ROOT_YEAR * np.sqrt(years_apart)
-        return total + OVER_A_YEAR * (12 * years_apart > WEAK_MONTHS) + OVER_TWO_YEARS * (years_apart > 2)
+    def _choose(self, home: pd.Series, found: Shortlist) -> tuple[list[int], list[int]]:
+        """Places in the shortlist: the chosen, and the next in line. Each home among the sales counts once.
 
-    def _choose(self, home: pd.Series, unlikeness: pd.Series) -> list[int]:
-        """Those that were named, then a larger and a smaller sale if such are nearly as alike, then the most alike."""
-        named = list(home["use_comparables"])
-        sales = self.sales.frame.iloc[[*named, *unlikeness.index]]
-        near = unlikeness[~(sales["identified"] & sales["home"].duplicated())[unlikeness.index]]
-        chosen, larger = list(named), sales[AREA] - home[AREA]
-        nearly = near.index[near <= near.iloc[:COUNT].max() + FOR_A_BRACKET]
+        Those that were named come first, then a larger and a smaller sale if such cost little more, then the cheapest.
+        """
+        sales, named = self.sales.frame[["identified", "home", AREA]].iloc[found.rows], len(home["use_comparables"])
+        free = named + np.flatnonzero(~(sales["identified"] & sales["home"].duplicated()).to_numpy()[named:])
+        chosen, larger = list(range(named)), sales[AREA].to_numpy() - home[AREA]
+        nearly = free[found.cost[free] <= found.cost[free[:COUNT]].max(initial=0) + FOR_A_BRACKET]
         for side in (larger >= 0, larger <= 0):
             if len(chosen) < COUNT and not side[chosen].any():
-                chosen += list(nearly[side[nearly]][:1])
-        chosen += list(near.index.drop(chosen, errors="ignore")[: max(COUNT - len(chosen), 0)])
-        return [*named, *near.index[near.index.isin(chosen)]]
+                chosen += nearly[side[nearly]][:1].tolist()
+        others = [place for place in free.tolist() if place not in chosen]
+        room = max(COUNT - len(chosen), 0)
+        return sorted(chosen + others[:room]), others[room:]

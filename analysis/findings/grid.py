@@ -1,7 +1,6 @@
-"""The adjustments that lead from each comparable's price to the home. Each fact's is read from the rates."""
+"""The adjustments that lead from each comparable's price to the home, each beside the facts that it is for."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -9,11 +8,20 @@ import pandas as pd
 
 from analysis.errors import InputError
 from analysis.findings.adjustments import Line, as_shares, at_own_rate, own_lines, per_unit, weights
-from analysis.models.roles import AREA, BATHS, BEDS, LOT, PLACE, TIME, TYPE, YEAR_BUILT, is_location
-from analysis.models.valuation.additive import AdditiveModel
-from analysis.models.valuation.families import Family
-from analysis.models.valuation.features import Arrays
-from analysis.results.homes import LOCATION, MARKET, OTHER_FEATURES, OVER_A_YEAR, SURROUNDINGS, Comparable
+from analysis.findings.differences import Differ, Differences
+from analysis.models.roles import AREA, BATHS, BEDS, LOT, PLACE, TIME, TYPE, YEAR_BUILT
+from analysis.results.homes import (
+    ANOTHER_TYPE,
+    FAR_AWAY,
+    LARGE_ADJUSTMENTS,
+    LOCATION,
+    MARKET,
+    NOT_MARKET,
+    OTHER_FEATURES,
+    OVER_A_YEAR,
+    Candidate,
+    Comparable,
+)
 from analysis.sales.homes.preparer import OWN_LINES
 from analysis.sales.table import Column, Sales
 from analysis.stats.geometry import distance_km
@@ -21,158 +29,143 @@ from analysis.stats.periods import DAYS_PER_MONTH
 from analysis.stats.shares import adjustments
 
 STANDARD_LINES = (AREA, BATHS, BEDS, LOT, YEAR_BUILT)
-FURTHER_LINES = 4
-# Within a tenth of a mile, the surface over location is too coarse to tell two homes apart, and a different name for
-# the neighbourhood is an agent's choice. Only an official boundary between them is then adjusted for.
-SAME_BLOCK_KM, BOUNDED = 0.16, ("zip", "city")
+FURTHER_FACTS = 4  # At least this many of the other facts get a row, if they move a price at all.
+ITEMISED, MOST_LEFT = 0.02, 0.03  # So does any that moves a price this much, and as many as leave the rest this small.
 WEAK_GROSS, WEAK_MONTHS, WEAK_KM = 0.25, 12, 8  # Beyond any of these we call a match weak. They are our judgement.
-LEAST_SURROUNDINGS = 0.03  # In a made-up market whose map is smooth, chance alone gives up to about this much.
 FACT_PLACES = 4  # A number is compared as the grid prints it.
 
 
+class Offered(NamedTuple):
+    """Some sales for one home: the first `chosen` are its comparables, and the rest are next in line."""
+
+    rows: np.ndarray
+    differences: Differences
+    facts: pd.DataFrame
+    chosen: int
+
+
 class Compared(NamedTuple):
+    """Each field becomes that of a `Home`."""
+
     comparables: tuple[Comparable, ...] = ()
-    line_keys: Mapping[str, str] = {}  # These become `Home.line_keys`.
+    candidates: tuple[Candidate, ...] = ()
+    line_keys: Mapping[str, tuple[str, ...]] = {}
+    grid_facts: pd.DataFrame | None = None
 
 
 class Grid:
-    def __init__(self, rates: AdditiveModel, sales: Sales, own_rates: Mapping[str, float]) -> None:
+    def __init__(self, differ: Differ, sales: Sales, own_rates: Mapping[str, float]) -> None:
         """`own_rates` are the preparer's, by column. One for a member of a family replaces the family's line."""
-        self.rates, self.features, self.sales = rates, rates.features_, sales
-        self.labels = rates.line_labels() | {PLACE: LOCATION}
-        self.in_family = {key for family in rates.families_ for key in family.members}
-        dependants = {key for family in rates.families_ for key in family.keys if key != family.key}
-        shared = (MARKET, LOCATION, OTHER_FEATURES)
-        self.keys = {line: key for key, line in self.labels.items() if line not in shared and key not in dependants}
-        self.own_rates: dict[str, float] = {}
+        self.differ, self.sales, self.parts = differ, sales, differ.parts
+        self.labels = differ.rates.line_labels(name_hidden=True)
+        self.labels |= dict.fromkeys(self.parts[differ.line_of == PLACE], LOCATION)
+        self.own_rates: dict[str, tuple[str, float]] = {}
         for key, rate in own_rates.items():
             line = self.labels.get(key) or (sales.column(key) or Column(key)).label
-            if line in self.own_rates or line in (LOCATION, OTHER_FEATURES):
+            if line in self.own_rates or line == LOCATION:
                 cause = f'"{sales.headers[key][0]}" shares the line "{line}" with other columns.'
                 raise InputError("[rates]", cause, "Give one rate for a line, and the rest with --adjustments.")
-            self.own_rates[line], self.keys[line] = rate, key
+            self.own_rates[line] = key, rate
 
-    def compared(
-        self,
-        home: pd.Series,
-        own: Arrays,
-        lacking: Collection[str],
-        rows: Sequence[int],
-        theirs: Arrays,
-        surroundings: np.ndarray,
-    ) -> Compared:
-        """`own` and `theirs` are the home and the sales in `rows`, as the model sees them.
+    def compared(self, home: pd.Series, own: pd.Series, offered: Offered, surroundings: np.ndarray) -> Compared:
+        """`own` has the home's facts as they are compared.
 
-        `surroundings` is what the home's spot is worth over each sale's beyond the rates, in log price.
+        `surroundings` is what its spot is worth beyond the rates, over each comparable's and then each candidate's.
         """
-        if not len(rows):
+        if not (count := offered.chosen):
             return Compared()
-        sales = self.sales.frame.iloc[list(rows)]
-        prices = sales["price"].to_numpy()
-        changes = self._changes(own, lacking, sales, theirs).T.groupby(self.labels, sort=False).sum()
-        surroundings = np.where(np.abs(surroundings) < LEAST_SURROUNDINGS, 0, surroundings)
-        if surroundings.any():
-            changes.loc[SURROUNDINGS] = surroundings
-        amounts = self._lines(_as_amounts(changes, prices), home)
-        lines = {line: self._priced(line, each.to_numpy(), home, sales) for line, each in amounts.iterrows()}
-        line_keys = {line: self.keys[line] for line in lines if line in self.keys}
-        lines |= own_lines(home.get(OWN_LINES, ()), rows, prices)
-        gross = np.abs([[each.amount for each in line] for line in lines.values()]).sum(axis=0) / prices
-        found = []
-        for place, ((row, sale), weight) in enumerate(zip(sales.iterrows(), weights(gross), strict=True)):
-            km, months = _km_apart(home, sale), _months_apart(home, sale)
-            comparable = Comparable(
-                sale=sale,
-                distance=None if km is None else km / self.sales.units.distance_km,
-                age_months=months,
+        sales = self.sales.frame.iloc[offered.rows]
+        prices, changes = sales["price"].to_numpy(), offered.differences.shown.copy()
+        changes[: len(surroundings), self.parts.get_loc(PLACE)] += surroundings
+        amounts = pd.DataFrame(as_amounts(changes, prices, self.parts.get_loc(TIME)), columns=self.parts)
+        rated = {line: key for line, (key, _) in self.own_rates.items() if pd.notna(home[key])}
+        facts = pd.concat([own.to_frame().T, offered.facts], ignore_index=True)
+        facts = facts.assign(**{key: [home[key], *sales[key]] for key in rated.values() if key not in facts})
+        members = self._members(amounts[:count].div(prices[:count], axis=0), own.dropna().index, rated)
+        line_keys = {line: self._keys(parts, rated.get(line)) for line, parts in members.items()}
+        lines = {
+            line: self._priced(line, line_keys[line], amounts[parts].to_numpy().sum(axis=1), facts, prices, count)
+            for line, parts in members.items()
+        }
+        lines |= own_lines(home.get(OWN_LINES, ()), offered.rows[:count], prices[:count])
+        gross = np.abs([[each.amount for each in line] for line in lines.values()]).sum(axis=0) / prices[:count]
+        comparables = tuple(
+            Comparable(
+                **self._matched(home, sale, gross[place]),
                 adjustments={name: line[place] for name, line in lines.items()},
-                gross=float(gross[place]),
-                weaknesses=tuple(_weaknesses(home, sale, gross[place], km, months)),
                 weight=float(weight),
                 named=row in home["use_comparables"],
             )
-            found.append(comparable)
-        return Compared(tuple(found), line_keys)
+            for place, ((row, sale), weight) in enumerate(zip(sales[:count].iterrows(), weights(gross), strict=True))
+        )
+        further = slice(count, len(surroundings))
+        would_be = self.differ.gross(amounts.to_numpy())[further] / prices[further]
+        pairs = zip(sales[further].iterrows(), would_be, strict=True)
+        candidates = tuple(Candidate(**self._matched(home, sale, gross)) for (_, sale), gross in pairs)
+        line_keys = {line: keys for line, keys in line_keys.items() if line not in (MARKET, LOCATION, OTHER_FEATURES)}
+        return Compared(comparables, candidates, line_keys, facts[: count + 1])
 
-    def _priced(self, line: str, amounts: np.ndarray, home: pd.Series, sales: pd.DataFrame) -> Line:
-        """By the unit where the line follows one number, and otherwise as a share of each price."""
-        key, prices = self.keys.get(line), sales["price"].to_numpy()
-        if key is None or (self.sales.column(key) or Column(key)).kind != "number":
-            return as_shares(amounts, prices)
-        differences = round(float(home[key]), FACT_PLACES) - sales[key].astype(float).round(FACT_PLACES)
-        differences = differences.round(FACT_PLACES).fillna(0).to_numpy()
-        # A family's other columns can differ where its amount does not, and no rate for that amount explains them.
-        follows = key not in self.in_family and not amounts[differences == 0].round(-2).any()
-        ours = per_unit(amounts, differences, prices) if follows else as_shares(amounts, prices)
-        return at_own_rate(self.own_rates[line], differences, ours) if line in self.own_rates else ours
+    def _matched(self, home: pd.Series, sale: pd.Series, gross: float) -> dict:
+        km, months = _km_apart(home, sale), _months_apart(home, sale)
+        return {
+            "sale": sale,
+            "distance": None if km is None else km / self.sales.units.distance_km,
+            "age_months": months,
+            "gross": float(gross),
+            "weaknesses": tuple(_weaknesses(home, sale, gross, km, months)),
+        }
 
-    def _changes(self, own: Arrays, lacking: Collection[str], sales: pd.DataFrame, theirs: Arrays) -> pd.DataFrame:
-        """In log price, what each part of the home is worth over each sale's. A fact that either lacks adds nothing."""
-        rates, homes = self.rates, own.repeated(len(theirs))
-        # Types have curves of their own, so both homes are read off the sale's. The change of type is then one line.
-        retyped = self.features.with_codes(homes, TYPE, self.features.types_of(theirs))
-        parts = rates.explain(Arrays.stacked(homes, retyped, theirs)).drop(columns=list(lacking), errors="ignore")
-        thirds = np.split(parts.to_numpy(), 3)
-        as_given, as_retyped, as_sold = (pd.DataFrame(each, columns=parts.columns) for each in thirds)
-        changes = as_retyped - as_sold
-        if TYPE in changes:
-            changes[TYPE] += (as_given - as_retyped).sum(axis=1)
-        for key in changes.columns.intersection(list(self.features.by_key_)).difference([TIME, *self.in_family]):
-            changes.loc[self._is_not_recorded(key, own, sales, theirs), key] = 0.0
-        for family in rates.families_:
-            if family.key in changes and family.key in self.features.numbers_:
-                changes[family.key] += self._implied_by_amount(family, own, lacking, theirs)
-        if TIME in changes:
-            # The market change is that of the home's own type and area. How a sale's area had drifted is location.
-            change = rates.market_level(homes) - rates.market_level(replace(homes, time=theirs.time))
-            drift, changes[TIME] = (changes[TIME] - change).round(9), change
-            if drift.any():
-                changes[PLACE] = changes.get(PLACE, 0) + drift
-        unbounded = [part for part in changes if is_location(part) and part not in BOUNDED]
-        changes.loc[on_the_block(own, theirs), unbounded] = 0.0
-        return changes
+    def _members(self, shares: pd.DataFrame, given: pd.Index, rated: Mapping[str, str]) -> dict[str, list[str]]:
+        """The parts in each line: the market, the place and the usual facts, the largest others, and a small rest."""
+        rates, labels = self.differ.rates, self.labels
+        always = [MARKET] * bool(rates.market_) + [LOCATION] * (LOCATION in map(labels.get, rates.parts_))
+        always += [*(labels[key] for key in STANDARD_LINES if key in given), *rated]
+        members = {line: [part for part in self.parts if labels[part] == line] for line in always}
+        sizes = shares.abs().max().drop([part for parts in members.values() for part in parts])
+        sizes = sizes[sizes.round(3) > 0].sort_values(ascending=False, kind="stable")
+        left = np.abs(shares[sizes.index[::-1]].to_numpy().cumsum(axis=1)).max(axis=0)[::-1]
+        needed = np.flatnonzero((sizes >= ITEMISED) | (left > MOST_LEFT)).max(initial=FURTHER_FACTS - 1) + 1
+        for part in sizes.index[:needed]:
+            members.setdefault(labels[part], []).append(part)
+        rest = list(sizes.index[needed:])
+        for line, parts in members.items():  # A family's amount is always printed, so it is in its line.
+            if (amount := self._amount_of(parts)) in rest:
+                members[line].append(rest.pop(rest.index(amount)))
+        return members | ({OTHER_FEATURES: rest} if rest else {})
 
-    def _implied_by_amount(self, family: Family, own: Arrays, lacking: Collection[str], theirs: Arrays) -> np.ndarray:
-        """The family's columns that were not given change as they do on average with its amount."""
-        amounts = np.append(family.amounts_in(self.features, theirs), family.amounts_in(self.features, own))
-        design = self.rates.design_along(own, family.key, np.nan_to_num(amounts), family)
-        along = (design * self.rates.columns_of([key for key in family.keys if key in lacking])) @ self.rates.coef_
-        return np.where(np.isnan(amounts[:-1]), 0, along[-1] - along[:-1])
+    def _amount_of(self, parts: list[str]) -> str | None:
+        return next((self.differ.family_of[part].key for part in parts if part in self.differ.family_of), None)
 
-    def _is_not_recorded(self, key: str, own: Arrays, sales: pd.DataFrame, theirs: Arrays) -> np.ndarray:
-        if key in self.features.numbers_:
-            return np.isnan(self.features.values_of(theirs, key) + self.features.values_of(own, key))
-        is_meant = is_location(key) or self.features.by_key_[key].blank_means_none
-        return sales[key].isna().to_numpy() & (not is_meant)
+    def _keys(self, parts: list[str], rated: str | None) -> tuple[str, ...]:
+        """The facts that a line stands beside. The preparer's rate is for one fact alone."""
+        return (rated,) if rated else tuple(dict.fromkeys(filter(None, [self._amount_of(parts), *parts])))
 
-    def _lines(self, by_fact: pd.DataFrame, home: pd.Series) -> pd.DataFrame:
-        """The market, the place and the usual facts, then the largest of the rest, and then all others as one."""
-        rated = [line for line in self.own_rates if pd.notna(home[self.keys[line]])]
-        by_fact = by_fact.reindex(list(dict.fromkeys([*by_fact.index, *rated])), fill_value=0.0)
-        standard = [self.labels[key] for key in STANDARD_LINES if key in self.labels]
-        first = list(dict.fromkeys([MARKET, LOCATION, SURROUNDINGS, *standard, *rated]))
-        sizes = by_fact.drop(first, errors="ignore").abs().sum(axis=1)
-        sizes = sizes[sizes.round(-2) > 0]
-        further = list(sizes.drop(OTHER_FEATURES, errors="ignore").nlargest(FURTHER_LINES).index)
-        lines = by_fact.loc[[line for line in (*first, *further) if line in by_fact.index]]
-        if len(rest := sizes.index.drop(further)):
-            lines.loc[OTHER_FEATURES] = by_fact.loc[rest].sum()
-        return lines
+    def _priced(
+        self, line: str, keys: tuple[str, ...], amounts: np.ndarray, facts: pd.DataFrame, prices: np.ndarray, count: int
+    ) -> Line:
+        """By the unit where the line follows one number, and otherwise as a share of each price.
+
+        The arrays go on past the comparables, since a rate may have to be read from the sales that are next in line.
+        """
+        ours = as_shares(amounts[:count], prices[:count])
+        column = self.sales.column(keys[0]) if len(keys) == 1 and keys[0] in facts else None
+        if line in (MARKET, LOCATION, OTHER_FEATURES) or not column or column.kind != "number":
+            return ours
+        numbers = pd.to_numeric(facts[column.key], errors="coerce").to_numpy(float).round(FACT_PLACES)
+        differences = np.nan_to_num(numbers[0] - numbers[1:]).round(FACT_PLACES)
+        scale = self.differ.features.scales_.get(column.key)
+        # A year of zero means "never", and "none" is no number, so no rate for a unit explains their amounts.
+        is_coded = scale and scale.zero_is_code and not numbers[: count + 1].all()
+        if not (is_coded or amounts[:count][differences[:count] == 0].round(-2).any()):
+            ours = per_unit(amounts, differences, prices, count) or ours
+        return at_own_rate(self.own_rates[line][1], differences[:count], ours) if line in self.own_rates else ours
 
 
-def on_the_block(own: Arrays, theirs: Arrays) -> np.ndarray:
-    return np.linalg.norm(theirs.place - own.place, axis=1) < SAME_BLOCK_KM
-
-
-def _as_amounts(changes: pd.DataFrame, prices: np.ndarray) -> pd.DataFrame:
+def as_amounts(changes: np.ndarray, prices: np.ndarray, market: int) -> np.ndarray:
     """The market's change comes first, so that its percentage is the one that the market's level shows."""
-    market = changes.loc[MARKET].to_numpy() if MARKET in changes.index else np.zeros(len(prices))
-    others, today = changes.drop(MARKET, errors="ignore"), prices * np.exp(market)
-    amounts = [adjustments(price, others[place].to_numpy()) for place, price in enumerate(today)]
-    found = pd.DataFrame(np.transpose(amounts), others.index)
-    if MARKET in changes.index:
-        found.loc[MARKET] = today - prices
-    return found
+    today, others = prices * np.exp(changes[:, market]), np.delete(changes, market, axis=1)
+    amounts = [adjustments(price, row) for price, row in zip(today, others, strict=True)]
+    return np.insert(amounts, market, today - prices, axis=1)
 
 
 def _km_apart(home: pd.Series, sale: pd.Series) -> float | None:
@@ -190,12 +183,12 @@ def _weaknesses(
 ) -> Iterator[str]:
     kinds = [row.get(TYPE) for row in (home, sale)]
     if not pd.isna(kinds).any() and kinds[0] != kinds[1]:
-        yield "another type"
+        yield ANOTHER_TYPE
     if round(gross, 3) > WEAK_GROSS:
-        yield "large adjustments"
+        yield LARGE_ADJUSTMENTS
     if (km or 0) > WEAK_KM:
-        yield "far away"
+        yield FAR_AWAY
     if abs(months or 0) > WEAK_MONTHS:
         yield OVER_A_YEAR
     if not sale["market"]:
-        yield "not a market sale"
+        yield NOT_MARKET

@@ -10,7 +10,7 @@ import pandas as pd
 from analysis.findings.comparables import Comparer
 from analysis.findings.grid import Compared
 from analysis.fitting.valuer import Valuer
-from analysis.models.roles import TIME, level_keys
+from analysis.models.roles import TIME
 from analysis.models.valuation.additive import AdditiveModel
 from analysis.models.valuation.features import Arrays
 from analysis.models.valuation.likely import LIKELY, LIST_PRICE
@@ -45,6 +45,7 @@ def value_homes(
     valuer: Valuer | None,
     *,
     compared: int = 0,
+    candidates: int = 0,
     listings_from: int | None = None,
     count: Count = uncounted,
     own_rates: Mapping[str, float] | None = None,
@@ -59,7 +60,8 @@ def value_homes(
     in_order = [*usable.index.drop(listings), *sorted(listings, key=lambda index: _rank(valued[index]))]
     if valuer and len(shown := usable.loc[in_order[:compared]]):
         explainer = Explainer(valuer, shown)
-        for done, (index, grid) in enumerate(Comparer(valuer.model_, valuer.sales_, own_rates).for_homes(shown)):
+        grids = Comparer(valuer.model_, valuer.sales_, own_rates).for_homes(shown, candidates)
+        for done, (index, grid) in enumerate(grids):
             count("choosing comparables", done, len(shown))
             valued[index] = explainer.explained(index, valued[index], grid)
     return tuple(
@@ -148,24 +150,14 @@ class Explainer:
         self.parts = self.rates.explain(self.imputed.data).groupby(self.imputed.home).mean()
         self.first_sale = self.sales.frame[TIME].min() if self.sales.has(TIME) else pd.NaT
         self.by_remarks = valuer.added_by_remarks(homes)
-        frame, categories = self.sales.frame, self.rates.features_.categories_
-        self.spellings = {key: frame[key].groupby(level_keys(frame[key])).first() for key in categories}
 
     def explained(self, index: int, home: Home, grid: Compared) -> Home:
         place, comparables = self.places.get_loc(index), grid.comparables
-        lacking = self.imputer.keys[self.unknown[place]]
-        likeliest = self.imputer.likeliest(self.imputed.data[self.imputed.home == place], lacking)
         home = replace(home, remarks=self._remarks(home, index))
         return replace(
             home,
-            comparables=comparables,
-            line_keys=grid.line_keys,
-            assumed={
-                key: value and self.spellings[key][value] if key in self.spellings else value
-                for key, value in likeliest.items()
-                if key not in self.sales.texts
-            },
-            makeup=self._makeup(home, self.parts.loc[place], comparables),
+            **grid._asdict(),
+            makeup=self._makeup(home, place, comparables),
             index=self._market_path(self.data[place : place + 1], home, comparables),
             since=since_the_latest_month(self.rates, self.data[place : place + 1], home.facts[TIME], self.sales),
         )
@@ -176,19 +168,18 @@ class Explainer:
         spoken = themes_in(pd.Series([home.facts[REMARKS]])).iloc[0]
         return Remarks((home.estimate or 0.0) * -float(np.expm1(-self.by_remarks[index])), tuple(spoken.index[spoken]))
 
-    def _makeup(self, home: Home, parts: pd.Series, comparables: tuple[Comparable, ...]) -> Makeup:
-        estimate, by_rates = home.estimate or 0.0, float(np.exp(self.rates.intercept_ + parts.sum()))
-        estimate -= home.remarks.amount if home.remarks else 0
+    def _makeup(self, home: Home, place: int, comparables: tuple[Comparable, ...]) -> Makeup:
+        estimate = (home.estimate or 0.0) - (home.remarks.amount if home.remarks else 0)
         before_own_sale = estimate / (1 + home.earlier_sale.adds if home.earlier_sale else 1)
-        assumed = 0.0
-        if comparables and home.lacking:
-            # What the rates make of the home over each comparable, beyond the grid's lines, is due to assumed facts.
-            sold = self.sales.frame.loc[[each.sale.name for each in comparables]]
-            theirs = self.rates.explain(self.rates.features_.transform(sold)).sum(axis=1)
-            by_grid = np.log([each.by_rates / each.sale["price"] for each in comparables])
-            beyond_the_grid = parts.sum() - theirs - by_grid
-            assumed = by_rates * -float(np.expm1(-beyond_the_grid @ [each.weight for each in comparables]))
-        return Makeup(by_rates, before_own_sale - by_rates, estimate - before_own_sale, assumed)
+        lacking = set(self.imputer.keys[self.unknown[place]])
+        # The grid's line for a family's amount already holds what usually comes with that amount.
+        lacking -= {key for family in self.rates.families_ if family.key not in lacking for key in family.keys}
+        beyond = 0.0
+        if comparables and (parts := [part for part in self.rates.parts_ if part in lacking]):
+            sold = self.rates.features_.transform(self.sales.frame.loc[[each.sale.name for each in comparables]])
+            gaps = self.parts.loc[place, parts].sum() - self.rates.worth(sold, parts)
+            beyond = gaps @ [each.weight for each in comparables]
+        return Makeup(estimate - before_own_sale, before_own_sale * -float(np.expm1(-beyond)))
 
     def _market_path(self, data: Arrays, home: Home, comparables: tuple[Comparable, ...]) -> pd.Series | None:
         if not (self.rates.market_ and home.valued_at):

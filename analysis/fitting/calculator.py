@@ -4,6 +4,7 @@ An estimate is a product of one factor for the place and one for each fact. Thos
 facts alone, so each holds what usually comes with it. The rates' own tables go beside them, to explain the estimate.
 """
 
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
@@ -16,10 +17,10 @@ from analysis.models.folds import seeded_sample
 from analysis.models.roles import AREA, BATHS, BEDS, LOT, TYPE, YEAR_BUILT, is_location
 from analysis.models.totals import valuation_columns
 from analysis.models.valuation.additive import AdditiveModel
-from analysis.models.valuation.features import Arrays
+from analysis.models.valuation.features import MANY_VALUES, YEARS, Arrays
 from analysis.models.valuation.hyperparameters import FULL
 from analysis.models.valuation.intervals import WIDE, conformal_margins
-from analysis.models.valuation.meanings import expected_sign, grade_ranks, is_grade, may_turn
+from analysis.models.valuation.meanings import expected_sign, grade_ranks, is_grade, may_turn, words_of
 from analysis.models.valuation.model import ValuationModel
 from analysis.models.valuation.typical import Profile, Value, profiles
 from analysis.results.calculator import Calculator, Fact, Lookup, TypeTables
@@ -31,6 +32,14 @@ from analysis.stats.intervals import share
 
 USUAL_FACTS = (AREA, BEDS, BATHS, YEAR_BUILT, LOT)
 FURTHER_FACTS = 3  # This many of the other features are asked too, the weightiest first.
+SAME_FACT = {
+    AREA: r"living|\b(1|2|first|second|upper|main) ?(st|nd)? (floor|flr)|\babove\b",
+    BEDS: r"\bbed",
+    BATHS: r"bath",
+    YEAR_BUILT: r"\bage\b|\bbuilt\b",
+    LOT: r"\bacre|\b(lot|land) (size|area|sq)",
+}
+SAME_VALUES = 0.9  # Two numbers whose ranks go together this closely are one fact.
 CURVE_POINTS, MOST_LEVELS, MOST_PLACES = 24, 12, 150
 EDGE_SHARE = 0.005  # This share of the sales at each end of a table is called rare.
 TAIL_POINTS = 6  # Each of those two ends gets this many further points.
@@ -56,7 +65,7 @@ def fit_calculator(
     for profile in (typical := profiles(sales.frame, whole.additive_)):
         every = _of_type(sales, whole, profile)
         rows, values = seeded_sample(every, MOST_SALES), _values_in(every, whole)
-        asked = _facts_to_ask(whole, profile, typical)
+        asked = _facts_to_ask(whole, profile, typical, sales.frame)
         points = {column: _points(column, values[column.key], profile) for column in asked}
         maker, errors = TableMaker(profile, points, place), []
         for number in fold_numbers(sales):
@@ -151,15 +160,44 @@ def _sign_of(rate: Lookup, column: Column) -> int:
     return int(bool(graded) and min(np.diff(graded), default=0) > -FLAT)
 
 
-def _facts_to_ask(model: ValuationModel, profile: Profile, every: Sequence[Profile]) -> list[Column]:
+def _facts_to_ask(
+    model: ValuationModel, profile: Profile, every: Sequence[Profile], sales: pd.DataFrame
+) -> list[Column]:
     """The same for every type, but for those that do not vary within it. A family is asked as one amount."""
     rates, columns = model.additive_, model.additive_.features_.by_key_
     codes = [key for key, scale in rates.features_.scales_.items() if scale.zero_is_code]
     dependants = [key for family in rates.families_ for key in family.dependants]
     stepped = {step.key for each in every for step in each.steps if columns[step.key].shown}
     others = sorted(stepped - {TYPE, *USUAL_FACTS, *codes, *dependants}, key=lambda key: (-rates.weight_of(key), key))
+    asked = [columns[key] for key in USUAL_FACTS if key in columns]
+    most = len(asked) + FURTHER_FACTS
+    for column in map(columns.__getitem__, others):
+        if len(asked) < most and _can_be_answered(column, sales) and not _repeats(column, asked, sales):
+            asked.append(column)
     own = {AREA, *(step.key for step in profile.steps)}
-    return [columns[key] for key in (*USUAL_FACTS, *others[:FURTHER_FACTS]) if key in own]
+    return [column for column in asked if column.key in own]
+
+
+def _can_be_answered(column: Column, sales: pd.DataFrame) -> bool:
+    """A number needs a unit, unless it is a year, or a count or a grade whose ends the form can give."""
+    values = sales[column.key].dropna()
+    return column.kind != "number" or bool(column.unit) or _has_a_scale(column, values) or values.between(*YEARS).all()
+
+
+def _has_a_scale(column: Column, values: pd.Series) -> bool:
+    return is_grade(column) or (not column.unit and values.nunique() <= MANY_VALUES)
+
+
+def _repeats(column: Column, asked: Sequence[Column], sales: pd.DataFrame) -> bool:
+    """Whether its name or its values show it to be one of those facts again, or a part of one."""
+    words = " ".join(words_of(column.label))
+    if any(re.search(SAME_FACT[each.key], words) for each in asked if each.key in SAME_FACT):
+        return True
+    numbers = [each.key for each in (column, *asked) if each.kind == "number"]
+    alike = sales[numbers].head(MOST_SALES).corr("spearman").abs().get(column.key, pd.Series())
+    return bool((alike[1:] >= SAME_VALUES).any()) or any(
+        column.label.casefold() == each.label.casefold() for each in asked
+    )
 
 
 def _place_to_ask(sales: pd.DataFrame, columns: Sequence[Column]) -> Column | None:
@@ -228,7 +266,11 @@ def _with_limits(fact: Fact, column: Column, own: pd.DataFrame, sales: Sales) ->
         least = [rounded(areas.max(), np.floor) if len(areas) else 0.0 for areas in smallest]
         return replace(fact, least_area=(0.0, *least[1:]))  # No home is too small for the fewest rooms.
     every = sales.frame[fact.key]
-    return replace(fact, scale=(float(every.min()), float(every.max()))) if is_grade(column) else fact
+    return (
+        replace(fact, scale=(float(every.min()), float(every.max())))
+        if _has_a_scale(column, every) and fact.key not in USUAL_FACTS
+        else fact
+    )
 
 
 def _expected_by_size(worth: np.ndarray, areas: pd.Series, sizes: Sequence[Value]) -> Lookup:

@@ -19,7 +19,7 @@ USUAL_STEP, STEP_DOUBT = 0.012, 1.0  # Before the sales are seen, a year's step 
 POOLED_SALES = 20  # A group's own scatter is mixed with this many sales' worth of the usual scatter.
 FIRST_CLIP = 2.5  # Before any drift is known, a price is brought within this many standard deviations of its group's.
 # Most groups move about as much as the others do, and a rare one jumps, as when a new estate opens.
-STEP_FACTORS, JUMP_SIZE, STEP_CHANCES = (0.7, 1.5), 0.08, (0.6, 0.37, 0.03)
+STEP_FACTORS, JUMP_SIZE, STEP_CHANCES = (0.7, 2.5), 0.08, (0.6, 0.37, 0.03)
 
 
 def walk_basis(months: int) -> np.ndarray:

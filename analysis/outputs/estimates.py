@@ -5,11 +5,16 @@ from functools import partial
 
 import pandas as pd
 
+from analysis.models.valuation.meanings import names_a_group
 from analysis.present import claims, phrases
 from analysis.present.escape import to_csv
 from analysis.present.markup.spreadsheet import plain_cell
+from analysis.results import Results
 from analysis.results.homes import Home
 from analysis.results.roll import Roll
+from analysis.roles import ROLES
+from analysis.sales.columns.predictors import STREET
+from analysis.sales.homes.named_sales import USE
 
 KEPT_FACTS = ("id", "address", "assessed_value")  # These are printed beside the estimates, where homes have them.
 FACTS = ("id", "address", "sale_date", "property_type", *phrases.MAIN_FACTS, "concessions")
@@ -78,3 +83,28 @@ def comparables_csv(homes: Sequence[Home]) -> str:
         for home, rank, each in pairs
     ]
     return to_csv([header, *(list(map(plain_cell, row)) for row in rows)])
+
+
+def candidates_csv(results: Results) -> str:
+    return to_csv(candidate_rows(results))
+
+
+def candidate_rows(results: Results) -> list[list[object]]:
+    """The header, and then each home's sales that are next in line, with the name that makes one a comparable."""
+    assert results.homes
+    pairs = [(home, rank, each) for home in results.homes.all for rank, each in enumerate(home.candidates, 1)]
+    sites = [column.key for column in results.homes.columns if names_a_group(column) and column.key != STREET]
+    facts = [key for key in (*FACTS, *sites) if any(pd.notna(each.sale.get(key)) for _, _, each in pairs)]
+    names = [key if key in FACTS or key in ROLES else results.sales.headers[key][0] for key in facts]
+    has_several_files = results.sales.frame["file"].nunique() > 1
+    rows = [
+        [
+            *(home.facts["row"], rank, f"{each.sale['file']} " * has_several_files + f"row {each.sale['row']}"),
+            *(each.sale["file"], each.sale["row"], *map(each.sale.get, facts)),
+            None if each.distance is None else round(each.distance, 3),
+            *(each.sale["price"], round(each.gross, 4), "; ".join(each.weaknesses)),
+        ]
+        for home, rank, each in pairs
+    ]
+    header = ["row", "rank", USE, "sale_file", "sale_row", *names, "distance", "price", "gross", "weak"]
+    return [list(header), *(list(map(plain_cell, row)) for row in rows)]

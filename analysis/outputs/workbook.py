@@ -9,12 +9,13 @@ import pandas as pd
 from xlsxwriter import Workbook
 from xlsxwriter.utility import xl_range, xl_rowcol_to_cell
 
+from analysis.outputs.estimates import candidate_rows
 from analysis.own_outputs import WORKBOOK_MARK
 from analysis.present import phrases
 from analysis.present.formats import Voice, capital
 from analysis.present.tables import grid
 from analysis.results import Results
-from analysis.results.homes import Home
+from analysis.results.homes import LOCATION, Home
 
 MONEY, SHARE, WHOLE_SHARE, NUMBER, DAY, MONTH = "#,##0", "0.0%", "0%", "General", "d mmm yyyy", "mmm yyyy"
 OWN, FIRST_SALE = 1, 2  # These are the columns of the home and of its first comparable.
@@ -70,6 +71,7 @@ def valuation_workbook(results: Results) -> bytes:
         grids = [GridSheet(Sheet(book, name, [44, *[18] * 7]), home, results) for name, home in homes.items()]
         _rates(Sheet(book, "Rates", [10, 34, 22, 14, *[14] * 6]), grids)
         _market(Sheet(book, "Market level", [14, *[12] * len(homes)]), homes)
+        _candidates(Sheet(book, "Candidates", [8, 8, 22, *[16] * 20]), results)
     return file.getvalue()
 
 
@@ -104,27 +106,26 @@ class GridSheet:
     def _line(self, name: str) -> int:
         """Writes a line's facts, rate and amounts. Returns the row of the amounts."""
         sheet, found = self.sheet, self.home.comparables
-        line, key = [each.adjustments[name] for each in found], self.home.line_keys.get(name)
-        label = phrases.column_of(key, self.results.sales).label if key else name
-        if all(each.rate is None for each in line):
-            return sheet.add(label, None, *(each.amount for each in line), shown_as=MONEY, is_input=True)
-        is_per_unit = grid.is_per_unit(line)
-        if key and is_per_unit:
-            theirs = (each.sale[key] for each in found)
-            facts_row = sheet.add(label, self.home.facts[key], *theirs, is_input=True)
-        elif key:
-            rows = (self.home.facts, *(each.sale for each in found))
-            sheet.add(label, *(phrases.fact(row, key, self.results.sales) for row in rows))
-        basis = f"– {grid.rate_basis(line, key, self.results)}"
+        line, keys = [each.adjustments[name] for each in found], self.home.line_keys.get(name, ())
+        if all(each.rate is None for each in line):  # The preparer gave these as amounts.
+            return sheet.add(name, None, *(each.amount for each in line), shown_as=MONEY, is_input=True)
+        is_per_unit, facts_row = grid.is_per_unit(line), sheet.next_row
+        for key in grid.sites_of(self.home, self.results, private=True) if name == LOCATION else keys:
+            label = phrases.column_of(key, self.results.sales).label
+            if is_per_unit and self.home.grid_facts is not None:
+                sheet.add(label, *self.home.grid_facts[key], is_input=True)
+            else:
+                sheet.add(label, *grid.facts_of(self.home, key, self.results))
+        basis = f"– {grid.rate_basis(line, keys, self.results)}"
         common = grid.common_rate(line)
         own_rate = xl_rowcol_to_cell(sheet.next_row, OWN, col_abs=True)
         rates = [each.rate if common is None else Formula(f"={own_rate}", common) for each in line]
-        rate_label, shown_as = basis if key else f"{label} {basis}", NUMBER if is_per_unit else SHARE
+        rate_label, shown_as = basis if keys else f"{name} {basis}", NUMBER if is_per_unit else SHARE
         self.rate_rows[name] = rate_row = sheet.add(rate_label, common, *rates, shown_as=shown_as, is_input=True)
         amounts: list[Formula | float] = []
         for column, each in zip(self.columns, line, strict=True):
             base = xl_rowcol_to_cell(self.price_row, column)
-            if key and is_per_unit:
+            if is_per_unit:
                 own, other = xl_rowcol_to_cell(facts_row, OWN, col_abs=True), xl_rowcol_to_cell(facts_row, column)
                 base = f"IF(COUNT({own},{other})=2,{own}-{other},0)"
             formula = Formula(f"=ROUND({xl_rowcol_to_cell(rate_row, column)}*{base},-2)", each.amount)
@@ -149,7 +150,7 @@ class GridSheet:
         value = Formula(f"=SUMPRODUCT({prices},{weights})/SUM({weights})", home.comparables_value or 0)
         sheet.add(grid.VALUE, value, shown_as=MONEY, bold=True)
         sheet.add()
-        sheet.add("Our estimate, which does not follow this sheet", round(home.estimate or 0), shown_as=MONEY)
+        sheet.add("The model's estimate, which does not follow this sheet", round(home.estimate or 0), shown_as=MONEY)
         sheet.add("Its 90% range", round(home.low or 0), round(home.high or 0), shown_as=MONEY)
         if home.opinion:
             sheet.add("The preparer's opinion", home.opinion, shown_as=MONEY, bold=True)
@@ -166,9 +167,16 @@ def _rates(sheet: Sheet, grids: list[GridSheet]) -> None:
                 Formula(f"='{each.sheet.name}'!{xl_rowcol_to_cell(row, column)}", entry.rate or 0)
                 for column, entry in zip(each.columns, line, strict=True)
             ]
-            basis = grid.rate_basis(line, each.home.line_keys.get(name), each.results)
+            basis = grid.rate_basis(line, each.home.line_keys.get(name, ()), each.results)
             whose = "the preparer's" if line[0].is_preparers else "ours"
             sheet.add(each.sheet.name, name, basis, whose, *cells, shown_as=NUMBER if grid.is_per_unit(line) else SHARE)
+
+
+def _candidates(sheet: Sheet, results: Results) -> None:
+    header, *rows = candidate_rows(results)
+    sheet.add(*header, bold=True)
+    for row in rows:
+        sheet.add(*row)
 
 
 def _market(sheet: Sheet, homes: dict[str, Home]) -> None:

@@ -14,7 +14,7 @@ from analysis.fitting.cache import Cache
 from analysis.fitting.jobs import Runner, running
 from analysis.pipeline.study import StudyRun
 from analysis.present.brand import PLAIN, Look
-from analysis.present.phrases import unused_columns, unused_headers
+from analysis.present.phrases import how_cells_were_read, unused_columns, unused_headers
 from analysis.progress import Progress, silent
 from analysis.results import Results
 from analysis.results.homes import Home
@@ -26,6 +26,7 @@ from analysis.sources import Source
 Analysed = tuple[Results, dict[str, bytes]]  # The results come with their figures, by name.
 HOMES_A_SHARE = 5  # Drawing this many homes takes as long as starting a worker.
 MOST_SHARES = 10  # Each share takes a copy of the results to its worker.
+CANDIDATES = 15  # A valuation lists this many sales that are next in line.
 MOST_VALUATIONS = 200  # Each takes two or three pages, and Typst holds them all in memory.
 
 
@@ -107,8 +108,10 @@ def valuation_of(
             homes = with_own_lines(homes, adjustments, source, study.sales)
         if len(homes) > HOMES_A_SHARE:
             runner.pool.warm_up("analysis.present.figures")
-        valued, valuer = study.value(homes, with_comparables=True)
+        valued, valuer = study.value(homes, with_comparables=True, candidates=CANDIDATES)
         _note_unused(valued)
+        for sentence in how_cells_were_read(valued):
+            notice(sentence)
         from analysis.findings.study import find_for_homes
 
         results = find_for_homes(source, study.sales, valuer, valued)

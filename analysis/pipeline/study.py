@@ -132,7 +132,7 @@ class StudyRun:
         return homes
 
     def value(
-        self, homes: pd.DataFrame, at_own_sale: bool = False, with_comparables: bool = False
+        self, homes: pd.DataFrame, at_own_sale: bool = False, with_comparables: bool = False, candidates: int = 0
     ) -> tuple[tuple[Home, ...], "Valuer"]:
         from analysis.findings.homes import value_homes
         from analysis.fitting.valuer import ValuerJobs, dated, fold_of_each
@@ -145,7 +145,9 @@ class StudyRun:
         valuer = jobs.valuer(self.runner, set(fold_of_each(homes, self.sales)))
         compared, count = len(homes) if with_comparables else 0, partial(self.runner.progress, self.source.name)
         with threadpool_limits(1):
-            return value_homes(homes, valuer, compared=compared, count=count, own_rates=rates), valuer
+            return value_homes(
+                homes, valuer, compared=compared, candidates=candidates, count=count, own_rates=rates
+            ), valuer
 
     def roll(self, file: Path | None) -> Roll:
         """Of the parcels in a file, else in the settings, else in the homes file among the sales."""

@@ -74,7 +74,8 @@ def _fact(fact: Fact, column: Column, sales: Sales) -> dict[str, Any]:
     return {
         "label": fact.label,
         "unit": fact.unit,
-        "hint": " to ".join(map(formats.number, fact.scale)) if fact.scale else fact.unit,
+        "hint": _hint(fact),
+        "isRoom": fact.key in phrases.ROOMS,
         "isMoney": is_money,
         "units": _units_accepted(fact),
         "usual": fact.usual or (None if is_level else (fact.worth.points[0], fact.worth.points[-1])),
@@ -86,6 +87,12 @@ def _fact(fact: Fact, column: Column, sales: Sales) -> dict[str, Any]:
         "spread": fact.spread and _lookup(fact.spread),
         "ifBlank": _lookup(fact.if_blank),
     }
+
+
+def _hint(fact: Fact) -> str:
+    if fact.scale == (0, 1):
+        return "1 for yes, 0 for no"
+    return " to ".join(map(formats.number, fact.scale)) if fact.scale else fact.unit
 
 
 def _units_accepted(fact: Fact) -> dict[str, float]:

@@ -323,7 +323,8 @@ def prepared(home: Home, results: Results) -> str:
 def how_to_read_a_grid(voice: Voice) -> str:
     return (
         f"An adjustment is its percentage of the {voice.price}, or its rate times the home's difference from the "
-        f"{voice.sale}, to the nearest {voice.exact(100)}. A fact that was not given has none. "
+        f"{voice.sale}, to the nearest {voice.exact(100)}. "
+        f"A fact that either side lacks has none, and nor has a difference that the {voice.sales} do not clearly show. "
         "Net is the sum of all the adjustments, and gross the sum of their sizes. "
         f"Weights are in proportion to 1 ÷ (gross + {formats.percent(HALF_WEIGHT_GROSS)}), "
         f"and the last row is each adjusted {voice.price} times its weight."
@@ -351,7 +352,8 @@ def own_notes(home: Home, voice: Voice) -> list[str]:
 
 def home_line(home: Home, results: Results, voice: Voice) -> str:
     asking = f"asking {voice.exact(home.asking)}, " if home.asking else ""
-    return f"{home_name(home.facts, results)}: {asking}estimated at {voice.money(home.estimate or 0)}"
+    status = f" ({home.facts['status']})" if home.facts["listing"] and pd.notna(home.facts.get("status")) else ""
+    return f"{home_name(home.facts, results)}{status}: {asking}estimated at {voice.money(home.estimate or 0)}"
 
 
 def hides_addresses(results: Results) -> bool:
@@ -411,6 +413,20 @@ def note_of(notes: Sequence[str], lacking: Sequence[Column], named: int | None =
 def _header(column: Column) -> str:
     name = "address" if column.key == STREET else column.key if column.key in ROLES else column.headers[0]
     return "lot_area (lot size)" if name == "lot_area" else name
+
+
+def how_cells_were_read(homes: Sequence[Home]) -> list[str]:
+    """For the preparer, and not for the client."""
+    noted = (home.facts for home in homes if home.facts["notes"])
+    return [f"{row['file']}, row {row['row']}: {'; '.join(row['notes'])}." for row in noted]
+
+
+def on_offer(row: pd.Series) -> str:
+    """A listing's status and its time on the market."""
+    status, days = row.get("status"), row.get("days_on_market")
+    parts = [] if pd.isna(status) else [str(status)]
+    parts += [] if pd.isna(days) else [f"{formats.counted(round(days), 'day')} on the market"]
+    return ", ".join(parts) if row["listing"] else ""
 
 
 def unused_columns(homes: Sequence[Home]) -> str:

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from itertools import takewhile
 
 from analysis.present import claims, formats, phrases
 from analysis.present.claims.market import TOO_FEW, YEAR, Direction
@@ -135,8 +136,13 @@ def movers_heading(movers: Movers, sales: Sales) -> str:
     if not (named := (movers.ahead or movers.behind)[:MOST_IN_A_HEADING]):
         which = f"{kind} with enough {voice.sales}" if movers.any_thin_one_parted else kind
         return f"No {which} clearly parted from the market in the past year"
-    signs = {area.change.sign for area in named if area.change}
-    if movers.ahead:
+    # "Most" must hold of the ranked chart too, where a place that is not clearly apart may stand further out.
+    furthest = claims.places.well_known(movers.ranked)[:: 1 if movers.ahead else -1]
+    leaders = [area for area, _ in takewhile(lambda pair: pair[0] is pair[1], zip(named, furthest, strict=False))]
+    named, signs = leaders or named, {area.change.sign for area in leaders if area.change}
+    if not leaders:
+        verb = f"clearly {'outpaced' if movers.ahead else 'lagged'} the market"
+    elif movers.ahead:
         verb = "rose most" if signs == {1} else "did best"
     else:
         verb = "fell most" if signs == {-1} else "lagged the market most"

@@ -1,4 +1,4 @@
-"""The `value` command: a private valuation as a PDF, a page, a workbook and two CSV files."""
+"""The `value` command: a private valuation as a PDF, a page, a workbook and three CSV files."""
 
 import gc
 from concurrent.futures import ThreadPoolExecutor
@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 
 from analysis import notice
 from analysis.garbage import give_back_memory
-from analysis.outputs.estimates import comparables_csv, estimates_csv
+from analysis.outputs.estimates import candidates_csv, comparables_csv, estimates_csv
 from analysis.outputs.valuation import valuation_files
 from analysis.outputs.workbook import valuation_workbook
 from analysis.own_outputs import MANIFEST
@@ -23,7 +23,7 @@ from analysis.results import Results
 from analysis.sources import Source
 
 PDF, PAGE, ESTIMATES, COMPARABLES = "valuation.pdf", "index.html", "estimates.csv", "comparables.csv"
-WORKBOOK = "valuation.xlsx"
+WORKBOOK, CANDIDATES = "valuation.xlsx", "candidates.csv"
 PANDOC = (
     "pandoc",
     "index.qmd",
@@ -49,7 +49,7 @@ def write_valuation(
     use_cache: bool = True,
 ) -> Results:
     site.check_outside_any_site(out)
-    site.check_free(out, (PDF, PAGE, WORKBOOK, ESTIMATES, COMPARABLES))
+    site.check_free(out, (PDF, PAGE, WORKBOOK, ESTIMATES, COMPARABLES, CANDIDATES))
     source, look = source.with_settings(show_addresses=True), look_for(source)
     results, figures = valuation_of(source, homes, progress, adjustments=adjustments, use_cache=use_cache, look=look)
     assert results.homes
@@ -74,6 +74,7 @@ def write_valuation(
                 WORKBOOK: workbook,
                 # With a byte-order mark, without which Excel misreads an accented address.
                 ESTIMATES: estimates_csv(results.homes.all).encode("utf-8-sig"),
+                CANDIDATES: candidates_csv(results).encode("utf-8-sig"),
                 COMPARABLES: comparables_csv(results.homes.all).encode("utf-8-sig"),
             },
         )

@@ -10,10 +10,12 @@ import pandas as pd
 from analysis.sales.table import Column
 
 MARKET, LOCATION, OTHER_FEATURES = "Market change", "Location", "All other features"  # These name lines of a grid.
-SURROUNDINGS = "Immediate surroundings"
+NONE = "none"  # A grid has this for a blank that means "has none".
 PREPARERS = " (preparer's)"  # This ends the name of a line that the preparer added.
 HALF_WEIGHT_GROSS = 0.05  # A comparable with this gross adjustment counts half as much as a twin.
-OVER_A_YEAR = "over a year old"  # This is one of a comparable's possible weaknesses.
+# These are a comparable's possible weaknesses.
+LARGE_ADJUSTMENTS, OVER_A_YEAR, FAR_AWAY = "large adjustments", "over a year old", "far away"
+ANOTHER_TYPE, NOT_MARKET = "another type", "not a market sale"
 OWN_SALE_NOTE = "its own earlier sale counts as evidence"
 
 
@@ -30,13 +32,19 @@ class Adjustment:
 
 
 @dataclass(frozen=True)
-class Comparable:
+class Candidate:
+    """A sale that could stand for a home."""
+
     sale: pd.Series
     distance: float | None  # It is in the study's unit.
     age_months: float | None
-    adjustments: dict[str, Adjustment]  # Each goes by its line's name.
-    gross: float  # This is the sum of their sizes, as a share of the price.
+    gross: float  # This is the sum of the sizes of its adjustments, as a share of the price.
     weaknesses: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Comparable(Candidate):
+    adjustments: dict[str, Adjustment]  # Each goes by its line's name.
     weight: float  # This is its share in the comparables' value, in whole percentages.
     named: bool = False  # The homes file names this sale.
 
@@ -56,15 +64,6 @@ class Comparable:
     def by_preparer(self) -> float:
         """What the preparer's lines and rates add to the adjusted price."""
         return sum(each.amount - each.replaces for each in self.adjustments.values() if each.is_preparers)
-
-    @property
-    def by_surroundings(self) -> float:
-        return self.lines.get(SURROUNDINGS, 0)
-
-    @property
-    def by_rates(self) -> float:
-        """The price as adjusted by our rates alone."""
-        return self.adjusted_price - self.by_preparer - self.by_surroundings
 
     @property
     def weak(self) -> bool:
@@ -115,13 +114,10 @@ class MarketChange:
 
 @dataclass(frozen=True)
 class Makeup:
-    """The estimate without its remarks, as a sum."""
+    """Amounts that the estimate holds and the grid does not."""
 
-    additive: float  # This comes from the home's features, place and date, as the grid prices them.
-    nearby: float  # The nearest and most alike sales add this.
     own_sale: float
-    # This part of `additive` is what the facts not given are taken to be worth over the comparables' own.
-    assumed: float
+    assumed: float  # The facts that were not given are taken to be worth this over the comparables' own.
 
 
 @dataclass(frozen=True)
@@ -139,16 +135,16 @@ class Home:
     low_50: float | None = None  # These two bound the 50% interval.
     high_50: float | None = None
     earlier_sale: EarlierSale | None = None
-    # Each of `lacking` has the similar sales' usual value.
-    assumed: Mapping[str, float | str] = field(default_factory=dict)
+    candidates: tuple[Candidate, ...] = ()  # These are next in line. Only a private valuation has them.
     makeup: Makeup | None = None
     remarks: Remarks | None = None  # Only a home that has comparables has this.
     likely: Likely | None = None
     # By date, this is the price of such a home against the valuation date's, as a share.
     index: pd.Series | None = None
     since: MarketChange | None = None  # This runs from the end of the latest complete month.
-    # Each line of its grid leads to the column that it prices.
-    line_keys: Mapping[str, str] = field(default_factory=dict)
+    # Each line of its grid leads to the columns that it prices. The first says how much of the thing a home has.
+    line_keys: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    grid_facts: pd.DataFrame | None = None  # A row for the home and for each comparable has the facts as compared.
     opinion: float | None = None  # This is the preparer's, and only a private valuation has it.
     prepared_for: str | None = None
 

@@ -5,11 +5,8 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from analysis.fitting.cache import Cache
-from analysis.fitting.jobs import running
-from analysis.fitting.study import ReportJobs
 from analysis.models.valuation.meanings import grade_ranks, is_grade
-from analysis.progress import silent
+from analysis.pipeline.run import results_of
 from analysis.sales.load import load_sales
 from analysis.sales.reading.text import level_key
 from analysis.sources import source_from
@@ -54,9 +51,9 @@ def changes(source):
 
 
 def calculator_faults(source):
-    with running(Cache.of_user(), silent) as runner:
-        calculator = runner.result(ReportJobs(source, load_sales(source)).calculator)
-    return [fault for tables in calculator.types for fault in faults(tables)]
+    results = results_of(source)
+    unexpected = {step.key for step in results.market.worth if step.is_unexpected}
+    return [fault for tables in results.calculator.types for fault in faults(tables, unexpected)]
 
 
 def measure(samples, scratch):

@@ -79,9 +79,11 @@ def squared_errors(sales, key, last):
                 length = own_window(own[name], end)
                 truth, noise = own_change(other[name], end, market.window_months, FEWEST_TO_CHECK)
                 long_truth, long_noise = own_change(other[name], end, length, FEWEST_TO_CHECK)
+                alone = own_change(own[name], end, length, FEWEST)[0]
                 yield {
                     "place": name,
-                    "own sales": (own_change(own[name], end, length, FEWEST)[0] - long_truth) ** 2 - long_noise,
+                    "own sales": (alone - truth) ** 2 - noise,
+                    "own sales, on their own months": (alone - long_truth) ** 2 - long_noise,
                     "the market": (np.log1p(market.total.value) - truth) ** 2 - noise,
                     "ours": (np.log1p(trend.over(YEAR).total.value) - truth) ** 2 - noise,
                 }
@@ -102,14 +104,16 @@ def halves(samples, scratch):
         points = 100 * np.sqrt(errors.drop(columns="place").mean().clip(lower=0))
         gaps = (errors["ours"] - errors["the market"]).groupby(errors["place"]).sum()
         print(name, errors["place"].nunique(), "places,", len(errors), "checks:", points.round(1).to_dict())
-        ratios.append(points["ours"] / points["own sales"])
+        ratios.append(points["ours"] / points[["own sales", "own sales, on their own months"]])
         yield (
             f"{name}: standard errors by which places' changes are worse than the market's",
             gaps.mean() / gaps.sem(),
             -np.inf,
             2,
         )
-    yield "A place's error, over that of its own sales alone", np.mean(ratios), 0, 0.6
+    same_check, own_months = np.mean(ratios, axis=0)
+    yield "A place's error, over that of its own sales alone", same_check, 0, 0.6
+    yield "The same, where its own sales are checked on their own longer months", own_months, 0, 0.6
 
 
 def made_up_markets(samples, scratch, runs=RUNS, first_seed=FIRST_SEED):

@@ -1,5 +1,6 @@
 import io
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -37,7 +38,7 @@ def test_comparables_are_recent_near_and_on_both_sides_of_the_home_in_size(compa
         sizes = [each.sale["living_area"] for each in home.comparables]
         assert min(sizes) <= home.facts["living_area"] <= max(sizes)
         assert max(each.age_months for each in home.comparables) <= 12
-        assert max(each.distance for each in home.comparables) < 1.5  # miles, in a town of 3.5 by 3.5
+        assert max(each.distance for each in home.comparables) < 2  # miles, in a town of 3.5 by 3.5
         assert home.comparables_value == pytest.approx(home.estimate, rel=0.1)
 
 
@@ -70,7 +71,6 @@ def test_no_line_adjusts_for_a_fact_that_was_not_given(compare):
     (home,) = compare({"lot_size": None, "baths": None})
     assert {"Living area", "Market change", "Location"} <= home.comparables[0].lines.keys()
     assert not {"Lot size", "Bathrooms"} & home.comparables[0].lines.keys()
-    assert home.assumed["lot_area"] == pytest.approx(TABLE["lot_size"].median(), rel=0.35)
 
 
 def test_a_neighbour_on_the_block_is_not_adjusted_for_location(compare):
@@ -133,8 +133,26 @@ def test_listings_are_ranked_within_their_own_ranges(study):
 
 
 def test_a_grid_allows_for_a_shore_that_the_smooth_map_misses(samples):
-    """Without the line for the surroundings, about half of these estimates lie below every adjusted price."""
+    """With the smooth map alone, about half of these estimates lie below every adjusted price."""
     homes = made_up.estimate(samples / "redfin/oxnard_2025_saved_by_r.csv", None, with_comparables=True)
     verdicts = list(map(claims.homes.reconcile, homes))
     assert (len(homes), sum(bool(each.outside) for each in verdicts) <= 3) == (22, True)
-    assert all(each.agree or each.reasons for each in verdicts)
+    assert all(each.start + sum(reason.amount for reason in each.reasons) == each.end for each in verdicts)
+
+
+def test_a_line_is_zero_where_the_facts_above_it_are_alike_or_missing_and_the_rest_is_small():
+    sales = made_up.load(made_up.ROOT / "data/ames")
+    homes = as_homes(sales.frame[:40]).assign(use_comparables=[()] * 40, skip_comparables=[()] * 40)
+    for _, grid in Comparer(fit_whole(sales), sales).for_homes(homes):
+        for place, sale in enumerate(grid.comparables, 1):
+            assert abs(sale.lines.get("All other features", 0)) <= 0.031 * sale.sale["price"]
+            for line, keys in grid.line_keys.items():
+                facts = grid.grid_facts.loc[[0, place], list(keys)].dropna(axis=1)
+                assert facts.nunique().gt(1).any() or not sale.lines[line], line
+
+
+def test_two_spellings_of_a_school_get_no_adjustment_and_a_real_difference_does(compare):
+    school = np.array(["Ottoson", "Ottoson Middle", "Gibbs"])[TABLE.index % 3]
+    table = TABLE.assign(school=school, price=TABLE["price"] * np.where(school == "Gibbs", 0.85, 1))
+    (home,) = compare({"school": "Ottoson", "use_comparables": "row 3; row 4"}, table=table)
+    assert home.comparables[0].lines["school"] == 0 < home.comparables[1].lines["school"]

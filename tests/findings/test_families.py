@@ -59,12 +59,15 @@ def test_the_calculator_and_the_grid_give_the_same_answer(results):
         in_logs = sale.lines["Garage"] / sale.sale["price"] * np.log1p(sale.net) / sale.net
         assert in_logs == pytest.approx(np.log(two / none), abs=0.015)
     names = list(grid(results, Voice.of(results.sales), home).columns[0].values)
-    assert names[names.index("Garage Spaces") + 1] == "– whole garage"
+    beside = names[names.index("Garage Spaces") : names.index("– whole garage")]
+    assert len(beside) > 1
+    assert all(name.startswith("Garage") for name in beside)
 
 
-def test_a_home_with_no_spaces_is_assumed_to_have_no_garage_at_all(results):
-    assumed = results.homes.given[2].assumed
-    assert (assumed["other_garagearea"], assumed["other_garagetype"]) == (0, "None")
+def test_a_home_with_no_spaces_is_valued_as_having_no_garage_at_all(results):
+    spaces_alone, every_column = results.homes.given[2], results.homes.given[1]
+    assert all(sale.lines.get("Garage", 0) <= 0 for sale in spaces_alone.comparables)
+    assert spaces_alone.estimate < every_column.estimate
 
 
 def test_a_family_needs_no_amount_and_columns_that_are_merely_blank_together_are_none(sales_of):

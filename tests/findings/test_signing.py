@@ -1,5 +1,6 @@
 """A grid that a reviewer can follow, what its preparer adds, and the workbook."""
 
+import html
 import io
 import re
 import shutil
@@ -11,7 +12,7 @@ import pandas as pd
 import pytest
 
 from analysis.errors import InputError
-from analysis.outputs.estimates import comparables_csv
+from analysis.outputs.estimates import candidates_csv, comparables_csv
 from analysis.outputs.valuation import valuation_files
 from analysis.outputs.workbook import valuation_workbook
 from analysis.own_outputs import kind_of_output
@@ -108,7 +109,8 @@ def test_what_the_preparer_supplies_is_marked_and_moves_no_estimate(value, resul
         "at the preparer's $7,500 per bathroom",
         "Condition (preparer's), sale 1: Newer roof",
         "came with concessions from the seller",
-        f"the comparables point to ${first.comparables_value:,}",
+        f"the comparables point to ${round(first.comparables_value, -3):,}",
+        "statistical model of the sales, and are no person's opinion",
     ):
         assert words in text
     marked = pd.read_csv(io.StringIO(comparables_csv([first])))["from_preparer"]
@@ -142,7 +144,7 @@ def rows_by_name(sheet):
 def test_the_workbook_keeps_text_as_text_and_is_never_read_as_sales(results, tmp_path):
     (path := tmp_path / "renamed.xlsx").write_bytes(valuation_workbook(results))
     book = openpyxl.load_workbook(path)
-    assert book.sheetnames == ["Home 1", "Home 2", "Rates", "Market level"]
+    assert book.sheetnames == ["Home 1", "Home 2", "Rates", "Market level", "Candidates"]
     texts = [
         cell for sheet in book for row in sheet.iter_rows() for cell in row if re.search("View|lender", str(cell.value))
     ]
@@ -150,6 +152,33 @@ def test_the_workbook_keeps_text_as_text_and_is_never_read_as_sales(results, tmp
     assert book["Market level"].max_row >= 2 + 12
     assert kind_of_output(path) == "valuation workbook"
     assert kind_of_output(made_up.write_study(tmp_path, LINES, name="lines.csv") / "lines.csv")
+
+
+def test_a_row_named_for_a_fact_holds_that_fact_even_where_nothing_is_adjusted(value):
+    twins = "; ".join(f"row {row + 2}" for row in TABLE.index[TABLE["baths"] == 2][:5])
+    found = value(HEADER, "", [HOME | {"use_comparables": twins}])
+    sheet = openpyxl.load_workbook(io.BytesIO(valuation_workbook(found)))["Home 1"]
+    assert [cell.value for cell in rows_by_name(sheet)["Bathrooms"][1:7]] == [2] * 6
+
+
+def test_a_candidates_name_makes_it_a_comparable_with_the_gross_that_was_listed(value):
+    (home,) = (found := value(HEADER, "", [HOME])).homes.all
+    listed = pd.read_csv(io.StringIO(candidates_csv(found)))
+    assert len({*listed["sale_row"]} - {each.sale["row"] for each in home.comparables}) == 15
+    (home,) = value(HEADER, "", [HOME | {"use_comparables": listed["use_comparables"][7]}]).homes.all
+    assert home.comparables[0].sale["row"] == listed["sale_row"][7]
+    assert home.comparables[0].gross == pytest.approx(listed["gross"][7], abs=0.02)
+
+
+def test_the_step_to_the_estimate_adds_up_and_what_is_unusual_is_said(value, tmp_path):
+    found = value(HEADER, "", [HOME | {"sqft": 7000, "lot_size": 40_000, "opinion": 5e6, "baths": "some", "colour": "red", "zip": None}])
+    text = html.unescape(valuation_files(found, {}, tmp_path)["index.qmd"].decode())
+    (sentence,) = re.findall(r"Rounded, the comparables point to.*", text)
+    start, *steps, end = numbers_in(sentence.replace("takes off $", "−$").rstrip("."))
+    assert start + sum(steps) == end == float(f"{found.homes.all[0].estimate:.3g}")
+    assert "It is above every comparable's adjusted price." in text
+    assert re.search(r"weak matches\.\s+\w+ need adjustments of over a quarter.*living area", text)
+    assert not re.search('colour|“some”|"some"|assumed\\)', text)
 
 
 def test_libreoffice_recalculates_the_value_when_a_rate_or_a_weight_changes(results, tmp_path):

@@ -84,7 +84,7 @@ def test_the_site_and_the_command_give_one_answer(source, results):
     assert all(words in page for words in (brief.headline, *brief.sentences, brief.table.rows()[2][1]))
     assert "local/neighbourhood-old-town.html" in files["town/places.qmd"].decode()
     change = next(area.change for area in results.areas if area.name == "Old Town")
-    assert f"{round(100 * change.total.value)}% higher than a year before" in brief.headline
+    assert f"+{round(100 * change.total.value)}%, with a 95% interval" in page
 
 
 def test_conditions_narrow_across_columns_and_join_within_one(source, results):

@@ -264,7 +264,7 @@ def test_one_box_finds_a_places_page_from_the_summary_and_from_places(browser, a
     page = browser.new_page(viewport={"width": 375, "height": 700})
     for start in ("", "report/studies/ames/places.html"):
         page.goto(address + start)
-        page.get_by_label("Find your place").first.fill("old t")
+        page.get_by_role("searchbox", name="Find your place").first.fill("old t")
         page.keyboard.press("Enter")
         expect(page).to_have_url(re.compile("local/neighbourhood-old-town.html"))
     expect(page.locator("main")).to_contain_text(re.compile(r"median.*\d+(st|nd|rd|th) ", re.S))

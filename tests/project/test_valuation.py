@@ -41,7 +41,12 @@ def test_the_document(town, results, tmp_path):
     pages, money = pdf_pages(out, "valuation.pdf"), Voice.of(results.sales).money
     assert 4 <= len(pages) <= 6
     for text in (squeezed("".join(pages)), squeezed(site_text(out))):
-        wanted = [hostile, "(assumed)", "not an appraisal", f"itself sold for ${TABLE['price'][0]:,.0f}"]
+        wanted = [
+            hostile,
+            "from the most similar homes: lot size",
+            "not an appraisal",
+            f"itself sold for ${TABLE['price'][0]:,.0f}",
+        ]
         wanted += [money(amount) for home in expected for amount in (home.estimate, home.low_50, home.high)]
         wanted += [*comparables["address"], *comparables["adjusted_price"].map("${:,.0f}".format)]
         assert not [words for words in wanted if squeezed(words) not in text]

@@ -110,13 +110,14 @@ class AdditiveModel:
         family = self.family_of(key)
         return sum(self.importance_.get(each, 0) for each in (family.keys if family else [key]))
 
-    def line_labels(self) -> dict[str, str]:
+    def line_labels(self, name_hidden: bool = False) -> dict[str, str]:
         """For each part and the date, the line of an explanation that it belongs to."""
         columns = self.features_.by_key_
-        named = {key: column.label if column.shown else OTHER_FEATURES for key, column in columns.items()}
+        is_named = {key: column.shown or (name_hidden and bool(column.label)) for key, column in columns.items()}
+        named = {key: column.label if is_named[key] else OTHER_FEATURES for key, column in columns.items()}
         labels = {part: LOCATION if is_location(part) else named[part] for part in self.parts_}
         for family in self.families_:
-            labels |= dict.fromkeys(family.keys, family.label if columns[family.key].shown else OTHER_FEATURES)
+            labels |= dict.fromkeys(family.keys, family.label if is_named[family.key] else OTHER_FEATURES)
         return {TIME: MARKET, **labels}
 
     def design_of(self, data: Arrays, part: str) -> np.ndarray:

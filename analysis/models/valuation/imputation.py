@@ -72,15 +72,6 @@ class Imputer:
         unplaced = homes["latitude"].isna() if self.model.features_.has_place_ else np.zeros(len(homes), bool)
         return np.column_stack([homes.reindex(columns=self.keys[:-1]).isna().to_numpy(), unplaced])
 
-    def likeliest(self, imputed: Arrays, keys: np.ndarray) -> dict[str, float | str]:
-        """For each of `keys`, the median number or the commonest level among one home's imputations."""
-        features = self.model.features_
-        numbers = pd.DataFrame(imputed.raw, columns=features.numbers_).filter(list(keys))
-        found = numbers.quantile(0.5, interpolation="lower").dropna().to_dict()
-        for key in filter(features.levels_.__contains__, keys):
-            found[str(key)] = features.levels_[key].index[np.bincount(features.codes_of(imputed, key)).argmax()]
-        return found
-
     def complete(self, homes: Arrays, unknown: np.ndarray) -> Imputations:
         lacks_any = unknown.sum(axis=1) > 0
         if not lacks_any.any():

@@ -1,16 +1,19 @@
 """What may be said of the homes that were valued."""
 
+from collections import Counter
 from dataclasses import dataclass
 
+import numpy as np
+
 from analysis.present.claims.places import places_in_order
+from analysis.present.formats import places_for
+from analysis.present.phrases import column_of
 from analysis.results import Results
-from analysis.results.homes import OVER_A_YEAR, OWN_SALE_NOTE, SURROUNDINGS, EarlierSale, Home, Homes
+from analysis.results.homes import OVER_A_YEAR, OWN_SALE_NOTE, Home, Homes
 from analysis.results.market import Segment
 
 GRIDS = 2
-AGREEMENT = 0.03  # Two values this close need no reconciling.
-WORTH_NAMING = 0.25  # A reason is named if it explains this share of the gap between them.
-SAME_PRICE = 0.01  # An estimate this close to a comparable is not outside it.
+OUT_OF_LINE = 4 / 3  # An adjusted price that is this factor from the middle one needs checking.
 
 
 def asking_verdict(home: Home) -> str | None:
@@ -82,42 +85,56 @@ class Reason:
 
 @dataclass(frozen=True)
 class Reconciliation:
-    gap: float  # This is the estimate's distance from the comparables' value, as a share of that value.
-    side: str
-    outside: str  # It is "above" or "below" where the estimate is beyond every adjusted price.
-    reasons: list[Reason]  # The largest comes first.
-    agreement: float = AGREEMENT
+    """Every figure is rounded as the estimate is printed, and the reasons lead exactly from `start` to `end`."""
 
-    @property
-    def agree(self) -> bool:
-        return self.gap <= AGREEMENT and not self.outside
+    start: float
+    reasons: list[Reason]
+    end: float
+    outside: str  # It is "above" or "below" where the estimate is beyond every adjusted price.
 
 
 def reconcile(home: Home) -> Reconciliation | None:
-    """All the reasons add up to the gap. Those that make much of it are named."""
     estimate, theirs, makeup = home.estimate, home.comparables_value, home.makeup
     if not (estimate and theirs and makeup):
         return None
-    adjusted, gap = [sale.adjusted_price for sale in home.comparables], estimate - theirs
-    is_above, is_below = estimate > (1 + SAME_PRICE) * max(adjusted), estimate < (1 - SAME_PRICE) * min(adjusted)
-    by_preparer = sum(sale.weight * sale.by_preparer for sale in home.comparables)
-    by_surroundings = sum(sale.weight * sale.by_surroundings for sale in home.comparables)
-    by_rates = sum(sale.weight * sale.by_rates for sale in home.comparables)
-    reasons = [
-        Reason("own sale", makeup.own_sale),
-        Reason("remarks", home.remarks.amount if home.remarks else 0),
-        Reason("preparer", -by_preparer),
-        Reason("nearby", makeup.nearby - by_surroundings),
-        Reason("assumed", makeup.assumed),
-        Reason("these few", makeup.additive - makeup.assumed - by_rates),
-    ]
-    named = [reason for reason in reasons if reason.size >= WORTH_NAMING * abs(gap)]
-    return Reconciliation(
-        gap=abs(gap) / theirs,
-        side="higher" if gap > 0 else "lower",
-        outside="above" if is_above else "below" if is_below else "",
-        reasons=sorted(named, key=lambda reason: -reason.amount * gap),
-    )
+    amounts = {
+        "preparer": -sum(sale.weight * sale.by_preparer for sale in home.comparables),
+        "own sale": makeup.own_sale,
+        "remarks": home.remarks.amount if home.remarks else 0,
+        "assumed": makeup.assumed,
+    }
+    places = min(places_for(estimate, 3), 0)
+    start, end = round(theirs, places), round(estimate, places)
+    amounts = {name: round(amount, places) for name, amount in amounts.items()}
+    amounts["other sales"] = end - start - sum(amounts.values())
+    reasons = [Reason(name, amount) for name, amount in amounts.items() if amount]
+    return Reconciliation(start, reasons, end, beyond_the_comparables(end, home))
+
+
+def beyond_the_comparables(price: float, home: Home) -> str:
+    """It is "above" or "below" where a price lies outside all the adjusted prices."""
+    adjusted = [sale.adjusted_price for sale in home.comparables]
+    return "above" if price > max(adjusted, default=price) else "below" if price < min(adjusted, default=price) else ""
+
+
+@dataclass(frozen=True)
+class Weakness:
+    """Why most of a home's comparables are weak."""
+
+    count: int
+    among: int
+    reasons: dict[str, int]  # Each leads to the number of comparables that have it.
+    line: str | None  # This one adjusts most, unless a report may not name it.
+
+
+def weakness(home: Home, results: Results, private: bool = False) -> Weakness | None:
+    weak = [sale for sale in home.comparables if sale.weak]
+    if 2 * len(weak) <= len(home.comparables):
+        return None
+    line = max(weak[0].lines, key=lambda line: sum(abs(sale.lines[line]) / sale.sale["price"] for sale in weak))
+    is_shown = private or all(column_of(key, results.sales).shown for key in home.line_keys.get(line, ()))
+    reasons = Counter(reason for sale in weak for reason in sale.weaknesses)
+    return Weakness(len(weak), len(home.comparables), dict(reasons.most_common()), line if is_shown else None)
 
 
 def own_markets(home: Home, results: Results) -> list[Segment]:
@@ -135,6 +152,15 @@ def older_than_a_year(home: Home) -> list[str]:
     return [str(n) for n, sale in enumerate(home.comparables, 1) if OVER_A_YEAR in sale.weaknesses and not sale.named]
 
 
+def out_of_line(home: Home) -> list[str]:
+    """The numbers of the comparables whose adjusted prices are far from the others'."""
+    adjusted = np.array([sale.adjusted_price for sale in home.comparables])
+    if len(adjusted) < 3:
+        return []
+    ratios = adjusted / np.median(adjusted)
+    return [str(place + 1) for place in np.flatnonzero((ratios > OUT_OF_LINE) | (ratios < 1 / OUT_OF_LINE))]
+
+
 def with_concessions(home: Home) -> list[str]:
     return [str(number) for number, sale in enumerate(home.comparables, 1) if sale.concessions]
 
@@ -144,26 +170,14 @@ def has_own_lines(home: Home) -> bool:
 
 
 def lines_with_no_rate(home: Home) -> list[str]:
-    """Those in which a comparable differs from the home, and our rate for that is zero."""
+    """The usual facts in which a comparable differs from the home, and for which the sales show no rate."""
     entries = ((line, each) for sale in home.comparables for line, each in sale.adjustments.items())
     lines = (line for line, each in entries if each.difference and not (each.rate or each.is_preparers))
     return list(dict.fromkeys(lines))
 
 
-def has_surroundings(home: Home) -> bool:
-    return any(SURROUNDINGS in sale.adjustments for sale in home.comparables)
-
-
 def opinion_verdict(home: Home) -> str | None:
     return _against_range(home.opinion, home)
-
-
-def own_sale_matters(sale: EarlierSale) -> bool:
-    return round(abs(sale.adds), 2) > 0
-
-
-def remarks_matter(home: Home) -> bool:
-    return bool(home.remarks and home.estimate and round(abs(home.remarks.amount) / home.estimate, 2) > 0)
 
 
 def any_likely(homes: Homes) -> bool:
@@ -171,5 +185,5 @@ def any_likely(homes: Homes) -> bool:
 
 
 def cautions(home: Home) -> list[str]:
-    """Its notes, but for the one on its own sale, which the reconciliation tells in full."""
-    return [note for note in home.notes if note != OWN_SALE_NOTE]
+    """The notes that a client needs. Its own sale is told in full elsewhere, and how its row was read is not one."""
+    return [note for note in home.notes if note not in (OWN_SALE_NOTE, *home.facts["notes"])]

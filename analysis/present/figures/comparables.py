@@ -11,9 +11,9 @@ from analysis.present.figures import base_map, market, streets, style
 from analysis.present.figures.drawing import Drawing
 from analysis.present.formats import Voice
 from analysis.results import Results
-from analysis.results.homes import Home
+from analysis.results.homes import MARKET, Home
 
-MAP_HEIGHT, LINE_HEIGHT = 2.5, 1.45  # At these heights in inches, most valuations fit on two pages.
+MAP_HEIGHT, LINE_HEIGHT = 2.5, 1.6  # At these heights in inches, most valuations fit on two pages.
 LEAST_REACH = 0.15  # A map reaches at least this many miles or km.
 NEAR_SHARE = 0.045  # Marks nearer than this share of a figure's width would hide each other, so they share a label.
 
@@ -63,23 +63,26 @@ def market_change(results: Results, voice: Voice, home: Home) -> Drawing | None:
     if home.index is None or not dated:
         return None
     figure, axes = style.new_chart(LINE_HEIGHT)
-    axes.plot(home.index.index, home.index, color=style.PRIMARY, linewidth=2)
-    axes.axhline(0, color=style.INK, linewidth=0.6)
+    level, now = (1 + home.index) * (home.estimate or 0), home.estimate or 0
+    axes.plot(level.index, level, color=style.PRIMARY, linewidth=2)
+    axes.axhline(now, color=style.INK, linewidth=0.6)
     valued_at = pd.Timestamp(home.valued_at)
-    axes.plot(valued_at, 0, "*", color=style.ACCENT, markersize=15, markeredgecolor="white", zorder=4)
-    points = np.column_stack([dates.date2num(list(dated.values())), home.index[list(dated.values())]])
-    low, high = min(home.index.min(), -0.03), max(home.index.max(), 0.03)
-    days = np.ptp(dates.date2num(home.index.index))
+    axes.plot(valued_at, now, "*", color=style.ACCENT, markersize=15, markeredgecolor="white", zorder=4)
+    points = np.column_stack([dates.date2num(list(dated.values())), level[list(dated.values())]])
+    low, high = min(level.min(), 0.97 * now), max(level.max(), 1.03 * now)
+    days = np.ptp(dates.date2num(level.index))
+    changes = [f"{n}: {formats.percent(home.comparables[n - 1].adjustments[MARKET].rate or 0, 1, True)}" for n in dated]
+    axes.set_title("     ".join(["Market change", *changes]), loc="left", fontsize=8, fontweight="normal", pad=4)
     _number(axes, points, list(dated), points / [max(days, 1), 4 * (high - low)])
     axes.set_ylim(low - 0.15 * (high - low), high + 0.3 * (high - low))  # The numbers stand above their marks.
-    style.label_ticks(axes.yaxis, style.signed_percent, 5)
+    style.label_ticks(axes.yaxis, voice.money, 4)
     market.time_axis(axes, round(days / 30))
-    style.fix_margins(figure, left=0.5, below=0.25, right=0.3)
+    style.fix_margins(figure, left=0.8, below=0.25, right=0.3, above=0.22)
     today = formats.day(home.valued_at, results.description.dates_are_months) if home.valued_at else ""
     return Drawing(
         figure,
-        f"The {voice.price} of such a home against {today} (star), with each comparable's date",
-        "Line chart of the market's level, with a numbered mark at the date of each comparable.",
+        f"The {voice.price} of such a home up to {today} (star), with each comparable's date",
+        f"Line chart of the market's level, with a mark for each comparable: {formats.listed(changes)}.",
     )
 
 

@@ -104,11 +104,11 @@ def lay_out(figure: Figure) -> None:
             axes.apply_aspect()
 
 
-def fix_margins(figure: Figure, left: float, below: float, right: float = EDGE) -> None:
+def fix_margins(figure: Figure, left: float, below: float, right: float = EDGE, above: float = EDGE) -> None:
     """In inches, for one panel whose labels are known. That spares the layout of a figure drawn for every home."""
     width, height = figure.get_size_inches()
     figure.set_layout_engine(None)
-    figure.subplots_adjust(left / width, below / height, 1 - right / width, 1 - EDGE / height)
+    figure.subplots_adjust(left / width, below / height, 1 - right / width, 1 - above / height)
     figure.axes[0].apply_aspect()
 
 
@@ -124,7 +124,8 @@ def to_svg(figure: Figure) -> bytes:
 
 
 def wrapped(text: str, width: int, lines: int = 2) -> str:
-    return "\n".join(textwrap.wrap(text, width, max_lines=lines, placeholder="…"))
+    first, *_ = found = textwrap.wrap(text, width, max_lines=lines, placeholder="…") or [""]
+    return f"{text[: width - 1]}…" if first == "…" else "\n".join(found)
 
 
 def label_ticks(axis: Axis, show: Callable[[float], str], most: int = 6, integer: bool = False) -> None:

@@ -11,7 +11,7 @@ from analysis.results import Results
 from analysis.results.homes import Home
 
 PRINTED = 15
-MOST_ASSUMED = 10  # The table of facts names this many, and counts the rest.
+MOST_LACKING = 10  # Of the facts that were not given, the note names this many and counts the rest.
 ON_OFFER = {"Status": "status", "Days on market": "days_on_market", "Town": "city", "Neighbourhood": "neighborhood"}
 
 
@@ -28,7 +28,7 @@ def _estimates(results: Results, voice: Voice, homes: Sequence[Home], caption: s
     features = [phrases.home_features(home.facts, results.sales) for home in homes]
 
     def described(home: Home, facts: str) -> str:
-        parts = facts, _on_offer(home.facts), phrases.home_note(home, named=2)
+        parts = facts, phrases.on_offer(home.facts), phrases.home_note(home, named=2)
         return " ".join(f"{capital(part)}." for part in parts if part)
 
     def against(home: Home) -> str | None:
@@ -62,36 +62,24 @@ def _given(row: pd.Series, key: str) -> object:
     return None if pd.isna(row.get(key)) else row[key]
 
 
-def _on_offer(row: pd.Series) -> str:
-    """A listing's status and its time on the market."""
-    status, days = _given(row, "status"), row.get("days_on_market")
-    parts = [str(status)] if status else []
-    parts += [] if pd.isna(days) else [f"{formats.counted(round(days), 'day')} on the market"]
-    return ", ".join(parts) if row["listing"] else ""
-
-
 def facts(results: Results, voice: Voice, home: Home | None = None) -> Table | None:
-    """Two facts to a line, the given ones first."""
+    """The facts that were given, two to a line."""
     if home is None or not results.homes:
         return None
     sales, first = results.sales, ["property_type", *phrases.MAIN_FACTS]
     used = [column for column in results.homes.columns if column.kind != "date" and column.key not in phrases.COMPASS]
-    given, assumed = [], []
-    for column in sorted(used, key=lambda column: [*first, column.key].index(column.key)):
-        if (text := phrases.fact(home.facts, column.key, sales)) is not None:
-            given.append((column.label, text))
-        if column.key in home.assumed:
-            assumed.append((column.label, f"{phrases.fact(pd.Series(home.assumed), column.key, sales)} (assumed)"))
+    used.sort(key=lambda column: [*first, column.key].index(column.key))
+    texts = {column: phrases.fact(home.facts, column.key, sales) for column in used}
+    cells = [(column.label, text) for column, text in texts.items() if text not in (None, "not given")]
+    lacking = [formats.in_sentence(column.label) for column, text in texts.items() if text is None]
     if sales.column("latitude") and pd.notna(home.facts["latitude"]):
-        given.append(("Exact place", "as on the map"))
+        cells.append(("Exact place", "as on the map"))
     elif sales.column("latitude"):
-        assumed.insert(0, ("Exact place", "as for similar homes (assumed)"))
-    cells = [*given, *assumed[:MOST_ASSUMED]]
+        lacking.insert(0, "the exact place")
     cells += [("", "")] * (len(cells) % 2)
     columns = []
     for half in (cells[: len(cells) // 2], cells[len(cells) // 2 :]):
         columns += [Col("Fact", [label for label, _ in half]), Col("The home", [text for _, text in half])]
-    note = "A fact that was not given is assumed to be as in the most similar homes." if assumed else ""
-    if left_out := len(assumed[MOST_ASSUMED:]):
-        note += f" So {'is' if left_out == 1 else 'are'} {left_out} more, which estimates.csv names."
-    return Table("The facts used", columns, note, sortable=False, downloadable=False)
+    named = formats.listed(formats.shortened(lacking, MOST_LACKING, "more, which estimates.csv names"))
+    note = f"Not given, so the estimate takes them from the most similar homes: {named}." if lacking else ""
+    return Table("The facts given", columns, note, sortable=False, downloadable=False)
