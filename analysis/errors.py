@@ -1,9 +1,10 @@
 """The one error that users see, and what they are told when a command fails."""
 
 import errno
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from difflib import get_close_matches
+from typing import NamedTuple
 
 
 class InputError(Exception):
@@ -15,6 +16,22 @@ class InputError(Exception):
     def __str__(self) -> str:
         where, cause, cure = self.args
         return f"{where}: {cause} {cure}"
+
+
+class Answer(NamedTuple):
+    """A line of study.toml that would settle a question."""
+
+    setting: str  # A key within a section is written as "columns.price".
+    value: object
+    remark: str = ""
+
+
+class Unsettled(InputError):
+    """The files could be read in several ways, and a setting must say which. The likeliest answer comes first."""
+
+    def __init__(self, where: object, cause: str, cure: str, answers: Sequence[Answer] = ()) -> None:
+        super().__init__(where, cause, cure)
+        self.answers = tuple(answers)
 
 
 class Mistakes:

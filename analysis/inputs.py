@@ -5,7 +5,7 @@ A file that was looked for and found absent is recorded too, since adding it may
 
 import hashlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from functools import wraps
@@ -57,6 +57,11 @@ def recording(record: Record) -> Iterator[None]:
     """Add this thread's looks to `record`, and to any record that is already open."""
     with _recording_into((*_open_records.get(), record)):
         yield
+
+
+def unrecorded() -> AbstractContextManager[None]:
+    """For files that are made from a recorded one, such as an archive's."""
+    return _recording_into(())
 
 
 def depend_on(earlier: Record) -> None:

@@ -18,6 +18,7 @@ START_BYTES = 65_536
 HEADERS = {
     "estimates": {"row", "estimate", "low", "high", "valued_at"},
     "file of adjustments": {"comparable", "line", "amount"},  # The preparer writes this one, to our layout.
+    "list of candidates": {"rank", "use_comparables", "sale_file", "sale_row"},
     "comparables": {"rank", "sale_file", "sale_row", "adjusted_price"},
 }
 BEGINNINGS = {
@@ -47,7 +48,7 @@ def kind_of_output(path: Path) -> str | None:
     kinds = (kind for kind, beginning in BEGINNINGS.items() if beginning.match(start))
     if kind := kind_by_headers(re.split(r'[,;\t|"\r]', start.partition("\n")[0])) or next(kinds, None):
         return kind
-    is_generated = path.resolve().match(f"{GENERATED}/*/*.csv") and is_encoded_as_a_download(path)
+    is_generated = path.resolve().match(f"{GENERATED}/*/*.csv")  # A project's own folder and site have no manifest.
     return "download" if is_generated or _is_in_a_manifest(path) else None
 
 
@@ -72,10 +73,3 @@ def _is_in_a_manifest(path: Path) -> bool:
     whole = path.resolve()
     listed = (written_in(folder).get(whole.relative_to(folder).as_posix()) for folder in whole.parents[:SITE_DEPTH])
     return any(checksum == inputs.checksum(path) for checksum in filter(None, listed))
-
-
-def is_encoded_as_a_download(path: Path) -> bool:
-    """A site's CSV files have a byte-order mark and bare line feeds, which no spreadsheet writes together."""
-    with path.open("rb") as file:
-        line = file.readline(START_BYTES)
-    return line.startswith(codecs.BOM_UTF8) and b"\r" not in line

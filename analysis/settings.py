@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, model_validator
 
-from analysis.errors import InputError, suggestion
+from analysis.errors import Answer, InputError, suggestion
 from analysis.roles import OTHER_PLACE, ROLES, VALUE_PART
 
 
@@ -65,8 +65,21 @@ class Filter(Section):
 
 class Join(Section):
     file: str
-    on: str
-    key: str | None = None
+    on: str | list[str] = Field(min_length=1)
+    key: str | list[str] | None = None
+
+    @property
+    def pairs(self) -> list[tuple[str, str]]:
+        """Each column of the key, as the sales and as the file call it."""
+        ours, theirs = ([names] if isinstance(names, str) else names for names in (self.on, self.key or self.on))
+        if len(ours) != len(theirs):
+            raise ValueError("a join's on and key must name the same number of columns")
+        return list(zip(ours, theirs, strict=True))
+
+    @model_validator(mode="after")
+    def keys_are_paired(self) -> Self:
+        assert self.pairs
+        return self
 
 
 class Areas(Section):
@@ -141,6 +154,8 @@ class Settings(Section):
     area_unit: Literal["sqft", "sqm"] | None = None
     lot_unit: Literal["sqft", "sqm", "acres", "hectares"] | None = None
     date_order: Literal["month-first", "day-first", "year-first"] | None = None
+    date_format: str | None = Field(default=None, pattern="%[Yy]")
+    year_offset: int = Field(default=0, ge=-3000, le=3000)
     decimal: Literal[".", ","] | None = None
     encoding: str | None = None
     sheet: str | None = None
@@ -175,6 +190,12 @@ class Settings(Section):
         if lists := [role for role, named in self.columns.items() if role != SUMMED and isinstance(named, list)]:
             raise ValueError(f"only {SUMMED} may be a list of columns, and {lists[0]} is one")
         return self
+
+    def answered(self, answer: Answer) -> Self:
+        section, _, key = answer.setting.partition(".")
+        value = getattr(self, section) | {key: answer.value} if key else answer.value
+        value = [*self.joins, Join.model_validate(value)] if section == "joins" else value
+        return self.model_copy(update={section: value})
 
     @property
     def named_columns(self) -> dict[str, str]:

@@ -15,6 +15,8 @@ from analysis.own_outputs import kind_of_output
 from analysis.settings import Settings, read_settings
 
 TABLE_SUFFIXES = {".csv", ".tsv", ".tab", ".txt", ".xlsx", ".xlsm", ".xls", ".ods", ".parquet"}
+# Files of these kinds often hold something else, such as a map. In a folder, one that holds no table is passed over.
+MIXED_SUFFIXES = {".zip", ".gz", ".json", ".jsonl", ".ndjson", ".geojson", ".shp", ".dbf", ".gpkg"}
 SETTINGS_NAME = "study.toml"
 NOTES_NAME = "notes.md"
 GEOCODED_SUFFIX = ".geocoded.jsonl"
@@ -63,7 +65,7 @@ class Source:
 
     @property
     def joined_files(self) -> list[Path]:
-        return [self.beside_settings(join.file) for join in self.settings.joins]
+        return [self.beside_settings(split_member(join.file)[0]) for join in self.settings.joins]
 
     @property
     def homes_file(self) -> Path | None:
@@ -108,8 +110,16 @@ class Source:
     def inputs(self) -> list[Path]:
         """The files that the report lists as read."""
         named = (self.settings_path, self.homes_file)
-        maps = [part for path in dict.fromkeys([*self.map_files, *self.boundary_files]) for part in with_sidecars(path)]
-        return [*self.tables, *self.joined_files, *self.geocoded_files, *maps, *filter(None, named)]
+        data = dict.fromkeys(
+            [*self.tables, *self.joined_files, *self.geocoded_files, *self.map_files, *self.boundary_files]
+        )
+        return [*(part for path in data for part in with_sidecars(path)), *filter(None, named)]
+
+
+def split_member(name: str) -> tuple[str, str]:
+    """One of several tables in a file is named as "county.zip/buildings.csv". For any other, the second is empty."""
+    match = re.fullmatch(r"(?i)(.+?\.(?:zip|gpkg))/(.+)", name)
+    return (match[1], match[2]) if match else (name, "")
 
 
 def with_sidecars(path: Path) -> list[Path]:
@@ -187,7 +197,13 @@ def source_from(paths: Sequence[Path], settings_path: Path | None = None, *, in_
         if link.suffix.lower() in TABLE_SUFFIXES and not _hidden(link):
             notice(f"{link} is a link to nothing, so it is not among the study's tables.")
     draft = Source("", tuple(found), settings, settings_path)
-    others = {path.resolve() for path in (*draft.joined_files, draft.homes_file) if path}
+    joined = (
+        path for path, join in zip(draft.joined_files, settings.joins, strict=True) if not split_member(join.file)[1]
+    )
+    maps = (
+        path.parent / name for path in found for name in (*settings.map_layers, *(each.file for each in settings.areas))
+    )
+    others = {path.resolve() for path in (*joined, *maps, draft.homes_file) if path}
     distinct = {table.resolve(): table for table in found if table.resolve() not in others or [table] == paths}
     if not distinct:
         cure = "Add a CSV, Excel or Parquet table of sales."
@@ -207,7 +223,7 @@ def frame_source(settings: Settings) -> Source:
 def _name(tables: Sequence[Path], folder: Path | None) -> str:
     if folder:
         return Path(os.path.abspath(folder)).name  # noqa: PTH100 (a link keeps its own name)
-    shared = os.path.commonprefix([table.stem for table in tables]).rstrip(" _-(")  # noqa: RUF071 (names, not paths)
+    shared = os.path.commonprefix([Path(table.name.removesuffix(".gz")).stem for table in tables]).rstrip(" _-(")  # noqa: RUF071 (names, not paths)
     return shared if len(tables) == 1 or len(shared) > 2 else "sales"
 
 
@@ -219,6 +235,10 @@ def project_sources(root: Path) -> list[Source]:
         raise InputError(data / SETTINGS_NAME, "these settings belong to no study.", cure)
     entries = sorted(data.iterdir()) if data.is_dir() else []
     studies = [path for path in entries if _is_a_study(path)]
+    if plain := [path for path in studies if not _may_be_something_else(path)]:
+        for path in filter(_may_be_something_else, studies):
+            notice(f"{path} is taken for no study. If it is one, put it in a folder with a {SETTINGS_NAME}.")
+        studies = plain
     homes = [path for path in studies if _is_for_homes(path)]
     if len(homes) < len(studies):
         for path in homes:
@@ -242,6 +262,14 @@ def _is_a_study(entry: Path) -> bool:
     return any(not kind_of_output(table) for table in tables)
 
 
+def _may_be_something_else(entry: Path) -> bool:
+    return all(map(is_mixed, _tables_in(entry))) and not (entry.is_dir() and (entry / SETTINGS_NAME).exists())
+
+
+def is_mixed(path: Path) -> bool:
+    return path.suffix.lower() in MIXED_SUFFIXES
+
+
 def _is_for_homes(entry: Path) -> bool:
     """Whether an entry of data/ is named as homes to value are, and is too small to be a market's sales."""
     is_small = sum(table.stat().st_size for table in _tables_in(entry)) < BYTES_TO_MODEL
@@ -260,4 +288,7 @@ def _hidden(path: Path) -> bool:
 def is_table(path: Path) -> bool:
     suffix = path.suffix.lower()
     document = suffix == ".txt" and any(word in path.stem.lower() for word in DOCUMENT_WORDS)
-    return path.is_file() and suffix in TABLE_SUFFIXES and not _hidden(path) and not document
+    is_stored = path.name.endswith((GEOCODED_SUFFIX, STREETS_SUFFIX))
+    is_a_sidecar = suffix == ".dbf" and any(path.with_suffix(each).exists() for each in (".shp", ".SHP"))
+    is_known = suffix in TABLE_SUFFIXES | MIXED_SUFFIXES
+    return path.is_file() and is_known and not (_hidden(path) or document or is_stored or is_a_sidecar)

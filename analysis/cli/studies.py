@@ -114,20 +114,26 @@ def check(
     as_json: Annotated[bool, typer.Option("--json", help="Print the summary as JSON.")] = False,
     as_csv: Annotated[bool, typer.Option("--csv", help="Print the kept rows under their role names.")] = False,
     template: Annotated[bool, typer.Option("--homes-template", help="Print a homes file to fill in.")] = False,
+    as_draft: Annotated[bool, typer.Option("--draft", help="Print a study.toml with the open questions.")] = False,
 ) -> None:
     """Show how the files were understood. No model is fitted."""
     from analysis.outputs import check as printed
+    from analysis.outputs.draft import draft
     from analysis.present import phrases
     from analysis.progress import shown_progress
-    from analysis.sales.load import load_sales
+    from analysis.sales.load import survey
 
     forms = {printed.check_json: as_json, printed.check_csv: as_csv, printed.homes_template: template}
     chosen = [form for form, wanted in forms.items() if wanted]
-    if len(chosen) > 1:
-        raise InputError("check", "--json, --csv and --homes-template each fill standard output.", "Give one.")
+    if len(chosen) + as_draft > 1:
+        raise InputError("check", "--json, --csv, --homes-template and --draft each fill standard output.", "Give one.")
     with shown_progress(if_slow=True) as progress:
-        sales = load_sales(source_of(tables, settings), progress=progress)
-    sys.stdout.write((chosen[0] if chosen else printed.check_text)(sales))
+        found = survey(source := source_of(tables, settings), progress=progress, asks=not chosen)
+    if as_draft:
+        sys.stdout.write(draft(found, source))
+        return
+    sales = found.settled()
+    sys.stdout.write(chosen[0](sales) if chosen else printed.check_text(sales, found.questions))
     for note in phrases.reading_notes(sales) if chosen else ():
         say(f"Note: {note}")
 

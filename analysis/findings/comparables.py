@@ -10,8 +10,8 @@ from analysis.findings.differences import BOUNDED, Differ, Differences, on_the_b
 from analysis.findings.grid import WEAK_MONTHS, Compared, Grid, Offered
 from analysis.models.roles import AREA, BATHS, BEDS, COORDINATES, TYPE, YEAR_BUILT, is_location, level_keys
 from analysis.models.valuation.features import Arrays
-from analysis.models.valuation.meanings import names_a_group
 from analysis.models.valuation.model import ValuationModel
+from analysis.sales.segments import names_a_group
 from analysis.sales.table import Sales
 
 COUNT = 5

@@ -10,8 +10,8 @@ from analysis.models.roles import AREA, PLACE, TIME, TYPE, is_location
 from analysis.models.valuation.additive import AdditiveModel
 from analysis.models.valuation.families import Family, has_none
 from analysis.models.valuation.features import Arrays
-from analysis.models.valuation.meanings import names_a_site
 from analysis.results.homes import NONE
+from analysis.sales.segments import names_a_site
 from analysis.sales.table import BLANK
 from analysis.stats.intervals import Z_95
 

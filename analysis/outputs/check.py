@@ -2,7 +2,7 @@
 
 import json
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from analysis.present import phrases
 from analysis.present.escape import to_csv
@@ -12,6 +12,7 @@ from analysis.roles import ROLES
 from analysis.sales.columns.predictors import LANDMARK, STREET
 from analysis.sales.columns.remarks import REMARKS
 from analysis.sales.columns.vocabulary import role_of
+from analysis.sales.questions import Question
 from analysis.sales.rows import ledger
 from analysis.sales.table import MIN_HOMES_TO_MODEL, Example, Sales
 
@@ -35,6 +36,8 @@ def role_headers(sales: Sales) -> dict[str, str]:
             columns[role] = headers[0] if role in SECOND_HEADER_ROLES else " + ".join(headers)
             if role in SECOND_HEADER_ROLES and headers[1:]:
                 columns[SECOND_HEADER_ROLES[role]] = " + ".join(headers[1:])
+            if role == "sale_date" and headers[2:]:
+                columns["sale_month"], columns["sale_day"] = headers[1:]
     return columns
 
 
@@ -119,7 +122,7 @@ def _says_nothing_of_kind(sales: Sales) -> bool:
     return sales.price_kind == "sold" and not sales.has("sale_date") and (not found or found.role == "price")
 
 
-def _check_lines(sales: Sales) -> Iterator[str]:
+def _check_lines(sales: Sales, questions: Sequence[Question]) -> Iterator[str]:
     yield f"{counted(sales.rows_read, 'row')} read, {sales.rows_kept:,} kept. Prices are {sales.price_kind} prices."
     yield f"The median is {_money(sales.median_price, sales)}. Areas are in {sales.units.area}."
     if not sales.units.currency:
@@ -163,8 +166,11 @@ def _check_lines(sales: Sales) -> Iterator[str]:
         yield "\nColumns kept out of the models"
         yield from (f"  {why}: {', '.join(headers)}" for why, headers in exclusions.items())
         yield '  To use one, in study.toml under [predictors]: include = ["HEADER"]'
+    if questions := [each for each in questions if each.answers[0].setting != "currency"]:
+        yield "\nOpen questions, which `check --draft` writes as a study.toml"
+        yield from (f"  {each.in_a_line()}" for each in questions)
 
 
-def check_text(sales: Sales) -> str:
+def check_text(sales: Sales, questions: Sequence[Question] = ()) -> str:
     wrapper = textwrap.TextWrapper(110, subsequent_indent="    ", replace_whitespace=False, break_on_hyphens=False)
-    return "\n".join(map(wrapper.fill, _check_lines(sales))) + "\n"
+    return "\n".join(map(wrapper.fill, _check_lines(sales, questions))) + "\n"

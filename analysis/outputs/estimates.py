@@ -5,7 +5,6 @@ from functools import partial
 
 import pandas as pd
 
-from analysis.models.valuation.meanings import names_a_group
 from analysis.present import claims, phrases
 from analysis.present.escape import to_csv
 from analysis.present.markup.spreadsheet import plain_cell
@@ -15,6 +14,7 @@ from analysis.results.roll import Roll
 from analysis.roles import ROLES
 from analysis.sales.columns.predictors import STREET
 from analysis.sales.homes.named_sales import USE
+from analysis.sales.segments import names_a_group
 
 KEPT_FACTS = ("id", "address", "assessed_value")  # These are printed beside the estimates, where homes have them.
 FACTS = ("id", "address", "sale_date", "property_type", *phrases.MAIN_FACTS, "concessions")

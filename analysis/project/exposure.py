@@ -58,7 +58,7 @@ def _addresses(source: Source, progress: Progress) -> set[Words]:
     """Those of every row that was read, whether it is a sale, a listing, a home to value or left out."""
     progress(source.name, "reading", 0, 1)
     source = source.with_settings(as_of=None)
-    records = read_records(source)[0]
+    records = read_records(source).records
     frames = [records.frame]
     for grid in homes_grids(source, records.headers):
         frames.append(homes_to_records(grid, source.settings, records.habits).frame)

@@ -6,6 +6,7 @@ from pathlib import Path
 from analysis import notice
 from analysis.assets import EXAMPLE_CHAPTER, GENERATED, SITE, bundled, example_study, files_under
 from analysis.errors import InputError
+from analysis.outputs.draft import draft
 from analysis.outputs.shortcodes import as_typed
 from analysis.progress import Progress, silent
 from analysis.project.folders import Files, write_files
@@ -15,7 +16,7 @@ from analysis.project.study_copy import private_files, study_files, without_home
 from analysis.project.upgrade import CONFIGURATION, FIXED_IN_PLACE
 from analysis.project.workflow import publishing_files
 from analysis.sales.homes.read import read_homes
-from analysis.sales.load import load_sales
+from analysis.sales.load import survey
 from analysis.sources import GEOCODED_SUFFIX, GOOGLE_DAYS, PRIVATE_FOLDER, Source, is_kept_out_of_git
 
 WHAT_IS_PUBLIC = (
@@ -51,6 +52,7 @@ IGNORED = """/_site/
 valuation.pdf
 estimates.csv
 comparables.csv
+candidates.csv
 index.html
 """
 # In a file of its own, since a .gitignore that the folder already has is left alone.
@@ -92,8 +94,8 @@ def skeleton() -> dict[str, Path]:
 def write_project(folder: Path, source: Source, progress: Progress = silent) -> Path:
     """Returns the study's folder. Nothing is written unless the study reads well and nothing is in the way."""
     source, homes = without_homes(source)
-    sales = load_sales(source, progress=progress)
-    read_homes(source, sales)
+    found = survey(source, progress=progress)
+    read_homes(source, found.settled())
     name = source.name.lstrip("._~") or "sales"
     name = f"sold-{name}" if name.casefold() == PRIVATE_FOLDER or is_kept_out_of_git(name) else name
     study = f"data/{name}"
@@ -102,7 +104,7 @@ def write_project(folder: Path, source: Source, progress: Progress = silent) -> 
     files = {
         **skeleton(),
         **publishing_files(),
-        **{f"{study}/{name}": file for name, file in study_files(source, sales, homes).items()},
+        **{f"{study}/{name}": file for name, file in study_files(source, draft(found, source), homes).items()},
         **(example_chapters(source) or chapters),
         "data/.gitignore": IGNORED_DATA,
     }

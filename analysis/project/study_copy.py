@@ -6,13 +6,11 @@ from dataclasses import replace
 from pathlib import Path, PureWindowsPath
 
 from analysis.errors import InputError
-from analysis.outputs.check import role_headers
 from analysis.outputs.notes import images_in, read_notes
-from analysis.present import phrases
 from analysis.sales import not_sales
 from analysis.sales.files import read_records, read_tables
 from analysis.sales.places import places
-from analysis.sales.table import MIN_HOMES_TO_MODEL, Sales
+from analysis.sales.table import MIN_HOMES_TO_MODEL
 from analysis.sources import (
     GEOCODED_SUFFIX,
     NOTES_NAME,
@@ -23,6 +21,7 @@ from analysis.sources import (
     is_kept_out_of_git,
     is_named_as_homes,
     is_table,
+    split_member,
     with_sidecars,
 )
 
@@ -33,8 +32,8 @@ def without_homes(source: Source) -> tuple[Source, list[Path]]:
     What is committed cannot be taken back, so asking prices that may be clients' count as homes here.
     """
     tables = read_tables(source)
-    homes = [table.grid.path for table in not_sales.homes_files(tables, source.settings)]
-    others = {table.grid.path: table for table in tables if table.grid.path not in homes}
+    homes = [table.grid.file for table in not_sales.homes_files(tables, source.settings)]
+    others = {table.grid.file: table for table in tables if table.grid.file not in homes}
     if all(map(not_sales.is_only_asking, others.values())):
         for path, table in others.items():
             if is_named_as_homes(path) and table.rows < MIN_HOMES_TO_MODEL:
@@ -50,7 +49,7 @@ def private_files(source: Source, homes: Sequence[Path]) -> list[Path]:
     return [path for table in tables for path in (table, *geocoded_files_of(table))]
 
 
-def study_files(source: Source, sales: Sales, homes: Sequence[Path]) -> dict[str, Path | str]:
+def study_files(source: Source, drafted: str, homes: Sequence[Path]) -> dict[str, Path | str]:
     """By path within the study's folder: a file to copy, or its text."""
     files: dict[str, Path | str] = {}
 
@@ -65,14 +64,18 @@ def study_files(source: Source, sales: Sales, homes: Sequence[Path]) -> dict[str
         is_ignored = is_kept_out_of_git(name) or name == "estimates.csv"
         return add(content, prefix + name if is_ignored else name)
 
-    new_names = {
-        join.file: add_shared(source.beside_settings(join.file), PureWindowsPath(join.file).name, "joined-")
-        for join in source.settings.joins
-    }
+    def add_whole(path: Path, name: str, prefix: str) -> str:
+        """A file is copied once, however many of its tables are used, and a shapefile with its other parts."""
+        main, *sidecars = with_sidecars(path)
+        name = next((each for each, file in files.items() if file == main), None) or add_shared(main, name, prefix)
+        files.update({Path(name).with_suffix(part.suffix).name: part for part in sidecars})
+        return name
+
+    new_names = {}
+    for join, path in zip(source.settings.joins, source.joined_files, strict=True):
+        new_names[join.file] = f"{add_whole(path, path.name, 'joined-')}/{split_member(join.file)[1]}".rstrip("/")
     for named in dict.fromkeys([*source.settings.map_layers, *(areas.file for areas in source.settings.areas)]):
-        main, *sidecars = with_sidecars(source.beside_settings(named))
-        new_names[named] = name = add_shared(main, PureWindowsPath(named).name, "map-")
-        files |= {Path(name).with_suffix(part.suffix).name: part for part in sidecars}
+        new_names[named] = add_whole(source.beside_settings(named), PureWindowsPath(named).name, "map-")
     for stored in source.streets_files:
         if stored not in files.values():
             add_shared(stored, stored.name, "map-")
@@ -80,18 +83,18 @@ def study_files(source: Source, sales: Sales, homes: Sequence[Path]) -> dict[str
     moved = [add(path, path.name, f"{PRIVATE_FOLDER}/") for path in private]
     if source.settings.homes_file:
         new_names[source.settings.homes_file] = moved[0]
-    settings = source.settings_path.read_text(encoding="utf-8-sig") if source.settings_path else ""
+    settings = drafted
     for named, name in new_names.items():
         for written in (json.dumps(named, ensure_ascii=False), f"'{named}'"):
             settings = settings.replace(written, json.dumps(name, ensure_ascii=False))
     for table in source.tables:
-        add_shared(table, table.name if is_table(table) else f"sales-{table.name}.csv", "sold-")
+        add_whole(table, table.name if is_table(table) else f"sales-{table.name}.csv", "sold-")
     for name, content in _shared_coordinates(source, private):
         add_shared(content, name, "sold-")
     if notes := source.notes:
         images = images_in(read_notes(notes), notes).values()
         files |= {NOTES_NAME: notes, **{image.relative_to(notes.parent).as_posix(): image for image in images}}
-    files[SETTINGS_NAME] = (settings.rstrip() + "\n\n" if settings else _starter()) + _recognised(sales)
+    files[SETTINGS_NAME] = settings
     return files
 
 
@@ -101,38 +104,5 @@ def _shared_coordinates(source: Source, private: Sequence[Path]) -> Iterator[tup
     yield from ((stored.name, stored) for stored in beside_sales)
     every = {*source.geocoded_files, *(path for path in private if path.name.endswith(GEOCODED_SUFFIX))}
     if others := sorted(every.difference(beside_sales)):
-        needed = places.keys_needed(read_records(source)[0].frame, source.settings)
+        needed = places.keys_needed(read_records(source).records.frame, source.settings)
         yield from ((stored.name, lines) for stored in others if (lines := places.lines_about(stored, needed)))
-
-
-def _starter() -> str:
-    return """# title = "My town"  # without one, the title follows the data
-# source = "Where the table came from"
-# author = "Your name"
-# prepared_by = "Your firm"
-# currency = "€"
-# area_unit = "sqm"
-# homes_file = "private/homes.csv"
-# show_addresses = true  # for a private report only
-
-# [[landmarks]]
-# name = "City hall"
-# latitude = 47.76
-# longitude = -122.21
-
-"""
-
-
-def _recognised(sales: Sales) -> str:
-    lines = [
-        f"{sales.rows_kept:,} of {sales.rows_read:,} rows were kept, and these columns were recognised.",
-        "[columns]",
-    ]
-    lines += [
-        f"{role} = {json.dumps(header, ensure_ascii=False)}"
-        for role, header in role_headers(sales).items()
-        if " + " not in header
-    ]
-    lines += ["", "These were kept out of the models. To use one, list it under [predictors] as include = [...]."]
-    lines += [f"  {why}: {', '.join(headers)}" for why, headers in phrases.exclusions(sales).items()]
-    return "".join(f"# {line}".rstrip() + "\n" for line in lines)

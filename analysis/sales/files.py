@@ -1,34 +1,62 @@
 """From a study's files to one table of records."""
 
-from collections.abc import Callable, Iterable
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import pandas as pd
 
 from analysis import inputs, notice
-from analysis.errors import InputError
+from analysis.errors import Answer, InputError
 from analysis.own_outputs import kind_by_headers
 from analysis.sales import not_sales
+from analysis.sales.columns.joins import best_key, join
 from analysis.sales.columns.records import Records, to_records
 from analysis.sales.columns.required import require_roles
-from analysis.sales.columns.stack import join, require_column, stack
+from analysis.sales.columns.stack import require_column, stack
 from analysis.sales.columns.vocabulary import header_key
 from analysis.sales.not_sales import Table
 from analysis.sales.reading import limits
-from analysis.sales.reading.grid import check_limits, read_grid
+from analysis.sales.reading.formats import read_grids
+from analysis.sales.reading.grid import Grid, check_limits
 from analysis.sales.table import JoinReport
-from analysis.settings import Settings
-from analysis.sources import Source, is_named_as_homes, without_outputs
+from analysis.settings import Join, Settings
+from analysis.sources import Source, is_mixed, is_named_as_homes, with_sidecars, without_outputs
 
 Mapper = Callable[..., Iterable]
+MOST_NAMED = 8
 REDFIN_CAPS = (350, 500, 10_000)  # A download is cut off at one of these numbers of rows.
 CAPPED = "which suggests a capped download: homes may be missing."
 
 
-def _read_table(path: Path, settings: Settings) -> Table:
-    grid = read_grid(path, settings)
+class Read(NamedTuple):
+    records: Records
+    rows: dict[Path, int]  # Each file of sales leads to its number of rows.
+    rules: tuple[Join, ...]
+    joins: tuple[JoinReport, ...]
+    notes: list[str]
+    unused: list[Table]  # These hold no sales, and are not joined.
+
+
+def _read_file(path: Path, source: Source) -> list[Table]:
+    """Without the tables that the settings join."""
+    settings, joined = source.settings, {join.file for join in source.settings.joins}
+    try:
+        grids = read_grids(path, settings)
+    except InputError as error:
+        if not (is_mixed(path) and source.folder and not all(map(is_mixed, source.tables))) or limits.is_cut_short(
+            path
+        ):
+            raise
+        notice(f"A file in the study's folder is not read. {error}")
+        return []
+    return [_read_table(grid, settings) for grid in grids if grid.path == path or grid.name not in joined]
+
+
+def _read_table(grid: Grid, settings: Settings) -> Table:
     if kind := kind_by_headers(grid.headers):
         return Table(grid, None, 0, output=kind)
     records = to_records(grid, settings) if grid.headers else None
@@ -46,49 +74,49 @@ def read_tables(source: Source, each: Mapper = map) -> list[Table]:
         limits.check_bytes(path, inputs.size(path))
     check_limits(source.tables, source.where)
     for path in source.tables:  # The tables may be read in other processes, which keep no record.
-        inputs.used(path)
+        for part in with_sidecars(path):
+            inputs.used(part)
     tables: dict[Path, Table] = {}
-    for table in each(partial(_read_table, settings=source.settings), source.tables):
-        tables[table.grid.path] = table
+    for found in each(partial(_read_file, source=source), source.tables):
+        tables |= {table.grid.path: table for table in found}
         limits.check_shape(source.where, rows=sum(table.rows for table in tables.values()))
     outputs = not_sales.own_outputs([*tables.values()], source.settings)
-    return [tables[path] for path in without_outputs(source.tables, outputs)]
+    return [tables[path] for path in without_outputs(list(tables), outputs)]
 
 
 def homes_files_among(source: Source) -> list[Path]:
-    return [table.grid.path for table in not_sales.homes_files(read_tables(source), source.settings)]
+    homes = not_sales.homes_files(read_tables(source), source.settings)
+    return [table.grid.path for table in homes if table.grid.path == table.grid.file]
 
 
-def _tables_of_sales(source: Source, each: Mapper) -> list[Table]:
-    tables = read_tables(source, each)
-    homes = [table.grid.path for table in not_sales.homes_files(tables, source.settings)]
+def _without_homes(tables: list[Table], buildings: Table | None, settings: Settings) -> list[Table]:
+    homes = [table.grid.path for table in not_sales.homes_beside(tables, buildings, settings)]
     for path in homes:
         cure = "Name it with --homes, or as homes_file." + " If they are sales, rename it." * is_named_as_homes(path)
         notice(f"{path} looks like homes to value, so it is not read as sales. {cure}")
     return [table for table in tables if table.grid.path not in homes]
 
 
-def read_records(
-    source: Source, needs_price: bool = True, each: Mapper = map
-) -> tuple[Records, dict[Path, int], tuple[JoinReport, ...], list[str]]:
-    """Stack and join the study's tables. Also returns the row count of each that was used, and notes for the reader.
-
-    Without `needs_price`, any homes files among them are read too.
-    """
+def read_records(source: Source, needs_price: bool = True, each: Mapper = map) -> Read:
+    """Stack and join the study's tables. Without `needs_price`, any homes files among them are read too."""
     settings = source.settings
-    tables, grids, rows, empty, capped = [], [], {}, [], {}
+    buildings = not_sales.buildings(found := read_tables(source, each))
+    found = _without_homes(found, buildings, settings) if needs_price else found
+    found = [table for table in found if table is not buildings]
+    unused = not_sales.without_sales(found)
+    tables, grids, rows, empty, capped = [], [], Counter[Path](), [], {}
     later = notices = 0
-    for read in _tables_of_sales(source, each) if needs_price else read_tables(source, each):
+    for read in (table for table in found if not any(table is each for each in unused)):
         grid, table = read.grid, read.records
-        rows[grid.path] = read.rows
+        rows[grid.file] += read.rows
         if table is None:
             empty.append(grid.path.name)
             continue
         if table.frame.empty and table.later:
             later, notices = later + table.later, notices + table.notices
             continue
-        if not settings.joins:
-            require_roles(grid, set(table.headers), settings, needs_price)
+        if not (settings.joins or buildings):
+            require_roles(grid, set(table.headers), settings, needs_price, _offers(table, unused))
         downloaded = len(table.frame) + table.later
         if downloaded in REDFIN_CAPS and table.frame["from_portal"].any():
             capped[grid.path.name] = downloaded
@@ -103,20 +131,55 @@ def read_records(
     records, joins = stack(tables, source.where), []
     records.later += later
     records.notices += notices
-    for rule in settings.joins:
-        records, report = join(records, rule, source)
+    rules, said = list(settings.joins), []
+    if buildings and buildings.records:
+        rules.insert(
+            0,
+            Join(
+                file=_as_a_setting(buildings.grid, source), on=records.header("id"), key=buildings.records.header("id")
+            ),
+        )
+        said.append(f"The sales have no living area, so they are joined to {buildings.grid.name} by parcel number.")
+    for rule in rules:
+        is_read = buildings and buildings.records and rule is rules[0] and not buildings.records.later
+        records, report = join(records, rule, source, buildings.records if buildings and is_read else None)
         joins.append(report)
-    require_roles(grids[0], set(records.headers), settings, needs_price)
+    require_roles(grids[0], set(records.headers), settings, needs_price, _offers(records, unused))
+    said += [f"{table.grid.name} holds no sales and is not joined, so it is not used." for table in unused]
     seen = {header_key(name) for grid in grids for name in grid.headers}
     for role, header in settings.named_columns.items():
         if header and header_key(header) not in seen:
             require_column(header, records.headers, f"columns.{role}", source)
     notes = [f"{_some(empty)} no rows."] if empty else []
-    notes += records.notes
+    notes += [*said, *records.notes]
     for cap in sorted(set(capped.values())):
         names = [name for name, count in capped.items() if count == cap]
         notes.append(f"{_some(names)} exactly {cap:,} rows, {CAPPED}")
-    return records, rows, tuple(joins), notes
+    return Read(records, dict(rows), tuple(rules), tuple(joins), notes, unused)
+
+
+def _as_a_setting(grid: Grid, source: Source) -> str:
+    """Tables that were given from two folders may share a name."""
+    return grid.name if source.beside_settings(grid.file.name) == grid.file else grid.path.absolute().as_posix()
+
+
+def joins_on_offer(sales: Records, unused: Iterable[Table]) -> Iterator[Answer]:
+    for table in unused:
+        if table.records and (found := best_key(sales, table.records)):
+            ours, theirs = (
+                [key if each.headers[key][1:] else each.header(key) for key in keys]
+                for each, keys in zip((sales, table.records), found[:2], strict=True)
+            )
+            rule = {"file": table.grid.name, "on": ours if ours[1:] else ours[0]}
+            rule |= {"key": theirs if theirs[1:] else theirs[0]} if theirs != ours else {}
+            added = [header for key, (header, *_) in table.records.headers.items() if key not in sales.headers]
+            remark = f"{table.grid.name} matches {found[2]:.0%} of the rows, and adds {', '.join(added[:MOST_NAMED])}"
+            yield Answer("joins", rule, remark + " and others" * bool(added[MOST_NAMED:]))
+
+
+def _offers(sales: Records, unused: Iterable[Table]) -> Iterator[Answer]:
+    """The joins that would bring a living area. They are looked for only if one is asked for."""
+    return joins_on_offer(sales, (table for table in unused if table.has("living_area")))
 
 
 def _some(names: list[str]) -> str:

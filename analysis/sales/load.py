@@ -3,11 +3,12 @@
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from analysis.errors import InputError
+from analysis.errors import Answer, InputError, Unsettled
 from analysis.inputs import checksum
 from analysis.progress import Progress, silent, stepper
 from analysis.roles import is_segment
@@ -24,6 +25,7 @@ from analysis.sales.files import CAPPED, Mapper, read_records
 from analysis.sales.places import areas, places
 from analysis.sales.places.layers import read_layers
 from analysis.sales.places.street_names import add_streets, needs_streets
+from analysis.sales.questions import Question, open_questions, unread_marks
 from analysis.sales.reading import limits
 from analysis.sales.reading.grid import grid_from
 from analysis.sales.reading.text import column_or_blank, has_values, level_key, map_distinct
@@ -39,15 +41,71 @@ GIVEN_PRICES = "(the prices given as y)"
 BOOKKEEPING = ["home", "identified", "draw", "part", "market", "recent", "file", "row"]
 
 
+class Survey(NamedTuple):
+    """All that a study's files leave open. Each refusal's first answer was taken, to find the questions after it."""
+
+    sales: Sales | None
+    refusals: list[InputError]
+    questions: list[Question]
+
+    def settled(self) -> Sales:
+        """The sales, or else one error that has every refusal and every pressing question."""
+        if self.sales and not self.refusals:
+            return self.sales
+        pressing = [each.in_a_line() for each in self.questions if each.is_pressing]
+        if len(self.refusals) + len(pressing) == 1:
+            raise self.refusals[0]
+        (where, cause, cure), *later = (each.args for each in self.refusals)
+        lines = [*(f"{why[0].upper()}{why[1:]} {how}" for _, why, how in later), *pressing]
+        listed = "".join(f"\n  - {line}" for line in lines)
+        ending = "`housing-report check --draft` writes all these questions as a study.toml."
+        raise InputError(
+            where, cause, f"{cure}\nWith the likeliest answer to each, these are open too:{listed}\n{ending}"
+        )
+
+
 def load_sales(source: Source, each: Mapper = map, progress: Progress = silent) -> Sales:
     """`each` maps the reading over the tables, so a pool can share it out."""
+    return survey(source, each, progress, asks=False).settled()
+
+
+def survey(source: Source, each: Mapper = map, progress: Progress = silent, asks: bool = True) -> Survey:
+    """Without `asks`, a study that can be read is spared the questions that it does not need."""
+    refusals: list[InputError] = []
+    tried: list[Answer] = []
+    while True:
+        try:
+            sales, questions = _load(source, each, progress, asks or bool(refusals))
+            return Survey(sales, refusals, questions)
+        except InputError as error:
+            answer = error.answers[0] if isinstance(error, Unsettled) and error.answers else None
+            # Any other error may come of a wrong guess at an earlier answer, and would then name a false cause.
+            if not refusals or (isinstance(error, Unsettled) and answer not in tried):
+                refusals.append(error)
+            if not answer or answer in tried:
+                return Survey(None, refusals, [])
+        tried.append(answer)
+        source = replace(source, settings=source.settings.answered(answer))
+        if answer.setting == "joins":  # That table is now joined, and so is no longer one of the study's own.
+            source = replace(
+                source, tables=tuple(path for path in source.tables if path.name != source.settings.joins[-1].file)
+            )
+
+
+def _load(source: Source, each: Mapper, progress: Progress, asks: bool) -> tuple[Sales, list[Question]]:
     steps = stepper(progress, source.name, total=4)
     steps("reading")
-    records, rows_by_file, joins, notes = read_records(source, each=each)
-    source = replace(source, tables=tuple(rows_by_file))  # Files that turned out to hold no sales are left out.
-    files = tuple(FileReport(path.name, rows_by_file.get(path), checksum(path)) for path in source.inputs)
+    read = read_records(source, each=each)
+    read = read if asks else read._replace(unused=[])
+    # Files that turned out to hold no sales are left out.
+    source = replace(source, tables=tuple(read.rows)).with_settings(joins=list(read.rules))
+    files = tuple(FileReport(path.name, read.rows.get(path), checksum(path)) for path in source.inputs)
     layers = read_layers(source.map_files, source.settings)
-    return replace(_cleaned(records, source, notes, steps), files=files, joins=joins, map_layers=layers)
+    notes = read.notes + [f"{path.name} {limits.CUT_SHORT}" for path in source.map_files if limits.is_cut_short(path)]
+    records, undated = ledger.set_aside_later(read.records, source.settings.as_of)
+    sales = _cleaned(records, undated, source, notes, steps)
+    sales = replace(sales, files=files, joins=read.joins, join_rules=read.rules, map_layers=layers)
+    return sales, open_questions(read, records, sales, source) if asks else []
 
 
 def sales_from_frame(table: pd.DataFrame, settings: Settings, prices: np.ndarray | None = None) -> Sales:
@@ -63,12 +121,11 @@ def sales_from_frame(table: pd.DataFrame, settings: Settings, prices: np.ndarray
     grid = grid_from(source.tables[0], table, first_row=2)
     records = to_records(grid, settings)
     require_roles(grid, set(records.headers), settings, needs_price=True)
-    return _cleaned(records, source, list(records.notes), lambda step: None)
+    return _cleaned(*ledger.set_aside_later(records, settings.as_of), source, list(records.notes), lambda step: None)
 
 
-def _cleaned(records: Records, source: Source, notes: list[str], steps: Callable[[str], None]) -> Sales:
+def _cleaned(records: Records, undated: int, source: Source, notes: list[str], steps: Callable[[str], None]) -> Sales:
     settings = source.settings
-    records, undated = ledger.set_aside_later(records, settings.as_of)
     metric = records.area_unit == "sqm"
     units = Units(settings.currency or records.currency or ("" if metric else "$"), metric)
     impossible = set_aside_unlikely(records)
@@ -116,6 +173,7 @@ def _cleaned(records: Records, source: Source, notes: list[str], steps: Callable
     notes += _notes_on_places(source, records, {place.name for place in landmarks}, placed, far)
     notes += misreading.doubts(records, reason, impossible, source)
     notes += marks.unread_codes(records, reason.index[reason.isna()], settings)
+    notes += unread_marks(records, reason.index[reason.isna()], source)
     lists = Lists.of(kept, _list_keys(kept, records, why_not))
     why_not |= {key: READ_AS_TEXT for key in lists.keys if key in why_not}
     kept, wanted = with_texts(kept, lists), _wanted(records, columns) + [FEATURE_LISTS] * bool(lists.keys)

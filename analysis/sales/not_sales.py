@@ -1,4 +1,4 @@
-"""Tables that lie among a study's sales but hold none: homes to value, and our own outputs."""
+"""Tables that lie among a study's sales but hold none: buildings, homes to value, our own outputs and the rest."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,9 +6,11 @@ from pathlib import Path
 
 import pandas as pd
 
-from analysis.own_outputs import is_encoded_as_a_download
 from analysis.roles import ROLES
+from analysis.sales.columns.evidence import is_whole_date, share_that
+from analysis.sales.columns.joins import LEAST_MATCHED, share_matched
 from analysis.sales.columns.records import OTHER, Records
+from analysis.sales.columns.required import candidates
 from analysis.sales.columns.vocabulary import header_key
 from analysis.sales.reading.grid import Grid
 from analysis.sales.reading.text import has_values
@@ -90,10 +92,57 @@ def _may_have_prices(table: Table, settings: Settings) -> bool:
 
 
 def homes_files(tables: Sequence[Table], settings: Settings) -> list[Table]:
+    return homes_beside(tables, buildings(tables), settings)
+
+
+def homes_beside(tables: Sequence[Table], joined: Table | None, settings: Settings) -> list[Table]:
     """There are none unless another table has prices, since a lone table is the study whatever it is called."""
-    homes = [table for table in tables if is_homes_file(table, settings)]
+    homes = [table for table in tables if table is not joined and is_homes_file(table, settings)]
     others = [table for table in tables if not any(table is each for each in homes)]
+    if not any(other.has("living_area") for other in others) and not settings.joins:
+        # The sales need some table's living areas, and only its name can show that a table is not that one.
+        homes = [table for table in homes if is_named_as_homes(table.grid.path)]
     return homes if any(map(_has_prices, others)) else []
+
+
+def buildings(tables: Sequence[Table]) -> Table | None:
+    """The one table that has living areas, where the sales have none and share its parcel numbers."""
+    sales = [
+        table.records for table in tables if table.has("price") and table.has("id") and not table.has("living_area")
+    ]
+
+    def finds_the_sales(other: Records | None) -> bool:
+        return any(each and other and share_matched(each, ["id"], other, ["id"]) >= LEAST_MATCHED for each in sales)
+
+    found = [
+        table for table in tables if table.has("living_area") and table.has("id") and finds_the_sales(table.records)
+    ]
+    return found[0] if len(found) == 1 else None
+
+
+def without_sales(tables: Sequence[Table]) -> list[Table]:
+    """Beside dated sales, those that have no dated prices and are laid out otherwise, such as a roll or a map."""
+    sales = [table for table in tables if _has_prices(table) and (table.has("sale_date") or table.has("living_area"))]
+    sales = sales or [table for table in tables if _may_hold_sales(table)]
+    theirs = {header_key(header) for table in sales for header in table.grid.headers}
+    need_areas = not any(table.has("living_area") for table in sales)
+
+    def is_unlike_sales(table: Table) -> bool:
+        own = set(map(header_key, table.grid.headers))
+        is_laid_out_alike = (
+            len(own & theirs) > len(own) / 2 and table.has("living_area") != need_areas and table.has("sale_date")
+        )
+        return not (is_laid_out_alike or _may_hold_sales(table) or (table.has("living_area") and not need_areas))
+
+    others = [table for table in tables if table.records and not any(table is each for each in sales)]
+    return [table for table in others if sales and is_unlike_sales(table)]
+
+
+def _may_hold_sales(table: Table) -> bool:
+    """Whether it has dates and sums of money, whatever their headers."""
+    grid = table.grid
+    is_dated = table.has("sale_date") or any(share_that(is_whole_date, grid.cells[place]) > 0.5 for place in grid.cells)
+    return is_dated and (_has_prices(table) or any(each.is_named for each in candidates(grid, "price")))
 
 
 def own_outputs(tables: Sequence[Table], settings: Settings) -> dict[Path, str]:
@@ -112,15 +161,7 @@ def _kind_beside(table: Table, others: Sequence[Table], settings: Settings) -> s
         return None
     if table.as_checked is not None and _repeats(table, sales, settings):
         return "`check --csv` copy of these sales"
-    return "download" if _is_a_download(table, sales) else None
-
-
-def _is_a_download(table: Table, sales: Sequence[Table]) -> bool:
-    """A site's tables sum up many homes or describe each in words, so they have few of a sale's facts or headers."""
-    own = set(map(header_key, table.grid.headers))
-    shared = own & {header_key(header) for other in sales for header in other.grid.headers}
-    is_unlike_sales = sum(map(table.has, COMPARED_ROLES)) < 2 and len(shared) < len(own) / 2
-    return is_unlike_sales and is_encoded_as_a_download(table.grid.path)
+    return None
 
 
 def _repeats(table: Table, sales: Sequence[Table], settings: Settings) -> bool:

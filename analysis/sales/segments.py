@@ -1,19 +1,33 @@
 """The parts of a study that have a market of their own: each property type and each named place."""
 
+import re
 from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
 
 from analysis.errors import InputError, suggestion
-from analysis.roles import ROLES, segments_among
+from analysis.roles import ROLES, is_place, segments_among
 from analysis.sales.columns.stack import find_column
+from analysis.sales.columns.vocabulary import header_key
 from analysis.sales.reading.text import commonest_first, level_key
 from analysis.sales.table import MIN_SALES_FOR_MEDIAN, Column, Sales
 from analysis.stats.periods import recent_rows
 
+BUILDING = re.compile(r"complex|development|project|(building|bldg|condo\w*)name|^building$")
+STYLE = re.compile(r"style|architect")
 MOST_SEGMENTS = 500  # This bounds the segments of each kind.
 Selection = Mapping[str, tuple[str, ...]]  # A home is selected if, in every column, it has one of the values.
+
+
+def names_a_site(column: Column) -> bool:
+    """Whether its levels are buildings, subdivisions or other places."""
+    return is_place(column.key) or any(BUILDING.search(header_key(name)) for name in (column.label, *column.headers))
+
+
+def names_a_group(column: Column) -> bool:
+    """Whether an appraiser would look first among the sales that share a home's level."""
+    return names_a_site(column) or any(STYLE.search(header_key(name)) for name in (column.label, *column.headers))
 
 
 def segment_columns(sales: Sales) -> list[Column]:

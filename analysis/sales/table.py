@@ -12,6 +12,7 @@ from analysis.roles import role_named, zip_first
 from analysis.sales.calendar import Calendar
 from analysis.sales.columns.remarks import REMARKS, Lists
 from analysis.sales.reading.text import has_values, level_key
+from analysis.settings import Join
 
 MIN_HOMES_TO_MODEL = 60
 MIN_LEVEL_SALES = 10
@@ -110,6 +111,7 @@ class JoinReport:
     matched: int
     unmatched: int
     repeated_keys: int
+    several_buildings: int = 0  # So many rows took the largest of their parcel's buildings.
 
 
 @dataclass(frozen=True)
@@ -192,6 +194,7 @@ class Sales:
     capped: bool  # A download seems to have been cut off at a limit, so counts say nothing of the market.
     as_of: date | None  # The valuation date is the setting, or else the latest sale's date.
     files: tuple[FileReport, ...] = ()
+    join_rules: tuple[Join, ...] = ()  # These are the settings', after any that was made with no setting.
     joins: tuple[JoinReport, ...] = ()
     examples: dict[str, tuple[Example, ...]] = field(default_factory=dict)  # Each reason in `dropped` has a few.
     habits: Habits = field(default_factory=Habits)

@@ -171,7 +171,11 @@ def test_a_candidates_name_makes_it_a_comparable_with_the_gross_that_was_listed(
 
 
 def test_the_step_to_the_estimate_adds_up_and_what_is_unusual_is_said(value, tmp_path):
-    found = value(HEADER, "", [HOME | {"sqft": 7000, "lot_size": 40_000, "opinion": 5e6, "baths": "some", "colour": "red", "zip": None}])
+    found = value(
+        HEADER + ",,Roof,-9000,\n",
+        "",
+        [HOME | {"sqft": 7000, "opinion": 5e6, "baths": "some", "colour": "red", "zip": None}],
+    )
     text = html.unescape(valuation_files(found, {}, tmp_path)["index.qmd"].decode())
     (sentence,) = re.findall(r"Rounded, the comparables point to.*", text)
     start, *steps, end = numbers_in(sentence.replace("takes off $", "−$").rstrip("."))

@@ -32,7 +32,7 @@ ZONES = 4300 + np.arange(60) % 30
 @pytest.mark.parametrize(
     ("table", "said", "unsaid"),
     [
-        (PLAIN.rename(columns={"sqft": "inside"}).assign(garagesqft=TABLE["sqft"] / 4), '= "inside"', "garage"),
+        (PLAIN.rename(columns={"sqft": "inside"}).assign(garagesqft=TABLE["sqft"] / 4), 'though "inside"', "garage"),
         (TABLE[["price", "lot_size", "year_built"]], "No column has values that fit", "lot_size"),
         (TABLE[["price"]].assign(Area=ZONES - 4000), "do not look like living areas", '= "Area"'),
         (PLAIN.assign(**{"Square Feet": TABLE["sqft"] + 1}), rf"\({TABLE['sqft'][0]}; .*equally likely", "no living"),

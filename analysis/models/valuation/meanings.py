@@ -10,7 +10,7 @@ from collections.abc import Iterable
 import pandas as pd
 
 from analysis.models.roles import YEAR_BUILT
-from analysis.roles import is_place, role_named
+from analysis.roles import role_named
 from analysis.sales.columns.vocabulary import value_is
 from analysis.sales.columns.words import WORD
 from analysis.sales.reading.text import whole_number
@@ -20,8 +20,6 @@ AMENITY = re.compile(r"garage|\bgar\b|basement|bsmt|cellar|bath|fireplace|porch|
 GRADE = re.compile(r"qual(ity|\b)|cond(ition|\b)|(?<!above )(?<!below )\bgrade\b|\bqc\b|\bqu\b|\bcdu\b")
 AGE = re.compile(r"\bage\b")
 EFFECTIVE = re.compile(r"\beff")
-BUILDING = re.compile(r"complex|development|project|(building|bldg|condo\w*) name|^building$")
-STYLE = re.compile(r"style|architect")
 DRAWBACK = re.compile(r"\bdist|\bage\b|\blow\b|\bpoor|\bno\b|\bwithout\b")
 # Each scale runs from the worst grade to the best, and spellings of one grade share a step.
 GRADE_SCALES = (
@@ -56,16 +54,6 @@ def may_turn(column: Column) -> bool:
 
 def is_amenity(column: Column) -> bool:
     return _says(AMENITY, column) and not _says(DRAWBACK, column)
-
-
-def names_a_site(column: Column) -> bool:
-    """Whether its levels are buildings, subdivisions or other places."""
-    return is_place(column.key) or _says(BUILDING, column)
-
-
-def names_a_group(column: Column) -> bool:
-    """Whether an appraiser would look first among the sales that share a home's level."""
-    return names_a_site(column) or _says(STYLE, column)
 
 
 def expected_sign(column: Column) -> int:

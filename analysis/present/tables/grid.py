@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 
 import pandas as pd
 
-from analysis.models.valuation.meanings import names_a_site
 from analysis.present import formats, phrases
 from analysis.present.formats import Voice, capital
 from analysis.present.markup.table import Col, Link, Table
@@ -12,6 +11,7 @@ from analysis.results import Results
 from analysis.results.homes import LOCATION, MARKET, Adjustment, Comparable, Home
 from analysis.roles import role_named
 from analysis.sales.columns.predictors import STREET
+from analysis.sales.segments import names_a_site
 
 CONCESSIONS, VALUE = "Concessions (not adjusted for)", "The comparables' value"
 NOT_GIVEN = "not given"

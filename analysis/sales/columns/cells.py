@@ -1,12 +1,13 @@
 """One table's cells by role, and their reading as numbers."""
 
+from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from analysis.errors import InputError
+from analysis.errors import Answer, InputError, Unsettled
 from analysis.sales.columns.evidence import PRICE_ROLES, is_number
 from analysis.sales.columns.recognise import recognise
 from analysis.sales.columns.vocabulary import header_key, scale_in, unit_in
@@ -35,6 +36,10 @@ class RoleCells:
         self.grid, self.settings, self.path, self.habits = grid, settings, grid.path, habits
         self.index = grid.cells.index
         self.roles = recognise(grid, settings, habits)
+        places = [place for role, place in self.roles.items() if role in (*PRICE_ROLES, "original_list_price")]
+        self.grid = replace(grid, cells=grid.cells.copy(deep=False))
+        for place in places:
+            self.grid.cells[place] = map_distinct(grid.cells[place], numbers.without_words)
         self.unreadable: dict[str, int] = {}
         self.doubts: list[pd.Series] = []  # Each says, for some rows, how a doubtful cell was read.
 
@@ -100,7 +105,8 @@ class RoleCells:
         if self.grid.separator != ";":
             return "."
         cause = f'"{digits}" in row {row} of "{self.grid.headers[place]}" could be a decimal or thousands.'
-        raise InputError(self.path, cause, 'Set decimal = "." or decimal = "," in study.toml.')
+        answers = [Answer("decimal", mark) for mark in ",."]
+        raise Unsettled(self.path, cause, 'Set decimal = "." or decimal = "," in study.toml.', answers)
 
     def _mark_by_role(self, digits: str, role: str | None) -> str | None:
         """No home costs 250.000 or measures 1.250, and none has 1,125 baths."""

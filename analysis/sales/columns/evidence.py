@@ -12,7 +12,7 @@ from analysis.sales.columns.private import MOST, WAY_IN, are_kinds_of_people, is
 from analysis.sales.columns.vocabulary import header_key, never_reason, value_is
 from analysis.sales.columns.words import ideas_in
 from analysis.sales.reading.dates import middle_month, parse_date
-from analysis.sales.reading.numbers import match_number, parse_number, parse_numbers
+from analysis.sales.reading.numbers import match_number, parse_number, parse_numbers, without_words
 
 PRICE_ROLES = ("sold_price", "price", "list_price", "last_sale_price")
 STATUS_ROLES = {"status", "sale_type"}
@@ -31,6 +31,7 @@ ROWS_TO_JUDGE = 30
 MOST_ROWS_JUDGED = 3000
 FEWEST_RENTS_IN_A_PRICE = 40
 RISES = 0.3  # Living areas in the sample files have a rank correlation with price of 0.5 or more.
+LEAST_RISE = 0.1  # In any real market, price and area have at least this rank correlation.
 FEW_SIZES, RISES_STEEPLY = 12, 0.6  # With fewer distinct values, "area" may be a zone, so price must rise steeply.
 
 
@@ -58,6 +59,7 @@ def _may_be_date(value: str) -> bool:
 
 LOOKS_RIGHT: dict[str, Callable[[str], object]] = {
     **dict.fromkeys(filter(is_number, ALL_ROLES), match_number),
+    **dict.fromkeys(PRICE_ROLES, lambda value: match_number(without_words(value))),
     "sale_date": _may_be_date,
     "sale_quarter": lambda value: middle_month(value) or is_date(value),
     "house_number": lambda value: value[0].isdigit(),
@@ -183,7 +185,10 @@ def holds_statuses(cells: pd.Series) -> bool:
     return is_mixed and sum(count for value, count in words.items() if _is_status(value)) > 0.8 * cells.count()
 
 
+def samples(cells: pd.Series) -> str:
+    return "; ".join(cell[:20] for cell in cells[cells.ne("None")].dropna().drop_duplicates()[:3]) or "empty"
+
+
 def with_samples(header: str, cells: pd.Series) -> str:
     """A column as a message shows it."""
-    samples = "; ".join(cell[:20] for cell in cells[cells.ne("None")].dropna().drop_duplicates()[:3])
-    return f'"{header[:60]}" ({samples or "empty"})'
+    return f'"{header[:60]}" ({samples(cells)})'

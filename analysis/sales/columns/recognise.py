@@ -1,9 +1,10 @@
 """Which column of a table takes which role."""
 
+import re
 from collections import Counter, defaultdict
 from typing import NamedTuple
 
-from analysis.errors import InputError
+from analysis.errors import Answer, InputError, Unsettled
 from analysis.roles import OTHER_PLACE, ROLES, VALUE_PART, is_place
 from analysis.sales.columns import evidence
 from analysis.sales.columns.evidence import PART_BATH_ROLES, PRICE_ROLES, STATUS_ROLES
@@ -16,6 +17,9 @@ from analysis.sales.table import Habits
 from analysis.settings import Settings
 
 AS_IN_SALES, ROLE_NAME = -2, -1  # In a homes file, these ranks come ahead of every known header.
+DATE_PARTS = {"year": "sale_year", "yr": "sale_year", "month": "sale_month", "mo": "sale_month", "day": "sale_day"}
+DATE_PART = re.compile(r"(\w*?)(year|yr|month|mo|day)((?:of)?(?:sale|sold|deal|transfer)?)")
+OTHER_DATES = re.compile(r"buil|blt|constr|list|assess|tax|remod|renov|birth|updat|cancel|permit|lease|prev|prior")
 MIN_SHARING_PREFIX = 3
 FILLED_ENOUGH = 0.5  # A likelier header loses to a column with over twice its values.
 
@@ -58,6 +62,7 @@ def recognise(grid: Grid, settings: Settings, habits: Habits | None = None) -> d
         if {"price", "sold_price"} <= chosen.keys() and not STATUS_ROLES & chosen.keys():
             _refuse_rivals(grid, "price", [chosen["sold_price"], chosen["price"]])
         _recast_by_values(grid, chosen, settled)
+        _date_from_namesakes(grid, chosen, settled)
     for whole, part, rest in (("baths", "half_baths", "full_baths"), ("sale_date", "sale_month", "sale_year")):
         if {whole, part} <= settings.named_columns.keys() & chosen.keys():
             chosen[rest] = chosen.pop(whole)
@@ -138,7 +143,11 @@ def _refuse_rivals(grid: Grid, role: str, places: list[int]) -> None:
             shown = " and ".join(map(evidence.with_samples, names, (one, other)))
             cause = f"{shown} are equally likely to be the {setting.replace('_', ' ')}."
             cure = f'Name the right one in study.toml: under [columns], {setting} = "{names[0]}".'
-            raise InputError(grid.path, cause, "Rename or remove one of them." if len(set(names)) == 1 else cure)
+            if len(set(names)) == 1:
+                raise InputError(grid.path, cause, "Rename or remove one of them.")
+            samples = map(evidence.samples, (one, other))
+            answers = [Answer(f"columns.{setting}", *pair) for pair in zip(names, samples, strict=True)]
+            raise Unsettled(grid.path, cause, cure, answers)
 
 
 def _recast_by_values(grid: Grid, chosen: dict[str, int], settled: set[str]) -> None:
@@ -159,6 +168,24 @@ def _recast_by_values(grid: Grid, chosen: dict[str, int], settled: set[str]) -> 
             # Were the halves counted in, a home with one would have at least two in all.
             counts_halves = "full_baths" in chosen or (baths > halves)[(halves > 0) & (baths > 0)].mean() > 0.95
             chosen["whole_baths" if counts_halves else "full_baths"] = chosen.pop("baths")
+
+
+def _date_from_namesakes(grid: Grid, chosen: dict[str, int], settled: set[str]) -> None:
+    """In place: with no other date, headers such as dealYear, dealMonth and dealDay are the parts of the sale's."""
+    if {"sale_date", "last_sale_date", "contract_date"} & (chosen.keys() | settled):
+        return
+    by_stem: dict[str, dict[str, int]] = defaultdict(dict)
+    for place, header in enumerate(grid.headers):
+        if match := DATE_PART.fullmatch(header_key(header)):
+            by_stem[match[1] + match[3]][DATE_PARTS[match[2]]] = place
+    found = [
+        parts
+        for stem, parts in by_stem.items()
+        if {"sale_year", "sale_month"} <= parts.keys() and not OTHER_DATES.search(stem)
+    ]
+    if len(found) == 1 and chosen.get("sale_month", found[0]["sale_month"]) == found[0]["sale_month"]:
+        chosen.pop("year", None)
+        chosen.update({role: place for role, place in found[0].items() if role not in {*chosen, *settled}})
 
 
 def _settle_address(grid: Grid, chosen: dict[str, int], settled: set[str]) -> None:
@@ -194,8 +221,8 @@ def _drop_unneeded(chosen: dict[str, int], settled: set[str]) -> dict[str, int]:
     if (year := chosen.pop("year", None)) is not None and {"sale_month", "sale_quarter"} & chosen.keys():
         chosen.setdefault("sale_year", year)
     unneeded = {"last_sale_date"}
-    if "sale_month" in chosen:
-        unneeded.add("sale_quarter")
+    if not {"sale_year", "sale_month"} <= chosen.keys():
+        unneeded.add("sale_day")
     # Beside a current price with no status, the last sale is an earlier one.
     is_earlier = {"price", "last_sale_price"} <= chosen.keys() and not STATUS_ROLES & chosen.keys()
     if "last_sale_date" in chosen and not (is_earlier or "sale_date" in settled):

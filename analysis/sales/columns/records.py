@@ -70,7 +70,7 @@ def homes_to_records(grid: Grid, settings: Settings, habits: Habits) -> Records:
 
 
 def _records(table: RoleCells) -> Records:
-    frame = read_statuses(table).assign(file=table.path.name, row=table.index)
+    frame = read_statuses(table).assign(file=table.grid.name, row=table.index)
     areas = read_areas(table)
     out = Records(frame, pd.DataFrame(), {}, unreadable=table.unreadable, area_unit=areas.unit)
 
@@ -95,6 +95,9 @@ def _records(table: RoleCells) -> Records:
         frame["seen_date"] = read_seen_dates(table, frame["listing"])
     points, notes = read_coordinates(table)
     put(**_plain_numbers(table), **points)
+    if table.settings.year_offset and "year_built" in frame:  # A register may count this year in either calendar.
+        moved = frame["year_built"] + table.settings.year_offset
+        frame["year_built"] = frame["year_built"].mask(moved.between(1500, 2100) & (frame["year_built"] > 0), moved)
     if prices and "assessed_value" in frame:
         frame["assessed_value"] = scaled_like_prices(table, frame["assessed_value"], frame["price"])
     put(baths=read_baths(table))

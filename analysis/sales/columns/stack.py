@@ -1,19 +1,15 @@
-"""Several tables as one: stacked, and joined on a key."""
+"""Several tables stacked as one, and their columns by name."""
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import reduce
 
 import pandas as pd
 
 from analysis.errors import InputError, suggestion
-from analysis.sales.columns.records import OTHER, Records, to_records
+from analysis.sales.columns.records import OTHER, Records
 from analysis.sales.columns.vocabulary import header_key, role_of
-from analysis.sales.reading.grid import read_grid
-from analysis.sales.reading.text import level_key, map_distinct
-from analysis.sales.table import Habits, JoinReport
-from analysis.settings import Join
+from analysis.sales.table import Habits
 from analysis.sources import Source
 
 Headers = dict[str, tuple[str, ...]]
@@ -65,34 +61,3 @@ def stack(tables: Sequence[Records], where: str) -> Records:
         reduce(Habits.filled_from, (table.habits for table in tables)),
         tuple(dict.fromkeys(note for table in tables for note in table.notes)),
     )
-
-
-def join(records: Records, rule: Join, source: Source) -> tuple[Records, JoinReport]:
-    """Add a second table's columns. Of rows that share a key the fullest is used, so none multiply."""
-    path = source.beside_settings(rule.file)
-    settings = source.settings.model_copy(update={"area_unit": records.area_unit, "as_of": None})
-    other = to_records(read_grid(path, settings), settings, keep_sparse_rows=True)
-    left = require_column(rule.on, records.headers, "joins.on", source)
-    right = require_column(rule.key or rule.on, other.headers, f"joins.key, for {path.name},", source)
-    added = sorted(key for key in other.headers if key not in (right, "price"))
-    ranked = pd.DataFrame({
-        "key": map_distinct(other.frame[right], level_key),
-        "blanks": other.frame[added].isna().sum(axis=1),
-        "content": pd.util.hash_pandas_object(other.frame[[right, *added]], index=False),
-    }).dropna().sort_values(["blanks", "content"])  # fmt: skip
-    first = ranked.drop_duplicates("key")
-    rows = map_distinct(records.frame[left], level_key).map(pd.Series(first.index, index=first["key"]))
-
-    def merged(ours: pd.DataFrame, theirs: pd.DataFrame) -> pd.DataFrame:
-        theirs = theirs.filter(added).reindex(rows).set_axis(ours.index)
-        return ours.assign(**{key: ours[key].fillna(theirs[key]) if key in ours else theirs[key] for key in theirs})
-
-    repeated = ranked["key"][ranked["key"].duplicated()].nunique()
-    return replace(
-        records,
-        frame=merged(records.frame, other.frame),
-        numbers=merged(records.numbers, other.numbers),
-        headers={**{key: other.headers[key] for key in added}, **records.headers},
-        bookkeeping={**other.bookkeeping, **records.bookkeeping},
-        habits=records.habits.filled_from(other.habits),
-    ), JoinReport(path.name, rule.on, int(rows.count()), int(rows.isna().sum()), repeated)

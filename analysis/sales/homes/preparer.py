@@ -12,7 +12,8 @@ from analysis.sales.columns.stack import require_column
 from analysis.sales.columns.vocabulary import header_key
 from analysis.sales.homes.named_sales import Finder, names_in
 from analysis.sales.reading import numbers
-from analysis.sales.reading.grid import Grid, read_named_file
+from analysis.sales.reading.formats import read_named_file
+from analysis.sales.reading.grid import Grid
 from analysis.sales.table import Sales
 from analysis.settings import Settings
 from analysis.sources import Source

@@ -8,11 +8,12 @@ import pandas as pd
 
 from analysis.errors import InputError
 from analysis.roles import ROLES, role_named
+from analysis.sales.columns.joins import join
 from analysis.sales.columns.predictors import STREET
 from analysis.sales.columns.records import Records, homes_to_records
 from analysis.sales.columns.remarks import with_texts
 from analysis.sales.columns.required import require_roles
-from analysis.sales.columns.stack import Headers, find_column, join, require_column
+from analysis.sales.columns.stack import Headers, find_column, require_column
 from analysis.sales.columns.vocabulary import header_key, role_of
 from analysis.sales.homes.features import as_ordinary_sales, read_features, usual_terms
 from analysis.sales.homes.named_sales import SKIP, USE, named_sales, split_off
@@ -23,7 +24,8 @@ from analysis.sales.places.areas import add_areas
 from analysis.sales.places.street_names import add_streets
 from analysis.sales.reading import limits
 from analysis.sales.reading.dates import DATE_TYPE
-from analysis.sales.reading.grid import Grid, grid_from, read_named_file
+from analysis.sales.reading.formats import read_named_file
+from analysis.sales.reading.grid import Grid, grid_from
 from analysis.sales.reading.notices import without_notices
 from analysis.sales.reading.text import is_among
 from analysis.sales.rows import identity, kinds
@@ -112,8 +114,8 @@ def _read_records(grid: Grid, source: Source, sales: Sales) -> Records:
     area_unit = "sqm" if sales.units.metric else "sqft"
     settings = source.settings.model_copy(update={"price_kind": None, "area_unit": area_unit})
     records = homes_to_records(grid, settings, sales.habits)
-    for rule in settings.joins:
-        if find_column(rule.on, records.headers):
+    for rule in sales.join_rules:
+        if all(find_column(name, records.headers) for name, _ in rule.pairs):
             records = join(records, rule, source)[0]
     require_roles(grid, set(records.headers), Settings(), needs_price=False)
     return records
@@ -151,7 +153,7 @@ def _conform(records: Records, grid: Grid, source: Source, sales: Sales, dated: 
         problem=problem.mask(~kinds.has_area(frame), "it has no living area"),
         not_a_home=not_a_home,
         notes=_by_row([*doubts, *feature_doubts], frame.index),
-        unused=pd.Series([_unused(records, grid, source, sales, dated)] * len(frame), frame.index, object),
+        unused=pd.Series([_unused(records, grid, sales, dated)] * len(frame), frame.index, object),
         sale_date=homes["sale_date"].where(pd.Series(dated, index=frame.index)),
     )
 
@@ -164,12 +166,12 @@ def _with_own_sales(homes: pd.DataFrame, frame: pd.DataFrame, sales: Sales) -> p
     return homes.assign(own_home=own_home, own_fold_draw=draws)
 
 
-def _unused(records: Records, grid: Grid, source: Source, sales: Sales, dated: bool) -> tuple[str, ...]:
+def _unused(records: Records, grid: Grid, sales: Sales, dated: bool) -> tuple[str, ...]:
     """The headers of the filled-in columns that neither describe a home to the model, nor name, place or price it."""
     keys = {column.key for column in sales.predictors if dated or column.kind != "date"}
     keys |= {*NAMING, *filter(sales.has, PLACING), *(ON_OFFER if records.frame["listing"].any() else ())}
     keys.add("assessed_value")  # It is printed beside the estimate.
-    keys |= {find_column(rule.on, records.headers) or "" for rule in source.settings.joins}
+    keys |= {find_column(name, records.headers) or "" for rule in sales.join_rules for name, _ in rule.pairs}
     keys |= {*sales.texts, *sales.lists.keys, *filter(sales.has, ("list_price", "original_list_price"))}
     used = {header for key in keys for header in records.headers.get(key, ())}
     return tuple(

@@ -8,6 +8,7 @@ import pandas as pd
 from analysis.errors import InputError, suggestion
 from analysis.sales.columns.records import Records
 from analysis.sales.columns.vocabulary import header_key
+from analysis.sales.reading import limits
 from analysis.sales.reading.text import column_or_blank, map_distinct, tidy_or_blank, unify_levels
 from analysis.sales.table import Boundaries
 from analysis.settings import Areas
@@ -33,6 +34,7 @@ def _read(areas: Areas, source: Source) -> tuple[Boundaries, list[str]]:
 
     path, notes = source.beside_settings(areas.file), []
     properties, shapes = read_features(path, source.settings.crs)
+    limits.refuse_if_cut_short(path)
     is_area = shapely.area(shapes) > 0
     if not is_area.any():
         raise InputError(path, "this holds no areas, only lines or points.", "Give a file of polygons under [[areas]].")

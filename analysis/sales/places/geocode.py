@@ -16,7 +16,7 @@ from analysis.sales.places import places
 from analysis.sales.places.addresses import Address, Parts, address_from
 from analysis.sales.places.services import FAILURES, KEY_VARIABLE, service_for
 from analysis.sales.rows.impossible import set_aside_impossible
-from analysis.sources import GOOGLE_DAYS, Source, geocoded_path, google_path
+from analysis.sources import GOOGLE_DAYS, Source, geocoded_path, google_path, split_member
 
 FAILURES_IN_A_ROW = 3
 REFUSALS = (exc.GeocoderAuthenticationFailure, exc.GeocoderInsufficientPrivileges, exc.GeocoderQuotaExceeded)
@@ -62,7 +62,7 @@ class Outcome:
 
 def geocode_study(source: Source, progress: Progress = silent) -> Outcome:
     """Each answer is stored as it comes, so an interrupted run resumes. A failure is never stored."""
-    provider, records = source.settings.geocoder.provider, read_records(source, needs_price=False)[0]
+    provider, records = source.settings.geocoder.provider, read_records(source, needs_price=False).records
     set_aside_impossible(records.frame)
     wanted = {places.query_key(address.query): (address, table) for address, table in _wanted(source, records.frame)}
     if not wanted and not {"address", "latitude"} & set(records.frame):
@@ -91,7 +91,7 @@ def _wanted(source: Source, frame: pd.DataFrame) -> Iterator[tuple[Address, Path
     rows = frame.loc[queries.index].reindex(columns=fields).astype("str").fillna("")
     rows["address"] = places.without_unit(rows["address"])
     for query, (*columns, file) in zip(queries, rows.itertuples(index=False), strict=True):
-        yield address_from(query, Parts(*columns), source.settings.geocoder.region or ""), tables[file]
+        yield address_from(query, Parts(*columns), source.settings.geocoder.region or ""), tables[split_member(file)[0]]
 
 
 def _look_up(

@@ -2,6 +2,7 @@
 
 import warnings
 import zipfile
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -19,7 +20,12 @@ from analysis.sales.reading import limits
 from analysis.sources import with_sidecars
 
 # GDAL reads many more formats, and some of those can name other files or addresses to read.
-JSON_PREFIX, BINARY_MARKS = "GeoJSON:", {".shp": b"\x00\x00\x27\x0a", ".gpkg": b"SQLite format 3"}
+JSON_PREFIX = "GeoJSON:"
+BINARY_MARKS: dict[str, bytes | tuple[bytes, ...]] = {
+    ".shp": b"\x00\x00\x27\x0a",
+    ".gpkg": b"SQLite format 3",
+    ".dbf": tuple(bytes([version]) for version in (0x03, 0x04, 0x30, 0x31, 0x83, 0x8B, 0xF5)),
+}
 CURE = "Give GeoJSON, a GeoPackage, or a shapefile with its .shx, .dbf and .prj files, zipped or not."
 
 
@@ -27,23 +33,28 @@ def read_features(path: Path, crs: str | int | None = None) -> tuple[pd.DataFram
     """The properties and the shapes of every layer. `crs` is taken where the file's own cannot be right."""
     for part in with_sidecars(path):
         limits.check_bytes(part, inputs.size(inputs.used(part)))
+    layers = [(table, shapes) for _, table, shapes in read_each_layer(path, crs) if shapes is not None]
+    tables, shapes = zip((pd.DataFrame(), np.empty(0, object)), *layers, strict=True)
+    return pd.concat(tables, ignore_index=True), np.concatenate(shapes)
+
+
+def read_each_layer(path: Path, crs: str | int | None) -> Iterator[tuple[str, pd.DataFrame, np.ndarray | None]]:
+    """Its name, its properties, and its shapes if it has any."""
     try:
         with warnings.catch_warnings(action="ignore"):  # GDAL remarks on slips that it has already mended.
             layers = [
-                pyogrio.read_arrow(source, layer=name)
+                (name, geometry, *pyogrio.read_arrow(source, layer=name))
                 for source in _sources(path)
                 for name, geometry in pyogrio.list_layers(source)
-                if geometry
             ]
     except (DataSourceError, DataLayerError, zipfile.BadZipFile):
         raise InputError(path, "this cannot be read as a map.", CURE) from None
-    properties, shapes = [pd.DataFrame()], [np.empty(0, object)]
-    for about, table in layers:
-        column = about["geometry_name"] or "wkb_geometry"
-        found = shapely.force_2d(shapely.from_wkb(table[column].to_numpy(zero_copy_only=False), on_invalid="fix"))
-        properties.append(table.drop_columns(column).to_pandas(integer_object_nulls=True))
-        shapes.append(_in_degrees(found, about["crs"], crs, path))
-    return pd.concat(properties, ignore_index=True), np.concatenate(shapes)
+    for name, geometry, about, table in layers:
+        shapes, column = None, about["geometry_name"] or "wkb_geometry"
+        if geometry:
+            found = shapely.force_2d(shapely.from_wkb(table[column].to_numpy(zero_copy_only=False), on_invalid="fix"))
+            shapes, table = _in_degrees(found, about["crs"], crs, path), table.drop_columns(column)
+        yield name, table.to_pandas(integer_object_nulls=True), shapes
 
 
 def _sources(path: Path) -> list[str]:
@@ -53,7 +64,9 @@ def _sources(path: Path) -> list[str]:
             limits.check_bytes(path, sum(entry.file_size for entry in archive.infolist()))
             starts = {name: archive.open(name).read(16) for name in archive.namelist() if "__MACOSX" not in name}
         members = [
-            (f"/vsizip/{path.resolve()}/{name}", Path(name).suffix.lower(), start) for name, start in starts.items()
+            (f"/vsizip/{path.resolve()}/{name}", Path(name).suffix.lower(), start)
+            for name, start in starts.items()
+            if not name.lower().endswith(".dbf")  # It is read with its shapes.
         ]
     else:
         with path.open("rb") as file:

@@ -1,6 +1,7 @@
 """Streets, water and boundaries from geographic files, for drawing beneath a map's dots."""
 
 import json
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -20,7 +21,11 @@ ROAD_KINDS: dict[str, ShapeKind] = {
     "primary": "main street", "secondary": "main street", "S1200": "main street",
     "tertiary": "through street",
 }  # fmt: skip
-KEYS = (*NAME_KEYS, "mtfcc", "natural", "waterway", "water", "boundary", "highway")
+NO_STREETS = ("railway", "power", "voltage", "pipeline", "aeroway", "aerialway", "barrier")
+KEYS = (*NAME_KEYS, "mtfcc", "natural", "waterway", "water", "boundary", "highway", *NO_STREETS)
+# These are values of OpenStreetMap's `water` tag. A parcel's "WATER" says where its tap water comes from.
+WATERS = ("lake", "pond", "reservoir", "river", "canal", "basin", "lagoon", "oxbow", "stream", "harbour", "moat")
+NO_STREETS_NAME = re.compile(r"(?i)\b(rail ?(road|way)|rr|power ?line|transmission line|pipeline)$")
 GAP = np.full((1, 2), np.nan)
 Properties = dict[str, Any]
 
@@ -47,7 +52,7 @@ def _pieces(path: Path, settings: Settings) -> Iterator[tuple[ShapeKind, str, np
     # An island stays unfilled only if its ring runs the other way round from its lake's.
     for part, row in zip(shapely.orient_polygons(parts), of_feature[of_part], strict=True):
         is_area = part.geom_type == "Polygon"
-        if part.geom_type != "Point" and not part.is_empty:
+        if part.geom_type != "Point" and not part.is_empty and not _is_other_works(rows[row]):
             for line in shapely.get_rings(part) if is_area else [part]:
                 yield _kind(rows[row], is_area), _name(rows[row]), shapely.get_coordinates(line)
 
@@ -66,10 +71,16 @@ def _credit(path: Path) -> str | None:
     return None
 
 
+def _is_other_works(properties: Properties) -> bool:
+    """A railway or a power line would be read as a street. The Census Bureau's codes for them start with R and L."""
+    is_marked = any(map(properties.get, NO_STREETS)) or str(properties.get("mtfcc", "")).startswith(("R", "L"))
+    return not properties.get("highway") and bool(is_marked or NO_STREETS_NAME.search(_name(properties)))
+
+
 def _kind(properties: Properties, is_area: bool) -> ShapeKind:
     code = str(properties.get("mtfcc", ""))
     is_water = properties.get("natural") in ("water", "bay", "coastline") or code.startswith("H")
-    if is_water or properties.get("waterway") or properties.get("water"):
+    if is_water or properties.get("waterway") or properties.get("water") in WATERS:
         return "water" if is_area else "river"
     if is_area or properties.get("boundary"):
         return "boundary"

@@ -6,7 +6,7 @@ from functools import partial
 
 import pandas as pd
 
-from analysis.errors import InputError
+from analysis.errors import Answer, InputError, Unsettled
 from analysis.sales.reading.dates import DATE_TYPE, THREE_NUMBERS, parse_date, without_time
 from analysis.sales.reading.text import map_distinct, whole_number
 
@@ -82,7 +82,7 @@ def _order_shown(cells: pd.Series, named: str | None, where: object, header: str
         is_year_last = enough and SPAN_FACTOR * year_last < spans["year-first"]
         if not is_year_last and (enough or "-" in cells.iloc[0]):  # With slashes or points, the year is rarely first.
             cause = f'the dates in "{header}" could start or end with the year ({example(valid["year-first"])}).'
-            raise InputError(where, cause, CURE)
+            raise Unsettled(where, cause, CURE, [Answer("date_order", each) for each in ORDERS[::-1]])
     only = {"month-first": valid["month-first"] & ~valid["day-first"]}
     only["day-first"] = valid["day-first"] & ~valid["month-first"]
     shown = [order for order, rows in only.items() if rows.any()]
@@ -92,7 +92,7 @@ def _order_shown(cells: pd.Series, named: str | None, where: object, header: str
     doubtful = valid["month-first"] & (dates["month-first"] != dates["day-first"])
     if not shown and named not in only and doubtful.any():
         cause = f'the dates in "{header}" could be month-first or day-first ({example(doubtful)}).'
-        raise InputError(where, cause, CURE)
+        raise Unsettled(where, cause, CURE, [Answer("date_order", each) for each in ORDERS[:2]])
     return shown[0] if shown else named if named in only else None
 
 

@@ -26,6 +26,7 @@ TIME_OF_DAY = re.compile(
 )
 THREE_NUMBERS = re.compile(r"(\d{1,2}) ?[-/. ] ?(\d{1,2}) ?[-/. ] ?(\d{4}|\d\d)")
 QUARTER = re.compile(r"(\d{4})\W?q([1-4])|q([1-4])\W?(\d{4})")
+YEAR_FIRST = re.compile(r"(\d{1,4}?)(?:\d{4}|\D+\d\d?\D+\d\d?\D?)")
 LONGEST_DATE = 40  # A date with its weekday fits in this many characters.
 EXCEL_EPOCH = datetime(1899, 12, 30)
 DATE_TYPE = "datetime64[s]"
@@ -111,9 +112,45 @@ def _from_digits(digits: str) -> datetime | None:
     return None
 
 
-def dates_from_parts(years: pd.Series, months: pd.Series | None) -> pd.Series:
-    text = map_distinct(years, lambda year: whole_number(re.sub(r"(?<=\d)[,. ](?=\d{3}$)", "", year)))
-    text = map_distinct(text, lambda year: str(_full_year(year)) if re.fullmatch(r"\d{1,2}|\d{4}", year) else None)
+def by_pattern(cell: str, pattern: str | None, offset: int) -> datetime | None:
+    """By a `strptime` pattern, with a number added to the year. With no pattern, the year comes first."""
+    if offset:  # The year is put right first, since it may have three digits and its leap years are ours.
+        year = (_year_within(pattern) if pattern else YEAR_FIRST).fullmatch(cell)
+        if not year:
+            return None
+        cell = f"{cell[: year.start(1)]}{int(year[1]) + offset:04}{cell[year.end(1) :]}"
+    with suppress(ValueError, re.error):
+        date = (
+            datetime.strptime(cell, pattern.replace("%y", "%Y") if offset else pattern) if pattern else parse_date(cell)
+        )
+        return datetime(date.year, date.month, date.day) if date and date.year in YEARS else None
+    return None
+
+
+@cache
+def _year_within(pattern: str) -> re.Pattern[str]:
+    fields = {"%Y": r"(\d{1,4}?)", "%y": r"(\d{1,4}?)", "%m": r"\d\d?", "%d": r"\d\d?"}
+    parts = re.findall(r"%.|[^%]+", pattern)
+    if re.search(r"%[Yy]%[md]|%[md]%[Yy]", pattern):  # With nothing between them, only the year's length can vary.
+        fields |= dict.fromkeys(("%m", "%d"), r"\d\d")
+    return re.compile("".join(fields.get(part) or (".+?" if part[0] == "%" else re.escape(part)) for part in parts))
+
+
+def dates_from_parts(
+    years: pd.Series, months: pd.Series | None, days: pd.Series | None = None, offset: int = 0
+) -> pd.Series:
+    """A date whose day is blank or impossible is the first of its month."""
+
+    def full_year(cell: str) -> str | None:
+        year = whole_number(re.sub(r"(?<=\d)[,. ](?=\d{3}$)", "", cell))
+        if offset and year.isdecimal():
+            return str(int(year) + offset)
+        return str(_full_year(year)) if re.fullmatch(r"\d{1,2}|\d{4}", year) else None
+
+    text = map_distinct(years, full_year)
     if months is not None:
         text = text + map_distinct(months, lambda month: f"-{n}" if (n := month_number(month)) else None)
-    return map_distinct(text, parse_date, DATE_TYPE)
+    dates = map_distinct(text, parse_date, DATE_TYPE)
+    if days is None:
+        return dates
+    return map_distinct(text + "-" + map_distinct(days, whole_number), parse_date, DATE_TYPE).fillna(dates)

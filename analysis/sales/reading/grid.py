@@ -1,4 +1,4 @@
-"""A file of any supported format, as a grid of text under its header."""
+"""A text table, a workbook or a Parquet file, as a grid of text under its header."""
 
 import csv
 import re
@@ -10,12 +10,12 @@ from pathlib import Path
 import pandas as pd
 from charset_normalizer import from_path
 
-from analysis import inputs
-from analysis.errors import InputError, suggestion
+from analysis.errors import Answer, InputError, Unsettled, suggestion
 from analysis.sales.columns.vocabulary import header_key, role_of
 from analysis.sales.reading import limits
 from analysis.sales.reading.text import map_distinct, tidy, tidy_or_blank
 from analysis.settings import Settings
+from analysis.sources import MIXED_SUFFIXES
 
 Row = Sequence[str]
 WORKBOOKS = {".xlsx", ".xlsm", ".xls", ".ods"}
@@ -35,12 +35,22 @@ class Grid:
     cells: pd.DataFrame  # The columns are numbered, and the index is the spreadsheet's row number.
     separator: str = ""
     notes: tuple[str, ...] = ()  # Each note says what had to be assumed.
+    archive: Path | None = None  # This file holds it, among several tables or alone.
+
+    @property
+    def file(self) -> Path:
+        return self.archive or self.path
+
+    @property
+    def name(self) -> str:
+        """As a setting names it."""
+        return self.path.relative_to(self.file.parent).as_posix()
 
 
 def check_limits(paths: Sequence[Path], where: str) -> None:
     """What can be known of a study's size without loading it."""
     limits.check_bytes(where, sum(path.stat().st_size for path in paths))
-    texts = [path for path in paths if path.suffix.lower() not in {*WORKBOOKS, ".parquet"}]
+    texts = [path for path in paths if path.suffix.lower() not in {*WORKBOOKS, ".parquet", *MIXED_SUFFIXES}]
     if sum(map(limits.count_lines, texts)) > limits.MAX_ROWS:
         limits.check_shape(where, rows=_count_records(texts))
 
@@ -60,21 +70,11 @@ def _count_records(paths: Sequence[Path]) -> int:
 
 
 def read_grid(path: Path, settings: Settings) -> Grid:
-    limits.check_bytes(path, inputs.size(path))
-    inputs.used(path)
     if path.suffix.lower() == ".parquet":
         return _read_parquet(path)
     if path.suffix.lower() in WORKBOOKS:
         return _read_workbook(path, settings)
     return _read_text(path, settings)
-
-
-def read_named_file(path: Path, settings: Settings) -> Grid:
-    """As `read_grid`, for a file that is no table of the study and so has not been checked with those."""
-    if not inputs.is_file(path):
-        raise InputError(path, "there is no such file.", "Check the name and the path.")
-    check_limits([path], str(path))
-    return read_grid(path, settings)
 
 
 def grid_from(path: Path, table: pd.DataFrame, first_row: int) -> Grid:
@@ -128,7 +128,8 @@ def _read_workbook(path: Path, settings: Settings) -> Grid:
             best = [name for name in scores if scores[name] == max(scores.values())]
             if len(best) > 1 and scores[best[0]][0] >= 2:
                 cause = f"the sheets {' and '.join(best)} are equally likely to hold the sales."
-                raise InputError(path, cause, f'Set sheet = "{best[0]}" in study.toml.')
+                answers = [Answer("sheet", name) for name in best]
+                raise Unsettled(path, cause, f'Set sheet = "{best[0]}" in study.toml.', answers)
             note = f'Of the sheets in {path.name}, "{best[0]}" was read. The setting "sheet" chooses another.'
             return replace(_grid(path, rows_of(best[0]), settings), notes=(note,))
     except CalamineError as error:

@@ -13,6 +13,7 @@ from analysis.errors import InputError
 MAX_BYTES = 1_000_000_000
 MAX_ROWS = 2_000_000
 MAX_COLUMNS = 1_000
+CUT_SHORT = "is an incomplete export: it says exceededTransferLimit, so its server left features out."
 
 
 def check_bytes(where: object, size: int) -> None:
@@ -67,3 +68,13 @@ def _last_filled_column(sheet: IO[bytes]) -> int:
 
 def _column_number(letters: str) -> int:
     return sum((ord(letter) - ord("A") + 1) * 26**place for place, letter in enumerate(reversed(letters)))
+
+
+def is_cut_short(path: Path) -> bool:
+    """ArcGIS stops an export at its server's limit, and says so only in a member of the JSON."""
+    return "json" in path.suffix.lower() and bool(re.search(rb'"exceededTransferLimit"\s*:\s*true', path.read_bytes()))
+
+
+def refuse_if_cut_short(path: Path) -> None:
+    if is_cut_short(path):
+        raise InputError(path, f"this {CUT_SHORT}", "Download the whole layer, or all its pages.")

@@ -27,7 +27,11 @@ NUMBER = re.compile(
     r"(?P<digits>\d{1,3}(?:[ '’]\d{3})+(?:[.,]\d+)?|\d[\d.,]*|[.,]\d+)(?P<exponent>e[-+]?\d{1,3})?"
     r"(?: ?\+ ?\d[\d.,]*|(?<=[.,])--?|:-)?(?: ?(?P<scale>k|m|million|la(?:kh|c)s?|cr|crores?)\b)?"
     rf" ?(?P<after>{CURRENCY})? ?(?P<unit>{UNIT})?(?: lot)?(?P<trailing>-)?\)?[¤*†]?"
-    r"(?: (?:k\.k\.|v\.o\.n\.))?"  # A Dutch price says who pays the costs.
+)
+WORDS_AFTER = re.compile(rf"(?i)(\D{{0,5}}\d[\d.,'’ ]{{3,}}\d(?:[.,]-)?(?: ?{CURRENCY}(?!\w))?),? \(?[^\W\d_]\D*")
+# Words such as these make a sum a rent, a rate or a multiple, and so no price.
+CHANGES_THE_SUM = re.compile(
+    r"(?i)/|\b(per|a|pro|par|pc?m|pw|p\.?[amw]\.?|monthly|weekly|rent\w*|(thou|mil|mio|bil|tys)\w*)(?!\w)"
 )
 PLAIN = re.compile(r"-?\d+(\.\d+)?")
 EITHER_WAY = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
@@ -42,6 +46,12 @@ SCALES = {"k": 1e3, "m": 1e6, "mi": 1e6, "la": 1e5, "cr": 1e7}
 @lru_cache(maxsize=1 << 16)
 def match_number(cell: str) -> re.Match[str] | None:
     return NUMBER.fullmatch(unicodedata.normalize("NFKC", cell).lower().replace("−", "-").replace("–", "-"))
+
+
+def without_words(price: str) -> str:
+    """`€ 385,000 kosten koper` as `€ 385,000`."""
+    match = None if price.isdigit() or match_number(price) else WORDS_AFTER.fullmatch(price)
+    return match[1] if match and not CHANGES_THE_SUM.search(price[match.end(1) :]) else price
 
 
 def _mark_shown(cell: str) -> str | None:

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from analysis.errors import InputError
+from analysis.errors import Answer, InputError, Unsettled
 from analysis.roles import segments_among
 from analysis.sales.columns import evidence
 from analysis.sales.columns.records import Records
@@ -11,6 +11,7 @@ from analysis.sales.columns.words import ideas_in, meaning
 from analysis.sales.rows import ledger
 from analysis.sources import Source
 
+SCALES = {1000: "thousands", 10_000: "ten thousands", 100_000: "lakhs"}
 MOST = 0.5
 MANY_ERRORS = 0.2
 MANY_LOST = 0.1
@@ -20,7 +21,6 @@ TOKEN_PRICES = (1, 10, 100)  # Deeds name these sums for a gift.
 USUAL_AREA = {"sqft": (250, 15_000), "sqm": (10, 700)}  # A market's median home lies in this range.
 LEAST_UNLABELLED_SQFT = 400
 ROWS_TO_SEE_A_RISE = 100
-LEAST_RISE = 0.1  # In any real market, price and area have at least this rank correlation.
 
 
 def refuse_misreading(records: Records, account: ledger.Ledger, source: Source) -> None:
@@ -55,25 +55,27 @@ def _refuse_scaled_prices(records: Records, reason: pd.Series, source: Source) -
             f"of {low.median():,g}. They may be in thousands or lakhs, or be rents or prices per area."
         )
         cure = "In study.toml, set price_scale = 1000 for thousands or 100000 for lakhs."
-        raise InputError(source.where, cause, f"{cure} If they are real, lower min_price.")
+        answers = [Answer("price_scale", scale, words) for scale, words in SCALES.items()]
+        raise Unsettled(source.where, cause, f"{cure} If they are real, lower min_price.", answers)
 
 
 def _refuse_if_one_rule_takes_most(records: Records, reason: pd.Series, source: Source) -> None:
-    def refuse_above(share: float, why: str, cause: str, cure: str) -> None:
+    def refuse_above(share: float, why: str, cause: str, cure: str, *answers: Answer) -> None:
         count, reached = (reason == why).sum(), (reason.isna() | (reason >= why)).sum()
         if count >= MIN_ROWS and count > share * reached:
-            raise InputError(source.where, f"{count:,} of {reached:,} rows would be left out as {why}. {cause}", cure)
+            cause = f"{count:,} of {reached:,} rows would be left out as {why}. {cause}"
+            raise Unsettled(source.where, cause, cure, answers)
 
     frame, off = records.frame, "Under [columns] in study.toml, name the right column, or set"
     if "deed" in records.headers:
         cause = f'"{records.header("deed")}" may be no deed number.'
-        refuse_above(MOST, ledger.SEVERAL_HOMES, cause, f'{off} deed = "".')
+        refuse_above(MOST, ledger.SEVERAL_HOMES, cause, f'{off} deed = "".', Answer("columns.deed", ""))
     cure = "Bring the rows to one unit, or leave one kind out of the file."
     refuse_above(MANY_ERRORS, ledger.EVIDENT_ERROR, "The table may mix units, currencies, or rents and prices.", cure)
     repeated = frame.loc[(reason == ledger.REPEAT) & frame["listing"], "living_area"]
     if "id" in frame and repeated.nunique() > max(MIN_ROWS, 2 * (reason != ledger.REPEAT).sum()):
         cause = f'homes of many sizes share each value of "{records.header("id")}", so it names no one home.'
-        raise InputError(source.where, cause, f'{off} id = "".')
+        raise Unsettled(source.where, cause, f'{off} id = "".', [Answer("columns.id", "")])
 
 
 def _refuse_if_sold_long_before_built(records: Records, reason: pd.Series, source: Source) -> None:
@@ -85,7 +87,7 @@ def _refuse_if_sold_long_before_built(records: Records, reason: pd.Series, sourc
         suspects = f'"{records.header("year_built")}" or "{records.header("sale_date")}"'
         cause = f"{early:,} of {len(frame):,} homes sold years before they were built, so {suspects} is misread."
         cure = 'Under [columns] in study.toml, name the right column, or set year_built = "".'
-        raise InputError(source.where, cause, cure)
+        raise Unsettled(source.where, cause, cure, [Answer("columns.year_built", "")])
 
 
 def _refuse_areas_in_another_unit(records: Records, reason: pd.Series, source: Source) -> None:
@@ -98,7 +100,8 @@ def _refuse_areas_in_another_unit(records: Records, reason: pd.Series, source: S
         size, name = "small" if typical < high else "large", "square metres" if unit == "sqm" else "square feet"
         cause = f'the typical living area in "{records.header("living_area")}" is {typical:,.0f}'
         cure = 'Set area_unit = "sqm" (or "sqft") in study.toml.'
-        raise InputError(source.where, f"{cause}, which is very {size} for {name}.", cure)
+        answers = [Answer("area_unit", "sqft" if unit == "sqm" else "sqm")]
+        raise Unsettled(source.where, f"{cause}, which is very {size} for {name}.", cure, answers)
 
 
 def _refuse_if_price_ignores_area(records: Records, reason: pd.Series, source: Source) -> None:
@@ -109,11 +112,13 @@ def _refuse_if_price_ignores_area(records: Records, reason: pd.Series, source: S
     # Small flats in town may cost as much as large houses outside it, so like is also compared with like.
     groups = [pd.Series(0, index=kept.index), *(frame.loc[kept.index, key] for key in segments_among(frame))]
     rises = (kept.groupby(group, dropna=False).rank(pct=True).corr().iloc[0, 1] for group in groups)
-    if kept["living_area"].nunique() >= evidence.FEW_SIZES and not any(rise >= LEAST_RISE for rise in rises):
+    if kept["living_area"].nunique() >= evidence.FEW_SIZES and not any(rise >= evidence.LEAST_RISE for rise in rises):
         price, area = records.header("price"), records.header("living_area")
         cause = f'"{price}" does not rise with "{area}", so one may be a price per area, or no living area.'
         cure = "Name the right columns in study.toml under [columns]. If these are, write"
-        raise InputError(source.where, cause, f'{cure} price = "{price}" and living_area = "{area}".')
+        unnamed = {"price": price, "living_area": area}.items()
+        answers = [Answer(f"columns.{role}", name) for role, name in unnamed if role not in source.settings.columns]
+        raise Unsettled(source.where, cause, f'{cure} price = "{price}" and living_area = "{area}".', answers)
 
 
 def _coded_types(records: Records, kept: pd.Series) -> str | None:
@@ -156,11 +161,18 @@ def doubts(records: Records, reason: pd.Series, impossible: pd.DataFrame, source
             "The table looks like adverts, and nothing in it says that the homes sold. The prices are taken as sold "
             'prices; if they are asking prices, set price_kind = "asking".'
         )
-    if "sale_date" not in frame and "sale_date" not in source.settings.columns and not frame["listing"][kept].all():
-        for key, header in records.others.items():
-            is_text = frame[key].dtype == "str" and not header_is("never_a_sale_date", header)
-            if is_text and evidence.share_that(evidence.is_whole_date, frame[key]) > MOST:
-                notes.append(
-                    f'No sale date was found. If it is "{header}", set sale_date = "{header}" under [columns].'
-                )
+    if dates := possible_dates(records, source) if not frame["listing"][kept].all() else []:
+        header = records.header(dates[0])
+        notes.append(f'No sale date was found. If it is "{header}", set sale_date = "{header}" under [columns].')
     return notes
+
+
+def possible_dates(records: Records, source: Source) -> list[str]:
+    """Where no sale date was found, the columns that could be it. Most sales would have one."""
+    frame = records.frame
+    if "sale_date" in frame or "sale_date" in source.settings.columns:
+        return []
+    keys = [key for key, header in records.others.items() if not header_is("never_a_sale_date", header)]
+    keys = [key for key in keys if frame[key].dtype == "str" and frame[key].count() > MOST * len(frame)]
+    keys = [key for key in keys if evidence.share_that(evidence.is_whole_date, frame[key]) > MOST]
+    return sorted(keys, key=lambda key: -frame[key].count())
