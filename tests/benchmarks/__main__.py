@@ -12,6 +12,7 @@ from tests.benchmarks import (
     assessments,
     believability,
     calculator,
+    comparables,
     forward,
     honesty,
     listings,
@@ -25,6 +26,7 @@ from tests.made_up import ROOT
 PARTS = {
     "accuracy": accuracy.measure,
     "forward": forward.measure,
+    "comparables": comparables.measure,
     "listings": listings.measure,
     "listings_speed": listings.timed,
     "believability": believability.measure,
@@ -38,10 +40,11 @@ PARTS = {
     "roll": assessments.roll,
     "speed": speed.measure,
     "every_sale": speed.every_sale,
+    "register": speed.register,
     "scale": scale.measure,
     "limits": scale.at_the_limits,
 }
-TIMED = ("listings_speed", "roll", "speed", "every_sale", "scale", "limits")
+TIMED = ("listings_speed", "roll", "speed", "every_sale", "register", "scale", "limits")
 # A figure is clearly worse if it has moved by this share. Times vary by about a tenth between runs, and a share of
 # 100 made-up markets by a few points whenever the model changes.
 TIME_SLACK, ERROR_SLACK, SHARE_SLACK = 0.25, 0.01, 0.08

@@ -13,7 +13,6 @@ from analysis.sales.load import load_sales
 from analysis.sources import source_from
 from analysis.stats.errors import log_rmse, median_error
 from tests.benchmarks import peers
-from tests.benchmarks.comparables import matches
 
 FIRST_SIX = (
     "redfin/bothell_2022_sold.csv",
@@ -61,9 +60,7 @@ def next_quarter(source, everything, back):
     sales = sales.without_remarks  # CatBoost gets none either.
     empty = dict.fromkeys(("notes", "use_comparables", "skip_comparables"), [()] * len(coming))
     homes = coming.assign(price=np.nan, problem=None, not_a_home=False, listing=False, **empty)
-    valuer = fitted(source, sales, homes)
-    ours = pd.DataFrame(map(amounts, value_homes(homes, valuer, compared=COMPARED)))
-    ours = ours.join(matches(valuer.model_, sales, homes[:COMPARED]))
+    ours = pd.DataFrame(map(amounts, value_homes(homes, fitted(source, sales, homes), compared=COMPARED)))
     theirs = peers.catboost(sales.frame, coming, valuation_columns(sales))
     # A price level goes by the estimates, since a price would select its own error.
     levels = pd.qcut(ours["estimate"].rank(method="first"), 3, LEVELS)
@@ -90,7 +87,7 @@ def score(rows):
     by_grid, by_model = (median_error(compared[name], compared["price"]) for name in ("comparables", "estimate"))
     return {
         "within": compared["within"].mean(), "grid over model": by_grid / by_model,
-        **compared[["recent", "weak", "weak, unmerged", "like in size"]].mean(),
+        "recent": compared["recent"].mean(),
         "rows": len(rows), "ours": ours, "catboost": theirs, "ratio": ours / theirs, "coverage": held.mean(),
         "ratio at the true level": _about_each_quarters_level(rows) / theirs,
         "shared": _shared_with_the_peer(rows),
@@ -126,6 +123,3 @@ def measure(samples, scratch):
     yield "Our error over CatBoost's, in all eight", np.exp(ratios.mean()), 0, 0.94
     yield "Our error over CatBoost's, in the worst market", table["ratio"].max(), 0, 0.99
     yield "The comparables' median error over ours", table["grid over model"].mean(), 0, 1.08
-    yield "Comparables that are weak", table["weak"].mean(), 0, 0.3
-    yield "The same, with no line merged or dropped", table["weak, unmerged"].mean(), 0, 0.3
-    yield "Comparables within a fifth of the home's size", table["like in size"].mean(), 0.9, 1

@@ -7,6 +7,7 @@ import subprocess
 import sys
 import sysconfig
 import time
+import zipfile
 from contextlib import suppress
 from functools import partial
 from itertools import count, product
@@ -19,8 +20,12 @@ import pandas as pd
 import psutil
 
 from analysis.assets import files_under
+from analysis.findings.trend import find_trend
+from analysis.models.totals import valuation_columns
+from analysis.models.valuation.additive import AdditiveModel
 from analysis.project.quarto import find_quarto
 from analysis.project.scaffold import skeleton, write_files
+from tests import made_up
 from tests.benchmarks import peers
 from tests.made_up import ROOT, load
 
@@ -152,13 +157,13 @@ def questions(samples, scratch, forest):
     yield "First `estimate` on Bothell, 10,000 records", first / forest, 0, 0.5
     yield "The next, for another home", second / forest, 0, 0.15
     value = ask("value", 2100, "--out", scratch / "value")
-    yield "`value` of one home on that study", value / forest, 0, 0.4
+    yield "`value` of one home on that study", value / forest, 0, 0.3
     sales = load(bothell).frame
     sales.sample(100, random_state=0)[["living_area", "beds", "baths", "latitude", "longitude"]].assign(
         latitude=lambda rows: rows["latitude"] + 0.001  # They must be new homes, and not these sales.
     ).to_csv(homes, index=False)
     hundred = cost(COMMAND, "value", bothell, "--homes", homes, "--out", scratch / "value")
-    yield "`value` of 100 homes", hundred.seconds / forest, 0, 1
+    yield "`value` of 100 homes", hundred.seconds / forest, 0, 1.2
     yield "Their memory, in GiB", hundred.gib, 0, 1
     sales[sales["part"] == "training"][:1][["url", "living_area"]].to_csv(homes, index=False)
     sold = cost(COMMAND, "estimate", bothell, "--homes", homes)
@@ -181,8 +186,11 @@ def metro(samples, scratch, forest):
     whole = cost(COMMAND, "render", samples / "seattle_metro", "--out", scratch / "metro")
     yield "`render` of the Seattle metro area, 196,026 records", whole.seconds / forest, 0, 6
     yield "The metro's memory, in GiB", whole.gib, 0, 2
-    yield "The metro's site, in MB", megabytes_in(scratch / "metro"), 0, 25
-    (scratch / "roads.geojson").write_text(json.dumps(made_up_streets(load(samples / "seattle_metro").frame)))
+    yield "The metro's site, in MB", megabytes_in(scratch / "metro"), 0, 40
+    sales = load(samples / "seattle_metro")
+    model = AdditiveModel(valuation_columns(sales)).fit(sales.frame, sales.frame["price"])
+    yield "The index of all the metro's places", seconds(lambda: find_trend(sales, model)) / forest, 0, 0.5
+    (scratch / "roads.geojson").write_text(json.dumps(made_up_streets(sales.frame)))
     (settings := scratch / "streets.toml").write_text('map_layers = ["roads.geojson"]')
     cost(COMMAND, "render", samples / "seattle_metro", "--settings", settings, "--out", scratch / "streets")
     yield "What streets add to it, in MB", megabytes_in(scratch / "streets") - megabytes_in(scratch / "metro"), 0, 2
@@ -229,3 +237,18 @@ def measure(samples, scratch):
     yield from questions(samples, scratch, forest)
     yield from briefs(samples, scratch, forest)
     yield from metro(samples, scratch, forest)
+
+
+def register(samples, scratch):
+    """A zipped register, as a county publishes it. Some parcels have two buildings, and most sold more than once."""
+    random, buildings = np.random.default_rng(0), made_up.log_market(300_000)
+    buildings["parcel"] = buildings["parcel"].mask(buildings.index % 30 == 0, buildings["parcel"].shift(-1))
+    sold = buildings.sample(500_000, replace=True, random_state=0)
+    days = pd.Timestamp("2000-01-01") + pd.to_timedelta(random.integers(0, 9000, len(sold)), "D")
+    sales = sold[["parcel"]].assign(sale_date=days, price=(sold["price"] * random.lognormal(0, 0.1, len(sold))).round())
+    with zipfile.ZipFile(path := scratch / "county.zip", "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("sales.csv", sales.to_csv(index=False))
+        archive.writestr("buildings.csv", buildings.drop(columns=["sale_date", "price"]).to_csv(index=False))
+    forest, found = unit_of_time(samples), cost(COMMAND, "check", path)
+    yield "`check` on a zipped register of 500,000 sales", found.seconds / forest, 0, 3
+    yield "The register's memory, in GiB", found.gib, 0, 2

@@ -145,6 +145,26 @@ def test_what_was_typed_outlasts_a_change_of_type_and_the_back_button(page):
     assert status.inner_text() == as_house != as_townhouse
 
 
+def test_a_half_typed_field_outlasts_a_reload_and_the_rooms_a_change_of_type(page):
+    rooms = [page.get_by_label(name) for name in ("Bedrooms", "Bathrooms")]
+    before = [each.input_value() for each in rooms]
+    page.get_by_label("Living area").fill("")
+    page.keyboard.type("1777")
+    page.reload()
+    assert page.get_by_label("Living area").input_value() == "1777"
+    page.get_by_label("Property type").select_option(label="Townhouse")
+    assert [each.input_value() for each in rooms] == before
+
+
+def test_the_calculator_asks_for_no_fact_twice_and_for_no_bare_measure(study):
+    table = TABLE.drop(columns="property_type").assign(age=2024 - TABLE["year_built"], frontage=TABLE.index % 97 + 20)
+    table["price"] *= np.exp(0.004 * table["frontage"])
+    sales = made_up.load(study(table))
+    (tables,) = made_up.fitted(sales).calculator.types
+    assert sales.column("other_frontage").shown
+    assert not {"other_age", "other_frontage"} & {fact.key for fact in tables.facts}
+
+
 def test_the_calculator_refuses_no_home_that_sold_and_remarks_on_an_odd_one(page):
     houses, status = TABLE[TABLE["property_type"] == "House"], page.get_by_role("status")
     for label, column in (("Lot size", "lot_size"), ("Year built", "year_built"), ("Living area", "sqft")):
