@@ -16,6 +16,7 @@ from analysis.sales.table import Sales
 
 COUNT = 5
 SHORTLIST = 10 * COUNT
+FOR_RATES = 20  # A grid sees this many of those next in line, which serve as candidates and to read a rate from.
 UNPLACED_KM = 25
 # A sale's cost is its gross adjustment in log price, plus these. The first three come from a trial on six markets.
 ONE_ROOT_KM, ONE_ROOT_YEAR = 0.08, 0.03  # Square roots make the first hundred metres and the first months matter most.
@@ -57,7 +58,7 @@ class Comparer:
         for place, (_, home) in enumerate(homes.iterrows()):
             found = self._shortlist(home, data[place : place + 1], given[place], worth[place])
             chosen, others = self._choose(home, found)
-            order = np.array([*chosen, *others], int)
+            order = np.array([*chosen, *others[:FOR_RATES]], int)
             rows = found.rows[order]
             offers.append(Offered(rows, found.differences[order], self.facts.iloc[rows], len(chosen)))
         surroundings = self.surroundings(homes, data, [each.rows[: each.chosen + candidates] for each in offers])

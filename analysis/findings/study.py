@@ -87,7 +87,8 @@ def find_for_homes(source: Source, sales: Sales, valuer: Valuer, homes: tuple[Ho
     as_used = valuer.with_remarks_ if valuer.with_remarks_ and all(home.remarks for home in homes) else valuer
     newest = back_test(sales, as_used.calibration_)
     accuracy = None if newest and newest.is_ample else assess(sales, as_used.calibration_)
-    market = Market(base_price=0.0, curves=(), location=None, trend=find_trend(sales, valuer.rates_))
+    given = {key for home in homes for key in home.facts.dropna().index}
+    market = Market(base_price=0.0, curves=(), location=None, trend=find_trend(sales, valuer.rates_, given))
     valued = gather(tuple(map(with_opinion, homes)), len(homes), True, sales, valuer)
     return replace(_described(source, sales), newest=newest, accuracy=accuracy, homes=valued, market=market)
 

@@ -1,6 +1,6 @@
 """The market over time: the index of the whole, of each type and of each place, and the changes that are quoted."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
 
@@ -69,8 +69,9 @@ class Indices:
     def by(self, labels: pd.Series) -> dict:
         return local_trends(self.market, self.whole, self.sales.frame, labels)
 
-    def with_segments(self) -> Trend:
-        segments = tuple(each for column in segment_columns(self.sales) for each in self._segments(column))
+    def with_segments(self, kinds: Collection[str] | None = None) -> Trend:
+        columns = [column for column in segment_columns(self.sales) if kinds is None or column.key in kinds]
+        segments = tuple(each for column in columns for each in self._segments(column))
         return replace(self.whole, segments=segments, split=_split(segments))
 
     def _segments(self, column: Column) -> list[Segment]:
@@ -81,8 +82,9 @@ class Indices:
         return [Segment(key, value, column.level(value), shares.get(value, 0.0), trends[value]) for value in values]
 
 
-def find_trend(sales: Sales, model: AdditiveModel) -> Trend | None:
-    return indices.with_segments() if (indices := Indices.of(sales, model)) else None
+def find_trend(sales: Sales, model: AdditiveModel, kinds: Collection[str] | None = None) -> Trend | None:
+    """`kinds` are the columns whose segments are wanted, if not all are."""
+    return indices.with_segments(kinds) if (indices := Indices.of(sales, model)) else None
 
 
 def _read(index: Index) -> Trend | None:

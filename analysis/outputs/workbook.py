@@ -3,6 +3,7 @@
 import io
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cache
 from typing import Any
 
 import pandas as pd
@@ -35,7 +36,8 @@ class Sheet:
     """Written row by row. Only a `Formula` becomes one, so a user's text stays text."""
 
     def __init__(self, book: Workbook, name: str, widths: list[int]) -> None:
-        self.book, self.sheet, self.name, self.next_row = book, book.add_worksheet(name), name, 0
+        self.sheet, self.name, self.next_row = book.add_worksheet(name), name, 0
+        self.format = cache(lambda **look: book.add_format(look))
         for column, width in enumerate(widths):
             self.sheet.set_column(column, column, width)
         self.sheet.set_landscape()
@@ -47,16 +49,16 @@ class Sheet:
         for column, value in enumerate(values):
             look: dict[str, Any] = {"bold": bold, "align": "right" if column else "left"}
             if isinstance(value, str):
-                self.sheet.write_string(row, column, value, self.book.add_format(look | {"text_wrap": column > 0}))
+                self.sheet.write_string(row, column, value, self.format(**look, text_wrap=column > 0))
             elif isinstance(value, Formula):
                 look |= {"num_format": shown_as}
-                self.sheet.write_formula(row, column, value.text, self.book.add_format(look), value.value)
+                self.sheet.write_formula(row, column, value.text, self.format(**look), value.value)
             elif isinstance(value, datetime) and pd.notna(value):
                 look |= {"num_format": DAY if shown_as == DAY else MONTH}
-                self.sheet.write_datetime(row, column, value, self.book.add_format(look))
+                self.sheet.write_datetime(row, column, value, self.format(**look))
             elif pd.notna(value):
                 look |= {"num_format": shown_as} | ({"bg_color": "#fff6d6"} if is_input else {})
-                self.sheet.write_number(row, column, value, self.book.add_format(look))
+                self.sheet.write_number(row, column, value, self.format(**look))
         return row
 
 

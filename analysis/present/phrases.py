@@ -369,7 +369,7 @@ def linked_name(row: pd.Series, results: Results) -> Link:
     return Link(home_name(row, results, "Row"), url if is_on_the_web else None)
 
 
-def fact(row: pd.Series, key: str, sales: Sales) -> str | None:
+def fact(row: pd.Series | dict, key: str, sales: Sales) -> str | None:
     value, column = row.get(key), sales.column(key)
     if value is None or pd.isna(value):
         return None

@@ -94,7 +94,7 @@ def grid(results: Results, voice: Voice, home: Home | None = None, private: bool
 def facts_of(home: Home, key: str, results: Results) -> list[str | None]:
     """The home's and then each comparable's, as they were compared."""
     if home.grid_facts is not None and key in home.grid_facts:
-        return [_fact(pd.Series({key: value}), key, results) for value in home.grid_facts[key]]
+        return [_fact({key: value}, key, results) for value in home.grid_facts[key].tolist()]
     return [_fact(row, key, results) for row in (home.facts, *(each.sale for each in home.comparables))]
 
 
@@ -156,7 +156,7 @@ def _money(rate: float, voice: Voice) -> str:
     return voice.exact(rate, places=2 if places == 1 else places)
 
 
-def _fact(row: pd.Series, key: str, results: Results) -> str | None:
+def _fact(row: pd.Series | dict, key: str, results: Results) -> str | None:
     """A number keeps the decimals that its adjustment was worked from."""
     text, value = phrases.fact(row, key, results.sales), row.get(key)
     return text.replace(formats.number(value), _plain(value), 1) if text and isinstance(value, float) else text
