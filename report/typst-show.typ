@@ -16,7 +16,7 @@
   state("appendix-state", none).update(title)
   set heading(numbering: (..n) => if n.pos().len() < 3 { numbering("A.1", ..n) })
   show heading.where(level: 1): set heading(supplement: [Appendix])
-  set text(size: 9.2pt)
+  set text(size: 8.8pt)
   body
 }
 

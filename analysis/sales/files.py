@@ -20,7 +20,7 @@ from analysis.sales.columns.stack import require_column, stack
 from analysis.sales.columns.vocabulary import header_key
 from analysis.sales.not_sales import Table
 from analysis.sales.reading import limits
-from analysis.sales.reading.formats import read_grids
+from analysis.sales.reading.formats import NoTable, read_grids
 from analysis.sales.reading.grid import Grid, check_limits
 from analysis.sales.table import JoinReport
 from analysis.settings import Join, Settings
@@ -46,10 +46,8 @@ def _read_file(path: Path, source: Source) -> list[Table]:
     settings, joined = source.settings, {join.file for join in source.settings.joins}
     try:
         grids = read_grids(path, settings)
-    except InputError as error:
-        if not (is_mixed(path) and source.folder and not all(map(is_mixed, source.tables))) or limits.is_cut_short(
-            path
-        ):
+    except NoTable as error:
+        if not (is_mixed(path) and source.folder and source.tables[1:]):
             raise
         notice(f"A file in the study's folder is not read. {error}")
         return []
@@ -136,7 +134,9 @@ def read_records(source: Source, needs_price: bool = True, each: Mapper = map) -
         rules.insert(
             0,
             Join(
-                file=_as_a_setting(buildings.grid, source), on=records.header("id"), key=buildings.records.header("id")
+                file=_as_a_setting(buildings.grid, rows, source),
+                on=records.header("id"),
+                key=buildings.records.header("id"),
             ),
         )
         said.append(f"The sales have no living area, so they are joined to {buildings.grid.name} by parcel number.")
@@ -158,9 +158,14 @@ def read_records(source: Source, needs_price: bool = True, each: Mapper = map) -
     return Read(records, dict(rows), tuple(rules), tuple(joins), notes, unused)
 
 
-def _as_a_setting(grid: Grid, source: Source) -> str:
-    """Tables that were given from two folders may share a name."""
-    return grid.name if source.beside_settings(grid.file.name) == grid.file else grid.path.absolute().as_posix()
+def _as_a_setting(grid: Grid, sales: Iterable[Path], source: Source) -> str:
+    """Its bare name serves only if that leads from the sales to the same file."""
+    is_beside = any(path.parent == grid.file.parent for path in sales)
+    return (
+        grid.name
+        if is_beside and source.beside_settings(grid.file.name) == grid.file
+        else grid.path.absolute().as_posix()
+    )
 
 
 def joins_on_offer(sales: Records, unused: Iterable[Table]) -> Iterator[Answer]:

@@ -142,7 +142,9 @@ def _may_hold_sales(table: Table) -> bool:
     """Whether it has dates and sums of money, whatever their headers."""
     grid = table.grid
     is_dated = table.has("sale_date") or any(share_that(is_whole_date, grid.cells[place]) > 0.5 for place in grid.cells)
-    return is_dated and (_has_prices(table) or any(each.is_named for each in candidates(grid, "price")))
+    return is_dated and (
+        _has_prices(table) or (not grid.cells.empty and any(each.is_named for each in candidates(grid, "price")))
+    )
 
 
 def own_outputs(tables: Sequence[Table], settings: Settings) -> dict[Path, str]:

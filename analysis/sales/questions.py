@@ -24,7 +24,7 @@ MOST_CODES, MOST_USES, LONGEST_CODE = 25, 100, 5
 FEW_MARKED = 0.25  # A column that is filled on a smaller share of the rows marks exceptions.
 SORTS_ROWS = re.compile(r"type|typ$|code|cd$|flag|stat|class|categ|valid|qual|reason|cancel|void|use|gbn|^q$")
 ABOUT_THE_SALE = ("validity", "sale_code", "sale_terms", "non_market_flag")
-MOST_SHOWN, PLACES, LEAST_EXPLAINED = 3, range(3, 501), 0.05
+MOST_SHOWN, PLACES, MOST_DISTRICTS, LEAST_EXPLAINED = 3, range(3, 501), 100, 0.05
 
 
 class Question(NamedTuple):
@@ -80,7 +80,7 @@ def _as_text(values: pd.Series) -> pd.Series:
 
 
 def _places(records: Records, sales: Sales, source: Source) -> Iterator[Question]:
-    """Unknown columns of names that go with the price per area, those with the fewest names first."""
+    """Unknown columns of names that go with the price per area. One with very many may name buildings."""
     if sales.leading_place or "neighborhood" in source.settings.columns:
         return
     frame = sales.frame[sales.frame["living_area"] > 0]
@@ -91,8 +91,9 @@ def _places(records: Records, sales: Sales, source: Source) -> Iterator[Question
         if each.kind == "category" and not each.shown and each.key in records.others
     ]
     keys = [key for key in keys if frame[key].nunique() in PLACES and frame[key].count() > len(frame) / 2]
-    keys = [key for key in keys if rates.groupby(frame[key]).transform("mean").var() > LEAST_EXPLAINED * rates.var()]
-    if keys := sorted(keys, key=lambda key: frame[key].nunique()):
+    explained = {key: rates.groupby(frame[key]).transform("mean").var() / rates.var() for key in keys}
+    keys = [key for key in keys if explained[key] > LEAST_EXPLAINED]
+    if keys := sorted(keys, key=lambda key: (frame[key].nunique() > MOST_DISTRICTS, -explained[key])):
         yield Question(
             "No place was found. Does one of these name neighbourhoods?", _naming("neighborhood", keys, records)
         )
@@ -106,7 +107,7 @@ def code_columns(records: Records, source: Source) -> Iterator[str]:
         if key in filtered or not (is_about_use or key in records.others) or never_reason(header) in PRIVATE:
             continue
         is_named = is_about_use or any(header_is(kind, header) for kind in ABOUT_THE_SALE)
-        if not is_named and (is_feature(header) or header in records.bookkeeping):
+        if header in records.bookkeeping or (is_feature(header) and not is_named):
             continue
         values = records.frame[key]
         if not 1 < values.nunique(dropna=False) <= (MOST_USES if is_about_use else MOST_CODES):

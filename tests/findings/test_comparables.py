@@ -1,4 +1,5 @@
 import io
+import re
 
 import numpy as np
 import pandas as pd
@@ -9,9 +10,12 @@ from analysis.findings.comparables import Comparer
 from analysis.fitting.held_out import fit_whole
 from analysis.fitting.valuer import as_homes
 from analysis.outputs.estimates import comparables_csv
+from analysis.outputs.narrative import Narrative
 from analysis.present import claims
+from analysis.present.page import Page, Study
 from tests import made_up
 from tests.findings.test_homes import HOME, TABLE
+from tests.markets import Market
 
 pytestmark = pytest.mark.xdist_group("homes")
 
@@ -125,9 +129,12 @@ def test_a_listing_in_a_homes_file_keeps_its_status_and_days_on_market(compare):
 
 def test_listings_are_ranked_within_their_own_ranges(study):
     """The second is cheaper by the percentage, but nothing is known of it, so its range is far wider."""
-    listings = pd.DataFrame([HOME | {"price": 400_000}, {"sqft": 1600, "price": 405_000}]).assign(status="Active")
+    listings = pd.DataFrame([HOME | {"price": 400_000}, {"sqft": 1600, "price": 405_000}]).assign(status="Pending")
     table = pd.concat([TABLE.assign(status="Sold"), listings.assign(address=["1 Known St", "2 Vague St"])])
-    known, vague = made_up.results_of(study(table), use_cache=True).homes.listings
+    results = made_up.results_of(study(table), use_cache=True)
+    known, vague = results.homes.listings
+    chapter = Narrative(made_up.ROOT).write("homes", Page(Study(results, {}), "town", {}, "").context())
+    assert re.search(r"<summary>[^<]*\(Pending\).*?Its listing shows\S+ Pending.*?</details>", chapter)
     assert known.facts["address"] == "1 Known St"
     assert vague.asking_premium < known.asking_premium
 
@@ -140,8 +147,9 @@ def test_a_grid_allows_for_a_shore_that_the_smooth_map_misses(samples):
     assert all(each.start + sum(reason.amount for reason in each.reasons) == each.end for each in verdicts)
 
 
-def test_a_line_is_zero_where_the_facts_above_it_are_alike_or_missing_and_the_rest_is_small():
-    sales = made_up.load(made_up.ROOT / "data/ames")
+def test_a_line_is_zero_where_the_facts_above_it_are_alike_or_missing_and_the_rest_is_small(sales_of):
+    table = Market(sales=400, garage=True, noise=0.05).table(0)
+    sales = sales_of(table.assign(baths=table["baths"].mask(table.index % 6 == 0)))
     homes = as_homes(sales.frame[:40]).assign(use_comparables=[()] * 40, skip_comparables=[()] * 40)
     for _, grid in Comparer(fit_whole(sales), sales).for_homes(homes):
         for place, sale in enumerate(grid.comparables, 1):

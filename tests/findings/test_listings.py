@@ -165,7 +165,7 @@ def test_the_report_and_the_valuation_explain_the_remarks_and_print_none(source)
     assert "Reading the remarks cuts the error" in texts["town/models.qmd"]
     assert [each.name for each in study[0].evidence] == ["facts", "remarks", "list_price"]
     for name in ("town/homes.qmd", "valuation"):
-        assert re.search("Its remarks take off .*needs work", texts[name])
+        assert re.search("(?s)the wording of its remarks takes off .*?needs work", texts[name])
         assert "the likely price starts from the asking price" in texts[name]
     assert not [name for name, text in texts.items() if "cannot see" in text]
 

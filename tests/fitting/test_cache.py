@@ -155,6 +155,7 @@ def test_the_stages_reach_the_disk_only_through_the_recorded_lookups():
         "remarks.py",
         "grid.py",
         "limits.py",
+        "formats.py",
         "_credit",
         "_sources",
         "calculator.py",

@@ -49,7 +49,7 @@ def test_no_private_or_unidentified_value_is_in_any_file(report):
     words = {"Xyzzy", "Plugh", "Quux", *table["ST_NAME"], *table["Sold To"]}
     secret = re.compile(rf"(?i)\b({'|'.join(words)})\b|(?<![\d.])(71,?113|82,?229|93,?337)\b")
     assert {name: found[0] for name, text in files.items() if (found := secret.search(text))} == {}
-    assert "All other features" in files["town/homes.qmd"]
+    assert "Unpublished feature 1" in files["town/homes.qmd"]
 
 
 def test_no_median_of_under_five_sales(report):
@@ -65,11 +65,12 @@ def test_a_study_of_three_sales_publishes_no_median(study):
     assert (data["median_price"], data["typical"]["price"], data["typical"]["upper_quartile"]) == (None, None, None)
 
 
-def test_the_run_and_the_valuation_name_the_columns_that_were_not_used(source, report, caplog):
+def test_the_run_names_the_columns_that_were_not_used_and_the_client_is_spared_them(source, report, caplog):
     with made_up.in_this_process():
         run.analyse([source])  # from the cache
         assert "“Sold To” and “view” were given but not used" in caplog.text
         caplog.clear()
         files = valuation_files(*run.valuation_of(source, None), source.folder)
     assert "“view” were given but not used" in caplog.text
-    assert "“view” were given but not used" in files["index.qmd"].decode()
+    assert "given but not used" not in files["index.qmd"].decode()
+    assert "Unpublished feature" not in files["index.qmd"].decode()

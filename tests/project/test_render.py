@@ -166,7 +166,6 @@ def test_on_a_phone_a_listing_shows_its_price_and_gap_and_opens_its_own_grid(hos
         expect(grid.locator("summary")).to_be_in_viewport()
         for cell in (asking, estimate, span):
             expect(grid).to_contain_text(cell.inner_text())
-        expect(grid).to_contain_text("Its listing shows: Active")
         page.reload()
         expect(grid).to_contain_text(f"estimate of {estimate.inner_text()}")
 

@@ -266,7 +266,7 @@ def test_one_box_finds_a_places_page_from_the_summary_and_from_places(browser, a
         page.goto(address + start)
         page.get_by_role("searchbox", name="Find your place").first.fill("old t")
         page.keyboard.press("Enter")
-        expect(page).to_have_url(re.compile("local/neighbourhood-old-town.html"))
+        expect(page).to_have_url(re.compile("local/neighbourhood-oldtown.html"))
     expect(page.locator("main")).to_contain_text(re.compile(r"median.*\d+(st|nd|rd|th) ", re.S))
 
 

@@ -222,6 +222,13 @@ def test_maps_and_other_files_beside_the_sales_are_not_taken_for_sales(study):
     }
     (folder / "roads.geojson").write_text(json.dumps({"type": "FeatureCollection", "features": [line]}))
     assert made_up.load(folder).rows_read == 120
+    (folder / "last year.zip").write_bytes(b"PK\3\4")
+    with pytest.raises(InputError, match="cannot be unpacked"):
+        made_up.load(folder)
+
+
+def test_the_buildings_may_lie_in_another_folder(study):
+    assert made_up.load(study(SALES) / "sales.csv", study(HOUSES) / "sales.csv").rows_kept == 120
 
 
 def test_an_unedited_draft_changes_nothing_whatever_the_headers_hold(study, tmp_path):

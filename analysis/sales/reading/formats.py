@@ -41,6 +41,10 @@ OTHER_FORMATS = {
 }
 
 
+class NoTable(InputError):
+    """The file is sound, and holds something else."""
+
+
 def read_grids(path: Path, settings: Settings) -> list[Grid]:
     """Where a file has several tables, each one's path goes on from the file's, as county.zip/sales.csv does."""
     for part in with_sidecars(path):
@@ -74,7 +78,7 @@ def _tables(path: Path, settings: Settings) -> list[tuple[str, Grid]]:
         start = file.read(16).lower()
     for kind, (suffixes, mark) in OTHER_FORMATS.items():
         if suffix in suffixes or start.startswith(mark.lower()):
-            raise InputError(path, f"this is {kind}, which is not read.", CURE)
+            raise NoTable(path, f"this is {kind}, which is not read.", CURE)
     return [("", read_grid(path, settings))]
 
 
@@ -91,7 +95,7 @@ def _in_an_archive(path: Path, settings: Settings) -> list[tuple[str, Grid]]:
         }
         tables = tables or {name: file for name, file in members.items() if len(members) == 1}
         if not tables or any(file.suffix.lower() in ARCHIVES for file in tables.values()):
-            raise InputError(
+            raise NoTable(
                 path, f"this archive holds no table, only: {', '.join(list(members)[:5]) or 'folders'}.", CURE
             )
         check_limits(list(tables.values()), str(path))
@@ -101,7 +105,8 @@ def _in_an_archive(path: Path, settings: Settings) -> list[tuple[str, Grid]]:
                     found += [(f"{name}/{layer}".rstrip("/"), grid) for layer, grid in _tables(file, settings)]
             except InputError as error:
                 error.args = (str(path / name), *error.args[1:])
-                raise
+                if len(tables) == 1 or not isinstance(error, NoTable):
+                    raise
     return found
 
 
@@ -167,7 +172,7 @@ def _in_json(path: Path, settings: Settings) -> list[tuple[str, Grid]]:
     if isinstance(document, dict) and document.get("type") == "FeatureCollection":
         return _in_a_map(path, settings)
     if not (records := _records_in(document)):
-        raise InputError(path, "this JSON holds no list of records.", CURE)
+        raise NoTable(path, "this JSON holds no list of records.", CURE)
     limits.check_shape(path, len(records), len({key for record in records for key in record}))
     # ArcGIS's own JSON keeps a record's fields apart from its point.
     table = pd.json_normalize(records).rename(columns=lambda name: name.removeprefix("attributes."))
