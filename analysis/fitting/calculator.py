@@ -39,6 +39,7 @@ SAME_FACT = {
     YEAR_BUILT: r"\bage\b|\bbuilt\b",
     LOT: r"\bacre|\b(lot|land) (size|area|sq)",
 }
+COUNTED = re.compile(r"\b(floors?|stor(e?ys?|ies)|levels?|rooms|spaces)$")  # Such a label is its own unit.
 SAME_VALUES = 0.9  # Two numbers whose ranks go together this closely are one fact.
 CURVE_POINTS, MOST_LEVELS, MOST_PLACES = 24, 12, 150
 EDGE_SHARE = 0.005  # This share of the sales at each end of a table is called rare.
@@ -185,7 +186,8 @@ def _can_be_answered(column: Column, sales: pd.DataFrame) -> bool:
 
 
 def _has_a_scale(column: Column, values: pd.Series) -> bool:
-    return is_grade(column) or (not column.unit and values.nunique() <= MANY_VALUES)
+    is_a_count = values.nunique() <= MANY_VALUES or bool(COUNTED.search(" ".join(words_of(column.label))))
+    return is_grade(column) or (is_a_count and not column.unit)
 
 
 def _repeats(column: Column, asked: Sequence[Column], sales: pd.DataFrame) -> bool:

@@ -163,7 +163,7 @@ def test_the_stages_reach_the_disk_only_through_the_recorded_lookups():
         "fallback_fonts",
     }
     allowed |= {"_brand_option"}  # It is itself a recorded lookup.
-    allowed |= {"store", "valuation_files"}  # one writes, and the other is never cached
+    allowed |= {"store", "valuation_files", "draft"}  # one writes, and the others are never cached
     reads = {"open", "read_text", "read_bytes", "is_file", "is_dir", "exists", "glob", "rglob", "iterdir", "read_csv"}
     unrecorded = [
         f"{path.name}: {ast.unparse(call)}"
