@@ -31,7 +31,12 @@
   columns: if figures.pos().len() == 3 { (2fr, 3fr, 3fr) } else { (1fr,) * 4 },
   column-gutter: 1.2em,
   ..figures.pos().map(((number, words)) => block(width: 100%, inset: (top: 0.7em), stroke: (top: 1.5pt + blue), {
-    block(below: 0.6em, text(size: if figures.pos().len() == 3 { 13pt } else { 19pt }, fill: blue, number))
+    block(below: 0.6em, layout(column => {
+      // A price in won or rupiah is too long for its column, and cannot be broken.
+      let size = if figures.pos().len() == 3 { 13pt } else { 19pt }
+      let fit = if figures.pos().len() == 3 { 1 } else { calc.min(1, column.width / measure(text(size: size, number)).width) }
+      text(size: size * fit, fill: blue, number)
+    }))
     text(size: 9pt, fill: muted, par(leading: 0.45em, words))
   })),
 ))

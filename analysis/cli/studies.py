@@ -119,7 +119,7 @@ def check(
     """Show how the files were understood. No model is fitted."""
     from analysis.outputs import check as printed
     from analysis.outputs.draft import draft
-    from analysis.present import phrases
+    from analysis.present import advice
     from analysis.progress import shown_progress
     from analysis.sales.load import survey
 
@@ -134,7 +134,7 @@ def check(
         return
     sales = found.settled()
     sys.stdout.write(chosen[0](sales) if chosen else printed.check_text(sales, found.questions))
-    for note in phrases.reading_notes(sales) if chosen else ():
+    for note in advice.reading_notes(sales) if chosen else ():
         say(f"Note: {note}")
 
 

@@ -18,7 +18,7 @@ from analysis.outputs.notes import notes_chapter, read_notes
 from analysis.outputs.own_chapters import FOLDER, copy_chapters, home_page, is_chapter
 from analysis.outputs.proofread import Draft, proofread
 from analysis.outputs.shortcodes import Shortcodes
-from analysis.present import escape, formats, phrases, side_by_side
+from analysis.present import advice, escape, formats, phrases, side_by_side
 from analysis.present.addresses import slug_of
 from analysis.present.brand import PLAIN, Look
 from analysis.present.markup import markdown, spreadsheet
@@ -68,10 +68,10 @@ def _write_narrative(
     searchable = []
     for slug, study in studies.items():
         page = Page(study, slug, files, "")
-        if raw := phrases.raw_labels(study.results.sales):
+        if raw := advice.raw_labels(study.results.sales):
             notice(f"{study.results.name}: {raw}")
-        if advice := phrases.how_to_add_areas(study.results.sales):
-            notice(f"{study.results.name}: {advice}")
+        if cure := advice.how_to_add_areas(study.results.sales):
+            notice(f"{study.results.name}: {cure}")
         local, entries = local_pages(study.results, briefs, slug, page.chapters) if page.local_links else ({}, [])
         files |= {f"{slug}/{name}": content for name, content in local.items()}
         searchable += entries

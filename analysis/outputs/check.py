@@ -4,7 +4,7 @@ import json
 import textwrap
 from collections.abc import Iterator, Sequence
 
-from analysis.present import phrases
+from analysis.present import advice, phrases
 from analysis.present.escape import to_csv
 from analysis.present.formats import Voice, counted
 from analysis.present.markup.spreadsheet import plain_cell
@@ -63,7 +63,7 @@ def check_json(sales: Sales) -> str:
         "excluded": sales.excluded,
         "impossible": sales.impossible,
         "joins": [vars(join) for join in sales.joins],
-        "notes": phrases.reading_notes(sales),
+        "notes": advice.reading_notes(sales),
     }
     return json.dumps(summary, indent=2, ensure_ascii=False) + "\n"
 
@@ -131,7 +131,7 @@ def _check_lines(sales: Sales, questions: Sequence[Question]) -> Iterator[str]:
         yield 'No sale date shows that these homes sold. If they are on offer, in study.toml: price_kind = "asking"'
     if sales.rows_kept < MIN_HOMES_TO_MODEL:
         yield f"That is too few homes to model, which takes {MIN_HOMES_TO_MODEL}; the report will only describe them."
-    yield from phrases.reading_notes(sales)
+    yield from advice.reading_notes(sales)
     for join in sales.joins:
         yield f"Joined to {join.file} on {join.on}: {join.matched:,} rows matched and {join.unmatched:,} did not."
     yield "\nColumns, by role, with a low, a middle and a high value"
@@ -153,10 +153,10 @@ def _check_lines(sales: Sales, questions: Sequence[Question]) -> Iterator[str]:
     yield "\nPredictors"
     yield f"  {', '.join(predictor_headers(sales))}"
     yield '  To drop one, in study.toml under [predictors]: exclude = ["HEADER"]'
-    if raw := phrases.raw_labels(sales):
+    if raw := advice.raw_labels(sales):
         yield f"  {raw}"
-    if advice := phrases.how_to_add_areas(sales):
-        yield f"\n{advice}"
+    if cure := advice.how_to_add_areas(sales):
+        yield f"\n{cure}"
     if unshown := unshown_headers(sales):
         yield "\nUsed, but not shown"
         yield f"  {', '.join(unshown)}"

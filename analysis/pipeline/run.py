@@ -13,8 +13,8 @@ from analysis.errors import InputError
 from analysis.fitting.cache import Cache
 from analysis.fitting.jobs import Runner, running
 from analysis.pipeline.study import StudyRun
+from analysis.present.advice import how_cells_were_read, unused_columns, unused_headers
 from analysis.present.brand import PLAIN, Look
-from analysis.present.phrases import how_cells_were_read, unused_columns, unused_headers
 from analysis.progress import Progress, silent
 from analysis.results import Results
 from analysis.results.homes import Home

@@ -12,7 +12,7 @@ from analysis.outputs.valuation import valuation_files
 from analysis.outputs.workbook import valuation_workbook
 from analysis.own_outputs import MANIFEST
 from analysis.pipeline.run import valuation_of
-from analysis.present import phrases
+from analysis.present import advice
 from analysis.present.brand import look_for
 from analysis.progress import Progress, silent
 from analysis.project import site
@@ -53,7 +53,7 @@ def write_valuation(
     source, look = source.with_settings(show_addresses=True), look_for(source)
     results, figures = valuation_of(source, homes, progress, adjustments=adjustments, use_cache=use_cache, look=look)
     assert results.homes
-    if raw := phrases.raw_labels(results.sales):
+    if raw := advice.raw_labels(results.sales):
         notice(raw)
     with TemporaryDirectory(prefix="housing-report-", ignore_cleanup_errors=True) as scratch:
         folder, finished = Path(scratch, "document").resolve(), Path(scratch, "finished").resolve()

@@ -11,7 +11,7 @@ from analysis.errors import InputError
 from analysis.outputs.book import book_files
 from analysis.outputs.quotes import by_name, name_to_use, quotable, row_names
 from analysis.outputs.shortcodes import listing
-from analysis.present.phrases import raw_labels
+from analysis.present.advice import raw_labels
 from analysis.progress import silent
 from analysis.project.folders import write_files
 from analysis.project.studies import analysed_studies

@@ -4,7 +4,7 @@ import pytest
 
 from analysis.errors import InputError
 from analysis.outputs.check import predictor_headers, role_headers
-from analysis.present.phrases import reading_notes
+from analysis.present.advice import reading_notes
 from analysis.sales.load import load_sales
 from analysis.sales.rows import ledger
 from analysis.sources import source_from
