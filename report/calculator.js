@@ -57,7 +57,7 @@
   const typeField = labelled("Property type", typeChoice);
   // What the reader has entered, by each field's name. It outlasts a change of type, and a visit to another page.
   const entered = new Map(history.state?.calculator);
-  let type, placeChoice, inputs;
+  let type, placeChoice, inputs, pause;
 
   const textOf = (control) => control.selectedOptions?.[0]?.text ?? control.value;
 
@@ -156,10 +156,12 @@
     if (target === typeChoice) keepRooms();
     entered.set(target.name, textOf(target));
     if (target === typeChoice) start();
-    remember();
+    // Browsers limit how often the history may be written, so this waits for a pause in the typing.
+    clearTimeout(pause);
+    pause = setTimeout(remember, 200);
     show();
   });
-  addEventListener("hashchange", remember);
+  for (const event of ["change", "hashchange", "beforeunload"]) addEventListener(event, remember);
   restore(typeChoice, "type");
   root.append(form);
   start();
