@@ -1,5 +1,7 @@
 """study.toml, validated."""
 
+import datetime
+import re
 import tomllib
 from collections.abc import Mapping
 from datetime import date
@@ -29,6 +31,7 @@ RowRule = Literal[
 ]
 Cell = str | int | float | date
 SUMMED = "assessed_value"
+WEB_ADDRESS = r"^(?i:https?)://[^/\s]"
 
 
 class Section(BaseModel):
@@ -91,6 +94,41 @@ class Areas(Section):
     def key(self) -> str:
         """This names the column of the areas among the sales."""
         return f"{OTHER_PLACE}area {self.label.casefold()}"
+
+
+class Download(Section):
+    url: str = Field(pattern=WEB_ADDRESS)
+    file: str | None = Field(default=None, pattern=r'^[^./\\:*?"<>|~\x00-\x1f][^/\\:*?"<>|\x00-\x1f]*$')
+    keep: list[str] = []
+    token_env: str | None = Field(default=None, pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")
+
+
+class Series(Section):
+    inflation: str | None = None
+    mortgage_rate: str | None = None
+    income: str | Annotated[float, Field(gt=0)] | None = None
+
+    @property
+    def tables(self) -> dict[str, str]:
+        """The file or the web address of each series that is a table."""
+        return {name: given for name, given in self if isinstance(given, str)}
+
+
+class Event(Section):
+    name: str = Field(min_length=1)
+    date: datetime.date
+    latitude: float | None = Field(default=None, ge=-90, le=90)
+    longitude: float | None = Field(default=None, ge=-180, le=180)
+    radius: float | None = Field(default=None, gt=0)
+    column: str | None = None
+    values: list[Cell] | None = Field(default=None, min_length=1)
+
+    @model_validator(mode="after")
+    def touches_some_homes(self) -> Self:
+        given = {name for name, value in self if value is not None} - {"name", "date"}
+        if given not in ({"latitude", "longitude", "radius"}, {"column", "values"}):
+            raise ValueError("an event needs either latitude, longitude and radius, or a column and its values")
+        return self
 
 
 class Predictors(Section):
@@ -181,6 +219,9 @@ class Settings(Section):
     landmarks: list[Landmark] = []
     joins: list[Join] = []
     areas: list[Areas] = []
+    downloads: list[Download] = []
+    series: Series = Field(default_factory=Series)
+    events: list[Event] = []
     forest: Forest = Field(default_factory=Forest)
     geocoder: Geocoder = Field(default_factory=Geocoder)
     published: Published | None = None
@@ -190,6 +231,24 @@ class Settings(Section):
         if lists := [role for role, named in self.columns.items() if role != SUMMED and isinstance(named, list)]:
             raise ValueError(f"only {SUMMED} may be a list of columns, and {lists[0]} is one")
         return self
+
+    @model_validator(mode="after")
+    def names_are_distinct(self) -> Self:
+        files = [each.file.casefold() for each in self.downloads if each.file]
+        for what, names in (
+            ("downloads have the file", files),
+            ("events have the name", [each.name for each in self.events]),
+        ):
+            if repeated := [name for name in names if names.count(name) > 1]:
+                raise ValueError(f'two {what} "{repeated[0]}"')
+        return self
+
+    @property
+    def every_download(self) -> list[Download]:
+        """A series that is given by its web address is a download too."""
+        listed = {each.url for each in self.downloads}
+        addresses = dict.fromkeys(given for given in self.series.tables.values() if re.match(WEB_ADDRESS, given))
+        return [*self.downloads, *(Download(url=url) for url in addresses if url not in listed)]
 
     def answered(self, answer: Answer) -> Self:
         section, _, key = answer.setting.partition(".")

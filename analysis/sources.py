@@ -12,6 +12,7 @@ from pathlib import Path, PureWindowsPath
 from analysis import inputs, notice
 from analysis.errors import InputError
 from analysis.own_outputs import kind_of_output
+from analysis.receipts import DOWNLOADED, Receipt, key_for, receipts_in
 from analysis.settings import Settings, read_settings
 
 TABLE_SUFFIXES = {".csv", ".tsv", ".tab", ".txt", ".xlsx", ".xlsm", ".xls", ".ods", ".parquet"}
@@ -38,6 +39,7 @@ class Source:
     settings_path: Path | None = None
     folder: Path | None = None
     reads_maps: bool = True  # False lets a damaged file of streets be fetched again.
+    download_folder: Path | None = None
 
     def with_settings(self, **changes: object) -> "Source":
         """A copy with some settings changed, as by an option on the command line."""
@@ -55,13 +57,32 @@ class Source:
         return str(self.settings_path or SETTINGS_NAME)
 
     def beside_settings(self, name: str) -> Path:
-        """A file that the settings name: beside them, else beside the data."""
+        """A file that the settings name: among the downloads, else beside the settings, else beside the data."""
+        downloads = zip(self.settings.every_download, self.downloaded.items(), strict=False)
+        if stored := [path for download, (path, _) in downloads if name in (download.url, path.name)]:
+            return stored[0]
         folders = [path.parent for path in (self.settings_path, *self.tables) if path]
         for folder in folders:
             if inputs.is_file(folder / name):
                 return folder / name
         cure = f"Put it in {folders[0]}, or correct its name."
         raise InputError(self.settings_name, f'the file "{name}" does not exist.', cure)
+
+    @property
+    def downloaded(self) -> dict[Path, Receipt]:
+        """The stored file of each download, in the order of the settings."""
+        if not (downloads := self.settings.every_download):
+            return {}
+        folder = self.download_folder or (self.settings_path or Path()).parent / DOWNLOADED
+        receipts = receipts_in(folder)
+        if not all(key_for(each) in receipts for each in downloads):
+            cure = f"Run `housing-report download --settings {self.settings_name}`, or just `download` in a project."
+            raise InputError(self.settings_name, "a download that these settings name has not been fetched.", cure)
+        return {folder / receipts[key].file: receipts[key] for key in map(key_for, downloads)}
+
+    @property
+    def series_files(self) -> dict[str, Path]:
+        return {name: self.beside_settings(given) for name, given in self.settings.series.tables.items()}
 
     @property
     def joined_files(self) -> list[Path]:
@@ -110,8 +131,9 @@ class Source:
     def inputs(self) -> list[Path]:
         """The files that the report lists as read."""
         named = (self.settings_path, self.homes_file)
+        maps = (*self.map_files, *self.boundary_files)
         data = dict.fromkeys(
-            [*self.tables, *self.joined_files, *self.geocoded_files, *self.map_files, *self.boundary_files]
+            [*self.tables, *self.joined_files, *self.geocoded_files, *maps, *self.series_files.values()]
         )
         return [*(part for path in data for part in with_sidecars(path)), *filter(None, named)]
 
@@ -131,16 +153,21 @@ def with_sidecars(path: Path) -> list[Path]:
     return [path, *filter(inputs.is_file, others)]
 
 
+def _kept_for(table: Path, suffix: str) -> Path:
+    """What is stored for a download lies outside its folder, so that a clone of the project has it too."""
+    return (table.parent.parent if table.parent.name == DOWNLOADED else table.parent) / (table.name + suffix)
+
+
 def geocoded_path(table: Path) -> Path:
-    return table.with_name(table.name + GEOCODED_SUFFIX)
+    return _kept_for(table, GEOCODED_SUFFIX)
 
 
 def streets_path(table: Path) -> Path:
-    return table.with_name(table.name + STREETS_SUFFIX)
+    return _kept_for(table, STREETS_SUFFIX)
 
 
 def google_path(table: Path, day: date) -> Path:
-    return table.with_name(f"{table.name}.google-{day}{GEOCODED_SUFFIX}")
+    return _kept_for(table, f".google-{day}{GEOCODED_SUFFIX}")
 
 
 def geocoded_files_of(table: Path) -> list[Path]:
@@ -148,7 +175,7 @@ def geocoded_files_of(table: Path) -> list[Path]:
 
 
 def _stored_beside(table: Path) -> list[Path]:
-    from_google = inputs.files_matching(table.parent, f"{escape(table.name)}.google-*{GEOCODED_SUFFIX}")
+    from_google = inputs.files_matching(geocoded_path(table).parent, f"{escape(table.name)}.google-*{GEOCODED_SUFFIX}")
     return sorted(path for path in (geocoded_path(table), *from_google) if inputs.is_file(path))
 
 
@@ -180,7 +207,7 @@ def without_outputs(tables: Sequence[Path], outputs: Mapping[Path, str]) -> list
 
 
 def source_from(paths: Sequence[Path], settings_path: Path | None = None, *, in_project: bool = False) -> Source:
-    """One study from tables and folders of tables."""
+    """One study from tables and folders of tables. Its downloads are among them unless only files are given."""
     for path in (*paths, *filter(None, [settings_path])):
         if not path.exists():
             raise InputError(path, "there is no such file or folder.", "Check the name and the path.")
@@ -192,25 +219,31 @@ def source_from(paths: Sequence[Path], settings_path: Path | None = None, *, in_
     if in_project and folder and homes and is_kept_out_of_git(homes) and not (folder / homes).exists():
         notice(f"{folder / homes} is not here, as in any clone of the project, so its homes are not valued.")
         settings = settings.model_copy(update={"homes_file": None})
-    found = [table for path in paths for table in _tables_in(path)]
+    return with_tables(Source("", (), settings, settings_path, folder), paths, with_downloads=bool(folder) or not paths)
+
+
+def with_tables(source: Source, paths: Sequence[Path], *, with_downloads: bool) -> Source:
+    """The tables are all that the paths hold, but for the files that the settings give another use."""
+    settings, folder = source.settings, source.folder
+    found = [table for path in paths for table in _tables_in(path)] + [*source.downloaded] * with_downloads
     for link in (entry for entry in (folder.iterdir() if folder else ()) if not entry.exists()):
         if link.suffix.lower() in TABLE_SUFFIXES and not _hidden(link):
             notice(f"{link} is a link to nothing, so it is not among the study's tables.")
-    draft = Source("", tuple(found), settings, settings_path)
+    draft = replace(source, tables=tuple(found))
     joined = (
         path for path, join in zip(draft.joined_files, settings.joins, strict=True) if not split_member(join.file)[1]
     )
     maps = (
         path.parent / name for path in found for name in (*settings.map_layers, *(each.file for each in settings.areas))
     )
-    others = {path.resolve() for path in (*joined, *maps, draft.homes_file) if path}
+    others = {path.resolve() for path in (*joined, *maps, *draft.series_files.values(), draft.homes_file) if path}
     distinct = {table.resolve(): table for table in found if table.resolve() not in others or [table] == paths}
     if not distinct:
         cure = "Add a CSV, Excel or Parquet table of sales."
-        raise InputError(paths[0], "there is no table of sales here.", cure)
+        raise InputError(paths[0] if paths else source.settings_name, "there is no table of sales here.", cure)
     ordered = sorted(distinct.values(), key=lambda table: (table.name, str(table)))
     tables = tuple(without_outputs(ordered, {table: kind for table in ordered if (kind := kind_of_output(table))}))
-    source = Source(_name(tables, folder), tables, settings, settings_path, folder)
+    source = replace(source, name=source.name or _name(tables, folder), tables=tables)
     source.delete_expired()
     return source
 
@@ -259,7 +292,12 @@ def project_sources(root: Path) -> list[Source]:
 
 def _is_a_study(entry: Path) -> bool:
     tables = _tables_in(entry) if entry.is_dir() and not _hidden(entry) else filter(is_table, [entry])
-    return any(not kind_of_output(table) for table in tables)
+    return any(not kind_of_output(table) for table in tables) or has_downloads(entry)
+
+
+def has_downloads(folder: Path) -> bool:
+    is_set = not _hidden(folder) and (folder / SETTINGS_NAME).is_file()
+    return is_set and bool(read_settings(folder / SETTINGS_NAME).every_download)
 
 
 def _may_be_something_else(entry: Path) -> bool:
@@ -272,7 +310,7 @@ def is_mixed(path: Path) -> bool:
 
 def _is_for_homes(entry: Path) -> bool:
     """Whether an entry of data/ is named as homes to value are, and is too small to be a market's sales."""
-    is_small = sum(table.stat().st_size for table in _tables_in(entry)) < BYTES_TO_MODEL
+    is_small = sum(table.stat().st_size for table in _tables_in(entry)) < BYTES_TO_MODEL and not has_downloads(entry)
     return is_small and (entry.name.casefold() == PRIVATE_FOLDER if entry.is_dir() else is_named_as_homes(entry))
 
 

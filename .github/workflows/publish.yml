@@ -30,7 +30,7 @@ jobs:
           python -m pip install --constraint constraints.txt ".[jupyter]"
       - name: Render
         run: quarto render
-      - name: Refuse to publish addresses
+      - name: Refuse addresses, or a break from the last edition
         run: housing-report publishable
       - name: Keep the PDF
         if: github.event_name == 'pull_request'

@@ -34,9 +34,11 @@ def say(text: str) -> None:
 
 def source_of(tables: Sequence[Path] | None, settings: Path | None, as_of: str | None = None) -> "Source":
     from analysis.assets import example_study
+    from analysis.settings import read_settings
     from analysis.sources import SETTINGS_NAME, source_from
 
-    source = source_from(tables or [example_study()], settings)
+    is_downloaded = bool(settings and settings.is_file() and read_settings(settings).downloads)
+    source = source_from(tables or ([] if is_downloaded else [example_study()]), settings)
     if not source.settings_path and (beside := source.tables[0].with_name(SETTINGS_NAME)).is_file():
         say(f"Note: {beside} is not used. Give its folder as the table, or pass it with --settings.")
     return source.with_settings(as_of=date_of(as_of)) if as_of else source

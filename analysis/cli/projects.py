@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from analysis import NO_CACHE
-from analysis.cli.options import NoCache, say, this_project
+from analysis.cli.options import NoCache, SettingsFile, say, this_project
 
 commands = typer.Typer()
 
@@ -72,13 +72,46 @@ def names(no_cache: NoCache = False) -> None:
 
 @commands.command(epilog="Example: housing-report publishable")
 def publishable() -> None:
-    """Fail if the site of the project in this folder shows addresses, unless publish_addresses allows it."""
+    """Fail if the site of the project in this folder shows addresses, or breaks from the last edition."""
     from analysis.progress import shown_progress
+    from analysis.project.editions import check_against_last_edition
     from analysis.project.exposure import check_publishable
 
     with shown_progress(if_slow=True) as progress:
         check_publishable(this_project(), progress)
-    say("The site shows no address that the settings do not allow.")
+    follows = " Its results follow from the last edition." * check_against_last_edition(this_project())
+    say(f"The site shows no address that the settings do not allow.{follows}")
+
+
+@commands.command(epilog="Example: housing-report edition")
+def edition() -> None:
+    """Record the headline results of this project's rendered site in editions/, as the baseline for the next."""
+    from analysis.project.editions import record_edition
+
+    say(record_edition(this_project()))
+
+
+@commands.command(epilog="Example: housing-report download")
+def download(
+    settings: SettingsFile = None,
+    if_changed: Annotated[
+        bool, typer.Option("--if-changed", help="If every source is as in the last edition, only print unchanged=true.")
+    ] = False,
+) -> None:
+    """Fetch the [[downloads]] of the project in this folder, or those of --settings."""
+    from analysis.progress import shown_progress
+    from analysis.project.download import download_all, studies_with_downloads
+
+    studies, published = studies_with_downloads(None if settings else this_project(), settings), None
+    if if_changed:
+        from analysis.project.editions import published_receipts
+
+        published = published_receipts(this_project())
+    with shown_progress() as progress:
+        lines = download_all(studies, progress, published)
+    say("\n".join(lines) or "Every source is as it was in the last edition, so nothing was stored.")
+    if if_changed:
+        print(f"unchanged={str(not lines).lower()}")
 
 
 @commands.command(hidden=True)

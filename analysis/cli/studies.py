@@ -1,5 +1,6 @@
 """The commands that work on tables, and on the cache of what was made from them."""
 
+import re
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -94,17 +95,26 @@ def brief(
 @commands.command(epilog="Example: housing-report new my-market redfin.csv")
 def new(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="Where the project goes.")],
-    tables: OptionalTables = None,
+    tables: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[TABLE or URL...]", help="Tables, a study's folder, or web addresses to download."),
+    ] = None,
     settings: SettingsFile = None,
 ) -> None:
     """Write a Quarto project of your own. With no table, start from the Ames study."""
     from analysis.progress import shown_progress
-    from analysis.project.scaffold import WHAT_IS_PUBLIC, write_project
+    from analysis.project import scaffold
+    from analysis.settings import WEB_ADDRESS, read_settings
 
+    urls = [each for each in tables or () if re.match(WEB_ADDRESS, each)]
+    paths = [Path(each) for each in tables or () if each not in urls]
     with shown_progress(if_slow=True) as progress:
-        study = write_project(folder, source_of(tables, settings), progress)
+        if urls or (not paths and settings and settings.is_file() and read_settings(settings).downloads):
+            study = scaffold.write_project_of_downloads(folder, urls, paths, settings, progress)
+        else:
+            study = scaffold.write_project(folder, source_of(paths, settings), progress)
     say(f"Wrote {folder}. The study and its settings are in {study}.")
-    say(f"To build it, run `quarto render` in that folder.\n{WHAT_IS_PUBLIC}")
+    say(f"To build it, run `quarto render` in that folder.\n{scaffold.WHAT_IS_PUBLIC}")
 
 
 @commands.command(epilog="Example: housing-report check redfin.csv")
@@ -237,7 +247,7 @@ def results(tables: Tables, settings: SettingsFile = None, as_of: AsOf = None, n
 def geocode(tables: Tables, settings: SettingsFile = None) -> None:
     """Look up coordinates for addresses, and store them beside the data.
 
-    This sends the addresses to the geocoding service. Only this and `streets` use the network.
+    This sends the addresses to the geocoding service. Only this, `streets` and `download` use the network.
     """
     from analysis.progress import shown_progress
     from analysis.sales.places.geocode import geocode_study

@@ -17,8 +17,9 @@ from analysis.sources import Source
 
 # A layer imports only from those before it, so a stage depends on no code after its own layer.
 LAYERS = (
-    "errors", "garbage", "inputs", "assets", "progress", "roles", "settings", "own_outputs", "sources", "stats",
-    "sales", "results", "models", "fitting", "findings", "present", "outputs", "pipeline", "project", "cli",
+    "errors", "garbage", "inputs", "assets", "progress", "web", "roles", "settings", "receipts", "own_outputs",
+    "sources", "stats", "sales", "results", "models", "fitting", "findings", "present", "outputs", "pipeline",
+    "downloads", "project", "cli",
 )  # fmt: skip
 LIBRARIES = (
     "pandas", "numpy", "scipy", "scikit-learn", "geopy", "matplotlib", "pyarrow", "pydantic", "python-calamine",

@@ -2,9 +2,11 @@
 
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
 from markupsafe import Markup
 
@@ -12,15 +14,17 @@ from analysis import inputs, notice
 from analysis.assets import COMMON, GENERATED, LOCAL_SEARCH, bundled, files_under, overrides
 from analysis.errors import InputError, Mistakes
 from analysis.outputs import export
-from analysis.outputs.brief import BriefWriter, local_pages
+from analysis.outputs.brief import BriefWriter, local_pages, monthly_page
+from analysis.outputs.editions import edition_files, read_edition
 from analysis.outputs.narrative import Narrative
 from analysis.outputs.notes import notes_chapter, read_notes
 from analysis.outputs.own_chapters import FOLDER, copy_chapters, home_page, is_chapter
 from analysis.outputs.proofread import Draft, proofread
 from analysis.outputs.shortcodes import Shortcodes
 from analysis.present import advice, escape, formats, phrases, side_by_side
-from analysis.present.addresses import slug_of
+from analysis.present.addresses import brief_page, slug_of
 from analysis.present.brand import PLAIN, Look
+from analysis.present.editions import Edition, Figures, since
 from analysis.present.markup import markdown, spreadsheet
 from analysis.present.page import Page, Study
 from analysis.results import Results
@@ -30,9 +34,13 @@ Parts = dict[str, list[str]]  # Each study's name leads to its chapters.
 
 def book_files(root: Path, studies: Sequence[Study], look: Look = PLAIN) -> dict[str, bytes]:
     """Contents by path within the generated folder."""
-    by_slug = dict(zip(slugs(study.results.name for study in studies), studies, strict=True))
-    files, narrative = _common_files(root, look), Narrative(root)
-    parts = _write_narrative(narrative, BriefWriter(root, look), by_slug, files)
+    files, narrative, briefs = _common_files(root, look), Narrative(root), BriefWriter(root, look)
+    data = {study.results.name: export.study_data(study.results) for study in studies}
+    files["results.json"] = export.to_json({"format": export.FORMAT, "studies": data}).encode()
+    editions, published = list(map(read_edition, edition_files(root))), json.loads(files["results.json"])["studies"]
+    studies = [_with_editions(study, published[study.results.name], editions, briefs) for study in studies]
+    by_slug = dict(zip(slugs(data), studies, strict=True))
+    parts = _write_narrative(narrative, briefs, by_slug, files)
     further = _add_authors_text(root, by_slug, files, parts)
     narrative.check_overrides(text.decode(errors="replace") for name, text in files.items() if name.endswith("md"))
     all_results = [study.results for study in studies]
@@ -55,10 +63,18 @@ def book_files(root: Path, studies: Sequence[Study], look: Look = PLAIN) -> dict
         book["sidebar"] = {"logo": f"{COMMON}/{logo.name}", "logo-alt": logo.alt.translate(escape.LOOK_ALIKES)}
         configuration |= logo_options(look, COMMON)
     files["_book.yml"] = json.dumps(configuration, indent=1, ensure_ascii=False).encode()
-    data = {"format": export.FORMAT, "studies": {results.name: export.study_data(results) for results in all_results}}
-    files["results.json"] = export.to_json(data).encode()
     files["_privacy.txt"] = privacy_notice(all_results).encode()
     return files | fallback_fonts()
+
+
+def _with_editions(
+    study: Study, published: Mapping[str, Any], editions: Sequence[Edition], briefs: BriefWriter
+) -> Study:
+    results, now = study.results, Figures.of(published)
+    found = since(editions, results.name, now, formats.Voice.of(results.sales))
+    if now.latest_month and (page := monthly_page(results, briefs)):
+        found = replace(found, briefs=dict(sorted((found.briefs | {now.latest_month: page}).items(), reverse=True)))
+    return replace(study, since=found)
 
 
 def _write_narrative(
@@ -74,6 +90,7 @@ def _write_narrative(
             notice(f"{study.results.name}: {cure}")
         local, entries = local_pages(study.results, briefs, slug, page.chapters) if page.local_links else ({}, [])
         files |= {f"{slug}/{name}": content for name, content in local.items()}
+        files |= {f"{slug}/{brief_page(month)}": brief.encode() for month, brief in study.since.briefs.items()}
         searchable += entries
         context = page.context()
         chapters = {f"{slug}/{template}.qmd": template for template in page.chapters}

@@ -15,7 +15,6 @@ from markupsafe import Markup
 
 from analysis import inputs
 from analysis.assets import GENERATED, bundled, files_under, overrides
-from analysis.present import claims
 from analysis.present import sketch as frame
 from analysis.present.addresses import page_of
 from analysis.present.brand import LOGO_TYPES, Look, font_face
@@ -23,6 +22,7 @@ from analysis.present.brief import Brief, Subject, brief_of
 from analysis.present.markup.table import Table
 from analysis.present.templating import render
 from analysis.results import Results
+from analysis.results.market import LocalMarket
 from analysis.roles import is_place
 
 PAGE_TEMPLATE, CHART_TEMPLATE = "brief.html.j2", "brief-chart.svg.j2"
@@ -82,6 +82,11 @@ class BriefWriter:
         logo = f"{common}/{self.look.logo.name}" if self.look.logo else None
         return self._page(brief, [("The whole market, and other places", f"../{chapter}.html")], style, logo)
 
+    def page_to_keep(self, brief: Brief) -> bytes:
+        """An edition keeps this page, so it leans on nothing that a later site might lack."""
+        style = '<link rel="stylesheet" href="../../common/fonts.css">'
+        return self._page(brief, [("The latest report", "../../../../index.html")], style, None)
+
     def typst_files(self, briefs: Mapping[str, Brief]) -> dict[str, bytes]:
         """report/brief.typ reads NAME.json. Users' text reaches it only as data, so none can be taken for markup."""
         names = [name for name in self._files if name in TYPST_FILES or name.startswith("report/fonts/")]
@@ -119,14 +124,21 @@ def _embedded(content: bytes, media_type: str) -> str:
     return f"data:{media_type};base64,{base64.b64encode(content).decode()}"
 
 
+def monthly_page(results: Results, writer: BriefWriter) -> str | None:
+    """The whole market's brief, where the study has a latest month."""
+    subject, latest = Subject.of(results), results.description.latest
+    if not latest or results.sales.price_kind != "sold":
+        return None
+    market = LocalMarket({}, latest, subject.trend, None, results.sales.rows_kept)
+    return writer.page_to_keep(brief_of(subject, market)).decode()
+
+
 def local_pages(
     results: Results, writer: BriefWriter, slug: str, chapters: Sequence[str]
 ) -> tuple[dict[str, bytes], list[dict[str, object]]]:
     """The site's page for each local market, by path within the study's folder, and an entry to search for each."""
     sales, has_places = results.sales, "places" in chapters
-    subject = Subject(
-        results.title, results.settings, sales, claims.market.trend_of(results), results.description.typical_period
-    )
+    subject = Subject.of(results)
     pages, entries = {}, list[dict[str, object]]()
     for market in results.local_markets:
         ((key, (value,)),) = market.selection.items()  # Each is one value of one column.

@@ -4,7 +4,7 @@ import json
 import re
 import textwrap
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from analysis.errors import Answer
 from analysis.outputs.check import role_headers
@@ -14,6 +14,7 @@ from analysis.sales.columns.vocabulary import header_key
 from analysis.sales.load import Survey
 from analysis.sales.questions import Question
 from analysis.sales.table import Sales
+from analysis.settings import Download
 from analysis.sources import Source
 
 WIDTH = 116
@@ -29,8 +30,8 @@ STARTER = """# title = "My town"  # without one, the title follows the data
 """
 
 
-def draft(found: Survey, source: Source) -> str:
-    """The author's own settings stay as they were written, with ours around them."""
+def draft(found: Survey, source: Source, downloads: Sequence[Download] = ()) -> str:
+    """The author's own settings stay as they were written, with ours and any further `downloads` around them."""
     own = source.settings_path.read_text(encoding="utf-8-sig").strip() + "\n" if source.settings_path else ""
     refusals = [
         Question(_as_a_sentence(each.args[1], each.args[2], getattr(each, "answers", ())), getattr(each, "answers", ()))
@@ -56,6 +57,11 @@ def draft(found: Survey, source: Source) -> str:
             text = text[: start.end()] + lines + text[start.end() :]
         else:
             text += f"\n{'# ' * (section in source.settings.model_fields_set)}[{section}]\n{lines}"
+    for download in downloads:
+        lines = "".join(
+            f"{key} = {_toml(value)}\n" for key, value in download.model_dump(exclude_defaults=True).items()
+        )
+        text += f"\n[[downloads]]\n{lines}"
     ending = [line for section in LISTS for line in sections[section]] + (list(_kept_out(sales)) if sales else [])
     return "\n".join([text, *ending]).rstrip() + "\n"
 

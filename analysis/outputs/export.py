@@ -170,6 +170,12 @@ def study_data(results: Results) -> dict[str, Any]:
         "rows_read": sales.rows_read,
         "rows_kept": sales.rows_kept,
         "dropped": sales.dropped,
+        "roles": [role for role in ROLES if role in sales.headers and (role not in sales.frame or sales.has(role))],
+        "downloads": [
+            {"file": file.name, "url": file.receipt.address, "fetched": file.receipt.fetched, "sha256": file.checksum}
+            for file in sales.files
+            if file.receipt
+        ],
         "price_kind": sales.price_kind,
         "currency": sales.units.currency,
         "area_unit": "sqm" if sales.units.metric else "sqft",

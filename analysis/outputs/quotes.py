@@ -121,6 +121,6 @@ def ways_to_write(results: Results) -> dict[str, Callable[..., str]]:
         "percent": formats.percent,
         "decimal": formats.decimal,
         "day": lambda written: formats.day(date.fromisoformat(written[:10])),
-        "month": lambda written: formats.month(date.fromisoformat(f"{written[:7]}-01")),
+        "month": formats.named_month,
         "model": formats.model_phrase,
     }

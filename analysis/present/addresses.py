@@ -1,4 +1,4 @@
-"""Where the page of each place and type is."""
+"""Where the page of each place, type and month is."""
 
 import hashlib
 import re
@@ -28,3 +28,8 @@ def address_of(key: str, value: str, sales: Sales) -> str:
 def page_of(key: str, value: str, sales: Sales) -> str:
     """From the study's folder on the site."""
     return f"{LOCAL}/{address_of(key, value, sales)}.html"
+
+
+def brief_page(month: str) -> str:
+    """From the study's folder on the site. `month` is as in "2024-06"."""
+    return f"briefs/{month}.html"

@@ -10,6 +10,7 @@ from analysis.present.formats import Voice, months_of
 from analysis.present.markup.table import Link, Table
 from analysis.present.sketch import Sketch, sketch
 from analysis.present.tables.monthly import league, year_on_year
+from analysis.results import Results
 from analysis.results.market import LocalMarket, Trend
 from analysis.results.period import Period
 from analysis.sales.table import MIN_SALES_FOR_MEDIAN, Sales
@@ -25,6 +26,11 @@ class Subject:
     sales: Sales
     trend: Trend | None
     period: Period | None  # This is the period that "typical" speaks of.
+
+    @classmethod
+    def of(cls, results: Results) -> "Subject":
+        trend = claims.market.trend_of(results)
+        return cls(results.title, results.settings, results.sales, trend, results.description.typical_period)
 
     @cached_property
     def source(self) -> str:

@@ -137,6 +137,11 @@ def month(when: date) -> str:
     return f"{MONTHS[when.month - 1]} {when.year}"
 
 
+def named_month(name: str) -> str:
+    """2022-09 as September 2022."""
+    return month(date.fromisoformat(f"{name[:7]}-01"))
+
+
 def short_month(when: date) -> str:
     return f"{MONTHS[when.month - 1][:3]} {when.year}"
 

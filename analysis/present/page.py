@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
@@ -11,9 +11,10 @@ from markupsafe import Markup
 
 from analysis.errors import InputError, suggestion
 from analysis.present import claims, formats, phrases, provenance
-from analysis.present.addresses import LOCAL, page_of
+from analysis.present.addresses import LOCAL, brief_page, page_of
 from analysis.present.calculator import calculator_block
 from analysis.present.chapters import CHAPTERS
+from analysis.present.editions import Since
 from analysis.present.markup import html, markdown, spreadsheet
 from analysis.present.markup.table import Link, Table
 from analysis.present.tables import TABLES
@@ -26,6 +27,7 @@ class Study:
     results: Results
     figures: Mapping[str, bytes]  # They are keyed by file name, as `figures.draw` returns them.
     notes: Path | None = None
+    since: Since = field(default_factory=Since)
 
 
 class Page:
@@ -65,6 +67,17 @@ class Page:
             link = phrases.level_name(key, value, results.sales), self._folder + page_of(key, value, results.sales)
             links.setdefault(phrases.segment_kind(key, results.sales), []).append(link)
         return {kind: sorted(each) for kind, each in links.items()}
+
+    @property
+    def since(self) -> Since:
+        return self._study.since
+
+    @property
+    def brief_links(self) -> list[tuple[str, str]]:
+        return [(formats.named_month(month), self._folder + brief_page(month)) for month in self.since.briefs]
+
+    def revisions(self) -> Markup:
+        return self._place_table(self.since.revisions, "revisions") if self.since.revisions else Markup()
 
     def finder(self) -> Markup:
         """On the site: a box that finds a place's page by its name."""

@@ -1,8 +1,10 @@
 """Write a folder of files, or replace one whole."""
 
 import shutil
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
+from uuid import uuid4
 
 from filelock import FileLock
 
@@ -53,3 +55,32 @@ def replace_folder(target: Path, files: Files, scratch: Path) -> None:
             previous.rename(target)
         for leftover in (draft, previous):
             shutil.rmtree(leftover, ignore_errors=True)
+
+
+@contextmanager
+def staging(folder: Path) -> Iterator[Path]:
+    """A scratch folder within `folder`, and so on the same disk, where a move is only a rename.
+
+    It does not come from tempfile, since on Windows those folders are closed to other users,
+    and a file that is moved out of one stays closed.
+    """
+    (scratch := folder / f".housing-report-{uuid4().hex[:8]}").mkdir()
+    try:
+        yield scratch
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)
+
+
+def move_all(moves: Iterable[tuple[Path, Path]]) -> None:
+    """All or nothing: if anything fails or Ctrl-C comes, each move made so far is undone."""
+    made = []
+    try:
+        for origin, target in moves:
+            target.parent.mkdir(parents=True, exist_ok=True)
+            made.append((origin, target))
+            origin.replace(target)
+    except BaseException:
+        for origin, target in reversed(made):
+            if not origin.exists():
+                target.replace(origin)
+        raise

@@ -2,17 +2,15 @@
 
 import json
 import os
-import shutil
-from collections.abc import Collection, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Collection, Iterable
+from contextlib import suppress
 from pathlib import Path
-from uuid import uuid4
 
 from analysis.assets import DRAFT, SITE
 from analysis.errors import InputError
 from analysis.inputs import checksum
 from analysis.own_outputs import MANIFEST, written_in
-from analysis.project.folders import files_in, write_files
+from analysis.project.folders import files_in, move_all, staging, write_files
 from analysis.project.upgrade import CONFIGURATION
 
 ALWAYS_WRITTEN = ("index.html", "report.pdf", "results.json", "search.json")
@@ -96,44 +94,21 @@ def is_free(out: Path, name: str) -> bool:
     return name in _ours(out) or not first_obstacle(out, [name])
 
 
-@contextmanager
-def _staging(out: Path) -> Iterator[Path]:
-    """A scratch folder on the same disk as `out`, so that moves are renames.
-
-    It does not come from tempfile, since on Windows those folders are closed to other users,
-    and a file that is moved out of one stays closed.
-    """
-    (staging := out / f".housing-report-{uuid4().hex[:8]}").mkdir()
-    try:
-        yield staging
-    finally:
-        shutil.rmtree(staging, ignore_errors=True)
-
-
 def install(site: Path, out: Path) -> None:
-    """All or nothing: if anything fails or Ctrl-C comes, each move made so far is undone."""
     files = {name: checksum(path) for name, path in files_in(site).items()}
     (site / MANIFEST).write_text(json.dumps({"files": files}, indent=0), encoding="utf-8")
     check_free(out, files)
     previous = _ours(out)
     out.mkdir(parents=True, exist_ok=True)
-    with _staging(out) as staging:
-        new, old = staging / "new", staging / "old"
+    with staging(out) as scratch:
+        new, old = scratch / "new", scratch / "old"
         write_files(new, files_in(site))
-        moves = [(out / name, old / name) for name in previous] + [
-            (new / name, out / name) for name in (MANIFEST, *files)
-        ]
-        made = []
-        try:
-            for origin, target in moves:
-                target.parent.mkdir(parents=True, exist_ok=True)
-                made.append((origin, target))
-                origin.replace(target)
-        except BaseException:
-            for origin, target in reversed(made):
-                if not origin.exists():
-                    target.replace(origin)
-            raise
+        move_all(
+            [
+                *((out / name, old / name) for name in previous),
+                *((new / name, out / name) for name in (MANIFEST, *files)),
+            ]
+        )
     for folder in sorted({parent for name in previous for parent in Path(name).parents[:-1]}, reverse=True):
         with suppress(OSError):  # The folder stays unless it is empty.
             (out / folder).rmdir()

@@ -7,6 +7,8 @@ from pathlib import Path, PureWindowsPath
 
 from analysis.errors import InputError
 from analysis.outputs.notes import images_in, read_notes
+from analysis.project.ignoring import GITIGNORE
+from analysis.receipts import DOWNLOADED, RECEIPTS
 from analysis.sales import not_sales
 from analysis.sales.files import read_records, read_tables
 from analysis.sales.places import places
@@ -52,6 +54,9 @@ def private_files(source: Source, homes: Sequence[Path]) -> list[Path]:
 def study_files(source: Source, drafted: str, homes: Sequence[Path]) -> dict[str, Path | str]:
     """By path within the study's folder: a file to copy, or its text."""
     files: dict[str, Path | str] = {}
+    if downloaded := source.downloaded:
+        folder = next(iter(downloaded)).parent
+        files |= {f"{DOWNLOADED}/{path.name}": path for path in (folder / GITIGNORE, folder / RECEIPTS, *downloaded)}
 
     def add(content: Path | str, name: str, folder: str = "") -> str:
         while folder + name in files:
@@ -66,6 +71,8 @@ def study_files(source: Source, drafted: str, homes: Sequence[Path]) -> dict[str
 
     def add_whole(path: Path, name: str, prefix: str) -> str:
         """A file is copied once, however many of its tables are used, and a shapefile with its other parts."""
+        if path.resolve() in map(Path.resolve, downloaded):
+            return path.name
         main, *sidecars = with_sidecars(path)
         name = next((each for each, file in files.items() if file == main), None) or add_shared(main, name, prefix)
         files.update({Path(name).with_suffix(part.suffix).name: part for part in sidecars})
@@ -76,6 +83,9 @@ def study_files(source: Source, drafted: str, homes: Sequence[Path]) -> dict[str
         new_names[join.file] = f"{add_whole(path, path.name, 'joined-')}/{split_member(join.file)[1]}".rstrip("/")
     for named in dict.fromkeys([*source.settings.map_layers, *(areas.file for areas in source.settings.areas)]):
         new_names[named] = add_whole(source.beside_settings(named), PureWindowsPath(named).name, "map-")
+    for named, path in zip(source.settings.series.tables.values(), source.series_files.values(), strict=True):
+        if path not in downloaded:
+            new_names[named] = add_whole(path, path.name, "series-")
     for stored in source.streets_files:
         if stored not in files.values():
             add_shared(stored, stored.name, "map-")

@@ -2,13 +2,17 @@
 
 import json
 import re
+from collections.abc import Sequence
 from importlib.metadata import PackageNotFoundError, distribution
 from pathlib import Path
 from urllib.parse import urlsplit
 
 from analysis.assets import EXAMPLE_CHAPTER, PACKAGE, bundled, files_under
+from analysis.settings import Download
 
 WORKFLOW = ".github/workflows/publish.yml"
+MONTHLY = Path(__file__).with_name("monthly.yml")  # A project with downloads gets this workflow instead.
+TOKENS = "          EVENT: ${{ github.event_name }}\n"  # The tokens' lines follow this one.
 INSTALL = "pip install --constraint constraints.txt "
 COPY = ".github/housing-report"  # Quarto does not look inside hidden folders.
 COPIED = (
@@ -39,14 +43,17 @@ def remote_requirement(record: str | None) -> str | None:
     return f"housing-report[jupyter] @ git+{address}" if re.fullmatch(r"[\w:/@.~%#=+-]+", address) else None
 
 
-def publishing_files() -> dict[str, Path | str]:
+def publishing_files(downloads: Sequence[Download] = ()) -> dict[str, Path | str]:
     try:
         requirement = remote_requirement(distribution("housing-report").read_text("direct_url.json"))
     except PackageNotFoundError:
         requirement = None
     target = requirement or f"./{COPY}[jupyter]"
-    workflow = (
-        (bundled() / WORKFLOW).read_text(encoding="utf-8").replace(f'{INSTALL}".[jupyter]"', f'{INSTALL}"{target}"')
+    workflow = (MONTHLY if downloads else bundled() / WORKFLOW).read_text(encoding="utf-8")
+    workflow = workflow.replace(f'{INSTALL}".[jupyter]"', f'{INSTALL}"{target}"')
+    names = dict.fromkeys(filter(None, (download.token_env for download in downloads)))
+    workflow = workflow.replace(
+        TOKENS, TOKENS + "".join(f"          {name}: ${{{{ secrets.{name} }}}}\n" for name in names)
     )
     files: dict[str, Path | str] = {WORKFLOW: workflow, "constraints.txt": bundled() / "constraints.txt"}
     if not requirement:

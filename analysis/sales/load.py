@@ -99,7 +99,11 @@ def _load(source: Source, each: Mapper, progress: Progress, asks: bool) -> tuple
     read = read if asks else read._replace(unused=[])
     # Files that turned out to hold no sales are left out.
     source = replace(source, tables=tuple(read.rows)).with_settings(joins=list(read.rules))
-    files = tuple(FileReport(path.name, read.rows.get(path), checksum(path)) for path in source.inputs)
+    receipts = {path.resolve(): receipt for path, receipt in source.downloaded.items()}
+    files = tuple(
+        FileReport(path.name, read.rows.get(path), checksum(path), receipts.get(path.resolve()))
+        for path in source.inputs
+    )
     layers = read_layers(source.map_files, source.settings)
     notes = read.notes + [f"{path.name} {limits.CUT_SHORT}" for path in source.map_files if limits.is_cut_short(path)]
     records, undated = ledger.set_aside_later(read.records, source.settings.as_of)

@@ -8,6 +8,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
+from analysis.receipts import Receipt
 from analysis.roles import role_named, zip_first
 from analysis.sales.calendar import Calendar
 from analysis.sales.columns.remarks import REMARKS, Lists
@@ -102,6 +103,7 @@ class FileReport:
     name: str
     rows: int | None  # Only a table of sales has a count of rows.
     checksum: str
+    receipt: Receipt | None = None  # Only a download has one.
 
 
 @dataclass(frozen=True)

@@ -9,14 +9,14 @@ from urllib.parse import parse_qs
 import numpy as np
 import pytest
 
-from analysis import inputs
+from analysis import inputs, web
 from analysis.errors import InputError
 from analysis.findings.describe import describe
 from analysis.present.figures import maps, style
 from analysis.present.formats import Voice
 from analysis.project.study_copy import study_files
 from analysis.results import Results
-from analysis.sales.places import services, streets
+from analysis.sales.places import streets
 from analysis.settings import Settings
 from analysis.sources import source_from
 from analysis.stats.spatial import neighbour_groups
@@ -58,6 +58,7 @@ def overpass(monkeypatch):
             server.asked.append((query, self.headers["User-Agent"]))
             status, body = server.replies.pop(0)
             self.send_response(status)
+            self.send_header("Retry-After", "1")
             self.end_headers()
             self.wfile.write((body if isinstance(body, str) else json.dumps(body)).encode())
 
@@ -67,7 +68,7 @@ def overpass(monkeypatch):
     with HTTPServer(("127.0.0.1", 0), Handler) as server:
         server.asked, server.waits, server.url = [], [], f"http://127.0.0.1:{server.server_port}/api/interpreter"
         monkeypatch.setattr(streets, "PUBLIC_SERVER", server.url)
-        monkeypatch.setattr(services.time, "sleep", server.waits.append)
+        monkeypatch.setattr(web.time, "sleep", server.waits.append)
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         yield server
         server.shutdown()
@@ -106,6 +107,7 @@ def test_streets_are_fetched_once_after_a_pause_and_then_drawn_with_their_credit
         ([(200, ANSWER | {"remark": "runtime error: Query timed out"})], "did not finish"),
         ([(429, "")] * 3, "too many requests"),
         ([(400, "")], "HTTP 400"),
+        ([(200, "<?xml version='1.0'?><html>runtime error: the server is too busy</html>")] * 3, "a web page"),
         ([(200, '{"elements": [')], "could not be read"),
         ([(200, {"elements": []})], "no street or water"),
     ],

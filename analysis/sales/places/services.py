@@ -1,13 +1,11 @@
-"""The geocoding services, each asked as its own documentation says. Only this and streets.py use the network."""
+"""The geocoding services, each asked as its own documentation says."""
 
 import csv
 import io
 import os
-import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from http import HTTPStatus
 from http.client import HTTPException
 from typing import Any, TypeVar
 from urllib.error import HTTPError
@@ -19,7 +17,7 @@ from geopy import exc
 from geopy.extra.rate_limiter import RateLimiter
 from geopy.geocoders import GoogleV3, Nominatim
 
-from analysis import __version__, notice
+from analysis import notice, web
 from analysis.errors import InputError
 from analysis.sales.places.addresses import Address, house_number, is_same_house, split_address
 from analysis.sales.places.places import Point
@@ -88,7 +86,7 @@ def _public_delay(source: Source, count: int, asked_before: bool) -> float:
 
 
 def user_agent(options: Geocoder) -> str:
-    return f"housing-report/{__version__}" + (f" ({options.contact})" if options.contact else "")
+    return web.AGENT + (f" ({options.contact})" if options.contact else "")
 
 
 def _client_options(options: Geocoder) -> dict[str, Any]:
@@ -133,21 +131,16 @@ def _one_by_one(look_up: Callable[[str], Any], is_house: Callable[[dict[str, Any
 
 
 def with_retries(request: Callable[[], Reply], pause: float) -> Reply:
-    for attempt in range(1, TRIES):
-        try:
-            return request()
-        except FAILURES as error:
-            wait = _wait_asked_for(error) or pause * attempt
-            if wait > LONGEST_WAIT or not _is_transient(error):
-                raise
-        time.sleep(wait)
-    return request()
+    def wait_after(error: Exception, attempt: int) -> float | None:
+        wait = _wait_asked_for(error) or pause * attempt
+        return wait if attempt < TRIES and wait <= LONGEST_WAIT and _is_transient(error) else None
+
+    return web.with_retries(request, wait_after)
 
 
 def _is_transient(error: Exception) -> bool:
     if isinstance(error, HTTPError):
-        is_busy = error.code in (HTTPStatus.REQUEST_TIMEOUT, HTTPStatus.TOO_MANY_REQUESTS)
-        return is_busy or error.code >= HTTPStatus.INTERNAL_SERVER_ERROR
+        return web.Failure("", error.code).may_pass
     passing = (exc.GeocoderRateLimited, exc.GeocoderTimedOut, exc.GeocoderUnavailable, OSError, HTTPException)
     # geopy raises the bare GeocoderServiceError for a 500 or a 502.
     return isinstance(error, passing) or type(error) is exc.GeocoderServiceError
@@ -155,8 +148,7 @@ def _is_transient(error: Exception) -> bool:
 
 def _wait_asked_for(error: Exception) -> float | None:
     if isinstance(error, HTTPError):
-        seconds = error.headers.get("Retry-After", "")
-        return float(seconds) if seconds.isdecimal() else None
+        return web.wait_asked_for(error.headers)
     return error.retry_after if isinstance(error, exc.GeocoderRateLimited) else None
 
 

@@ -7,19 +7,17 @@ import json
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
-from http import HTTPStatus
 from pathlib import Path
 from typing import Any, NamedTuple
-from urllib.error import HTTPError
 from urllib.parse import urlencode, urlsplit
-from urllib.request import Request, urlopen
 
 import numpy as np
 
+from analysis import web
 from analysis.errors import InputError
 from analysis.progress import Progress, silent
 from analysis.sales.load import load_sales
-from analysis.sales.places.services import FAILURES, user_agent, with_retries
+from analysis.sales.places.services import user_agent
 from analysis.sales.table import Sales
 from analysis.sources import Source, streets_path
 from analysis.stats.geometry import far_from_the_rest, project_km
@@ -28,7 +26,7 @@ PUBLIC_SERVER = "https://overpass-api.de/api/interpreter"
 CREDIT = "© OpenStreetMap contributors, openstreetmap.org/copyright"
 RUN_SECONDS = 180  # This is the service's own default. It may first hold a request in its queue.
 QUEUE_SECONDS, PAUSE_SECONDS = 30, 30
-MOST_BYTES = 250_000_000  # Three tries then stay within the service's guideline of 1 GB a day.
+TRIES, LONGEST_WAIT = 3, 60  # Three of the largest answers stay within the service's guideline of 1 GB a day.
 MARGIN_DEGREES = 0.02
 # The roads that are asked for, by the most square kilometres for which they are. Larger maps could not show them.
 ROADS_UP_TO_KM2 = {
@@ -102,35 +100,31 @@ def query_for(box: Box) -> str:
 
 
 def _fetch(server: str, query: str, agent: str) -> list[dict[str, Any]]:
-    request = Request(server, urlencode({"data": query}).encode(), {"User-Agent": agent})
-    cure = "Nothing was stored. Try again later, or give another Overpass server with --server."
+    cure = "Nothing was stored. Try again later, give another Overpass server with --server, or set map_layers."
     try:
-        reply = with_retries(partial(_send, request), PAUSE_SECONDS)
+        reply = web.with_retries(partial(_send, server, query, agent), _wait_after)
         # A query that runs out of time or memory is answered with HTTP 200, part of the data, and a remark.
         if "error" in (remark := reply.get("remark", "")):
-            raise InputError(server, f"it did not finish ({remark.strip().rstrip('.')}).", cure)
+            raise web.Failure(f"it did not finish ({remark.strip().rstrip('.')})")
         return [feature for element in reply["elements"] if (feature := _feature(element))]
-    except FAILURES as error:
-        raise InputError(server, f"{_failure(error)}.", cure) from None
+    except web.Failure as failure:
+        raise InputError(server, f"{failure}.", cure) from None
+    except (KeyError, TypeError, AttributeError):
+        raise InputError(server, "its answer could not be read.", cure) from None
 
 
-def _send(request: Request) -> dict[str, Any]:
-    with urlopen(request, timeout=RUN_SECONDS + QUEUE_SECONDS) as reply:
-        body = reply.read(MOST_BYTES + 1)
-    if len(body) > MOST_BYTES:
-        cause = f"its answer is over {MOST_BYTES / 1e6:.0f} MB."
-        raise InputError(request.full_url, cause, "Name a GeoJSON file of your own in map_layers.")
-    return dict(json.loads(body))
+def _send(server: str, query: str, agent: str) -> Any:
+    form = urlencode({"data": query}).encode()
+    with web.opened(server, {"User-Agent": agent}, form=form, timeout=RUN_SECONDS + QUEUE_SECONDS) as reply:
+        return reply.json()
 
 
-def _failure(error: Exception) -> str:
-    if not isinstance(error, HTTPError):
-        return "it could not be reached" if isinstance(error, OSError) else "its answer could not be read"
-    meanings: dict[int, str] = {
-        HTTPStatus.TOO_MANY_REQUESTS: "it has had too many requests from this address",
-        HTTPStatus.GATEWAY_TIMEOUT: "it is too busy",
-    }
-    return f"{meanings.get(error.code, 'it refused the request')} (HTTP {error.code})"
+def _wait_after(error: Exception, attempt: int) -> float | None:
+    """A busy server may say so in a web page. It wants its 30 seconds even where Retry-After names fewer."""
+    if not isinstance(error, web.Failure) or not (error.may_pass or isinstance(error, web.WebPage)):
+        return None
+    wait = max(error.wait or 0, PAUSE_SECONDS * attempt)
+    return wait if attempt < TRIES and wait <= LONGEST_WAIT else None
 
 
 def _feature(element: dict[str, Any]) -> dict[str, Any] | None:
