@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from analysis.fitting.valuer import Valuer
-    from analysis.project.studies import LoadedStudy
+    from analysis.project.loaded import LoadedStudy
 
 __all__ = ["Valuer", "load_study"]
 __version__ = "0.4.0"
@@ -25,13 +25,25 @@ def notice(text: str) -> None:
 
 
 def load_study(study: str | Path | pd.DataFrame, settings: Mapping[str, Any] | str | Path | None = None) -> LoadedStudy:
-    """Return a study's results, with its clean sales as `.sales.frame`, and `.estimate(homes)` to value homes.
+    """Return a study's results, which can also value homes, give tables and figures, and compare models.
 
-    `study` is the name of a study in the Quarto project that holds the working directory, the path of a table or
-    of a study's folder, or a DataFrame. `settings` are what a study.toml would hold, or the path of one, and replace
-    the study's own. The models that a render fitted are reused, from the user's cache.
+    The models that a render fitted are reused, from the user's cache.
+
+    Parameters
+    ----------
+    study : str, path or DataFrame
+        The name of a study in the Quarto project that holds the working directory, the path of a table or of a
+        study's folder, or a table of sales.
+    settings : dict or path, optional
+        What a study.toml would hold, or the path of one. They replace the study's own.
+
+    Examples
+    --------
+    >>> study = load_study("town")
+    >>> study.title, "living_area" in study.sales.frame
+    ('Town', True)
     """
-    from analysis.project.studies import load
+    from analysis.project.loaded import load
 
     notices = logging.getLogger(__name__)
     notices.disabled = True  # They name local paths, and what a cell prints is published.

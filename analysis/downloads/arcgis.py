@@ -63,7 +63,8 @@ def fetch(client: Client, target: Path, known: Stamp) -> Fetched | None:
         features = _features(client, path, options, layer, key, total, file)
         if as_map:
             file.write('{"type": "FeatureCollection", "features": [\n')
-            file.writelines(",\n" * bool(number) + json.dumps(each) for number, each in enumerate(features))
+            typed = (json.dumps({"type": "Feature", **each}) for each in features)  # Koop leaves the type out.
+            file.writelines(",\n" * bool(number) + text for number, text in enumerate(typed))
             file.write("]}")
         else:
             dates = {name for name in columns if types[name] == "esriFieldTypeDate"}

@@ -16,6 +16,7 @@ from analysis.models.valuation.features import Arrays
 from analysis.results.market import Change, Peak
 from analysis.results.period import Period
 from analysis.sales.calendar import YEAR, Calendar
+from analysis.sales.series import INFLATION, Series
 from analysis.sales.table import MIN_SALES_FOR_MEDIAN, Sales
 from analysis.stats.intervals import Z_95, Estimate
 
@@ -43,7 +44,8 @@ class AdjustedPrices:
     residual: np.ndarray
     against_market: np.ndarray  # This is log price less `home` and the whole market's smooth level.
     home_errors: np.ndarray  # This is how `home` moves under each draw of the coefficients from their covariance.
-    inflation: float  # Residuals are smaller than errors, since the coefficients were fitted to the same sales.
+    optimism: float  # Residuals are smaller than errors, since the coefficients were fitted to the same sales.
+    price_level: Series | None
 
     @classmethod
     def of(cls, sales: Sales, model: AdditiveModel, data: Arrays) -> "AdjustedPrices":
@@ -61,7 +63,8 @@ class AdjustedPrices:
             residual=model.residuals_,
             against_market=model.adjusted_ - model.market_.whole.at(np.nan_to_num(data.time, nan=np.nanmax(data.time))),
             home_errors=np.concatenate([model.design(data[rows]) @ draws for rows in chunks(len(data))]),
-            inflation=len(data) / max(len(data) - model.effective_df_, len(data) / 2),
+            price_level=sales.series.get(INFLATION),
+            optimism=len(data) / max(len(data) - model.effective_df_, len(data) / 2),
         )
 
 
@@ -83,6 +86,8 @@ class Index:
         self.covered &= (np.arange(self.last + 1) + 1) % calendar.step == 0
         self.known = self.covered & (self.count >= MIN_WINDOW_SALES)
         self.level, self.variance = self._levels()
+        months = calendar.months[: self.last + 1]
+        self.deflator = prices.price_level.over(months, length) if prices.price_level else np.full(len(months), np.nan)
 
     @property
     def is_ample(self) -> bool:
@@ -111,12 +116,19 @@ class Index:
             shift += mean(pulls)
         influence = smooth - mean(smooth)[window] + pulls / share_within
         scatter = (count * mean(influence**2) + POOLED_SALES * pooled) / (count - 1 + POOLED_SALES)
-        level, variance = mean(smooth) + shift, prices.inflation * scatter / count
+        level, variance = mean(smooth) + shift, prices.optimism * scatter / count
         return np.where(self.known, level[: self.last + 1], np.nan), variance[: self.last + 1]
 
     def in_money(self) -> pd.DataFrame:
         """By mid-month, for the home that is in the middle of the sales."""
-        return by_month(self.prices, self.rows, np.median(self.prices.home[self.rows]) + self.level, self.variance)
+        months = by_month(self.prices, self.rows, np.median(self.prices.home[self.rows]) + self.level, self.variance)
+        step = self.prices.calendar.step
+        deflator = pd.Series(self.deflator[step - 1 :: step], months.index).where(months["value"].notna())
+        return (
+            months.assign(real=months["value"] * deflator.dropna().iloc[-1] / deflator)
+            if deflator.count() > 1
+            else months
+        )
 
     def latest_month(self) -> Change | None:
         """For an index of single months: the latest against the one before, where both have the sales."""
@@ -190,6 +202,7 @@ class Index:
 
     def _since(self, start: int, name: str) -> Change:
         rise, months = Estimate.normal(*self._rise(start, self.last)), self.last - start
+        inflation = float(self.deflator[self.last] / self.deflator[start] - 1)
         return Change(
             name=name,
             months=months,
@@ -201,6 +214,7 @@ class Index:
             earlier_sales=int(self.count[start]),
             later_sales=int(self.count[self.last]),
             clear=bool(rise.sign),
+            inflation=None if np.isnan(inflation) else inflation,
         )
 
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import pandas as pd
 
+from analysis.findings import events
 from analysis.findings.accuracy import assess, back_test, weigh_evidence
 from analysis.findings.areas import find_areas
 from analysis.findings.assessments import find_assessments
@@ -13,7 +14,9 @@ from analysis.findings.describe import describe
 from analysis.findings.effects import find_effects
 from analysis.findings.homes import WITH_COMPARABLES, gather, value_homes, with_opinion
 from analysis.findings.local import find_local_markets
-from analysis.findings.trend import find_trend
+from analysis.findings.payment import find_affordability
+from analysis.findings.resales import find_resales
+from analysis.findings.trend import Indices, find_trend
 from analysis.findings.worth import TypicalPricer, calculator_today, priced_themes
 from analysis.fitting.study import Fitted
 from analysis.fitting.valuer import Valuer
@@ -33,24 +36,34 @@ def find_market(source: Source, sales: Sales, typical: Sequence[TypicalPricer], 
     """
     steps = stepper(progress, source.name, total=3 if typical else 2)
     steps("describing the sales")
-    results = _described(source, sales)
+    results, indices = _described(source, sales), None
     if typical:
         steps("reading the market")
-        results = replace(results, market=read_market(sales, typical))
+        indices = Indices.of(sales, typical[0].rates)
+        results = replace(results, market=read_market(sales, typical, indices))
     steps("comparing the places")
     trend, rates = results.market.trend if results.market else None, typical[0].rates if typical else None
-    return replace(results, areas=find_areas(sales, rates, trend), local_markets=find_local_markets(sales, trend))
+    dated = events.Market.of(sales, indices.market.prices) if indices and source.settings.events else None
+    return replace(
+        results,
+        areas=find_areas(sales, rates, trend),
+        local_markets=find_local_markets(sales, trend),
+        affordability=find_affordability(sales, trend, source.settings) if trend else None,
+        resales=find_resales(sales, indices.market if indices else None),
+        events=tuple(events.find_event(event, sales, dated) for event in source.settings.events),
+    )
 
 
-def read_market(sales: Sales, types: Sequence[TypicalPricer]) -> Market:
+def read_market(sales: Sales, types: Sequence[TypicalPricer], indices: Indices | None = None) -> Market:
     """What the model of every sale says of features, places and time."""
     rates = types[0].rates
+    indices = indices or Indices.of(sales, rates)
     data = rates.features_.transform(sales.frame)
     return Market(
         base_price=types[0].price,
         curves=tuple(curve for typical in types for curve in typical.curves()),
         location=types[0].location(data) if rates.features_.has_place_ else None,
-        trend=find_trend(sales, rates),
+        trend=indices.with_segments() if indices else None,
         typical_homes=tuple(typical.home() for typical in types),
         worth=tuple(row for typical in types for row in typical.worth()),
     )
@@ -66,7 +79,10 @@ def with_homes(
 
 def with_models(results: Results, fitted: Fitted, typical: Sequence[TypicalPricer]) -> Results:
     sales, settings, valuer = results.sales, results.settings, fitted.valuer
-    as_used = valuer.with_remarks_ or valuer
+    as_used, predictions = (
+        valuer.with_remarks_ or valuer,
+        {name: each.predictions for name, each in fitted.compared.items()},
+    )
     return replace(
         results,
         first_model=first_model(sales, fitted.compared["normal_equation"]),
@@ -75,7 +91,8 @@ def with_models(results: Results, fitted: Fitted, typical: Sequence[TypicalPrice
         themes=priced_themes(fitted.themes, typical[0].price),
         forest=fitted.forest,
         assessments=find_assessments(sales, valuer, settings.housing),
-        comparison=compare({name: each.predictions for name, each in fitted.compared.items()}, sales),
+        comparison=compare(predictions, sales),
+        predictions=predictions,
         accuracy=assess(sales, as_used.calibration_),
         newest=back_test(sales, as_used.calibration_),
         evidence=weigh_evidence(valuer),

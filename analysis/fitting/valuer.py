@@ -77,6 +77,17 @@ class Valuer(RegressorMixin, BaseEstimator):
         The headers of `X`. Homes whose columns differ from these get a `UserWarning`.
     n_features_in_ : int
         How many there were.
+
+    Examples
+    --------
+    >>> sales = pd.read_csv("data/town/sales.csv")
+    >>> valuer = Valuer().fit(sales.drop(columns="price"), sales["price"])
+    >>> homes = pd.DataFrame({"living_area": [1500, 2200]})
+    >>> prices, (lows, highs) = valuer.predict(homes), valuer.predict_interval(homes, level=0.8).T
+    >>> bool(all(lows < prices) and all(prices < highs))
+    True
+    >>> np.allclose(valuer.explain(homes).sum(axis=1), prices)
+    True
     """
 
     def __init__(self, settings: Mapping[str, Any] | str | Path | None = None) -> None:
@@ -85,7 +96,12 @@ class Valuer(RegressorMixin, BaseEstimator):
     def fit(self, X: pd.DataFrame, y: ArrayLike | None = None) -> Self:
         """Read `X` as a file of sales is read, and learn from the rows that it keeps.
 
-        `y` has the prices, in the order of the rows. Without it, `X` must have a column of prices.
+        Parameters
+        ----------
+        X : DataFrame
+            The sales, under headers that say what each column is.
+        y : array-like, optional
+            The prices, in the order of the rows. Without it, `X` must have a column of prices.
         """
         source, table = frame_source(settings_from(self.settings)), _table(X)
         sales = sales_from_frame(table, source.settings, None if y is None else _prices(y, len(table)))
@@ -135,11 +151,24 @@ class Valuer(RegressorMixin, BaseEstimator):
         """Each home's median price: at its sale date if its row has one, and otherwise at the valuation date.
 
         There is one for every row, in order and in the units of `y`. A home with no living area gets NaN.
+
+        Parameters
+        ----------
+        X : DataFrame
+            The homes, under the sales' headers or the roles' names. A blank is taken from similar sales.
         """
         return self._for_each(X, self.value, ["estimate"])["estimate"].to_numpy() / self.price_unit_
 
     def predict_interval(self, X: pd.DataFrame, level: float = WIDE) -> np.ndarray:
-        """A low and a high column, between which a price falls with the chance `level`."""
+        """A low and a high column, with a row for each home.
+
+        Parameters
+        ----------
+        X : DataFrame
+            The homes, as for `predict`.
+        level : float
+            The chance that a price falls between the two.
+        """
         if not 0 < level < 1:
             raise ValueError(f"level must be between 0 and 1, such as 0.9, and not {level}.")
         check_is_fitted(self)
@@ -150,7 +179,13 @@ class Valuer(RegressorMixin, BaseEstimator):
         return self._for_each(X, partial(self.value, level=level), ["low", "high"]).to_numpy() / self.price_unit_
 
     def explain(self, X: pd.DataFrame) -> pd.DataFrame:
-        """Amounts that sum to each estimate: the average home, what each feature adds by the rates, and the rest."""
+        """Amounts that sum to each estimate: the average home, what each feature adds by the rates, and the rest.
+
+        Parameters
+        ----------
+        X : DataFrame
+            The homes, as for `predict`.
+        """
         return self._for_each(X, self._amounts).set_axis(X.index) / self.price_unit_
 
     def value(self, homes: pd.DataFrame, level: float = WIDE, count: Count = uncounted) -> pd.DataFrame:

@@ -84,10 +84,8 @@ def _write_narrative(
     searchable = []
     for slug, study in studies.items():
         page = Page(study, slug, files, "")
-        if raw := advice.raw_labels(study.results.sales):
-            notice(f"{study.results.name}: {raw}")
-        if cure := advice.how_to_add_areas(study.results.sales):
-            notice(f"{study.results.name}: {cure}")
+        for sentence in advice.for_the_author(study.results):
+            notice(f"{study.results.name}: {sentence}")
         local, entries = local_pages(study.results, briefs, slug, page.chapters) if page.local_links else ({}, [])
         files |= {f"{slug}/{name}": content for name, content in local.items()}
         files |= {f"{slug}/{brief_page(month)}": brief.encode() for month, brief in study.since.briefs.items()}

@@ -15,6 +15,7 @@ from analysis.results.effects import Effects
 from analysis.results.evidence import Theme
 from analysis.results.market import Area, Change, Market, Trend
 from analysis.results.period import Period
+from analysis.results.questions import Affordability, Resales
 from analysis.roles import ROLES
 from analysis.sales.table import BLANK, MIN_SALES_FOR_MEDIAN, Column, Sales
 
@@ -102,6 +103,7 @@ def _todays_market(market: Market, sales: Sales) -> dict[str, Any]:
             {
                 "month": f"{month:%Y-%m}",
                 **{name: row[name] for name in ("value", "low", "high")},
+                **({"real": row["real"]} if "real" in row else {}),
                 "median_price": row["median"],
                 "sales": row["count"],
             }
@@ -133,6 +135,23 @@ def _changes(trend: Trend) -> list[Change]:
 def _theme(theme: Theme) -> dict[str, Any]:
     dollars = plain(theme.dollars) or dict.fromkeys(("value", "low", "high"))
     return {"name": theme.name, **dollars, "count": theme.count, "clear": theme.clear}
+
+
+def _payment_change(found: Affordability) -> dict[str, Any]:
+    change = {"since": found.earlier.month, "total": found.latest.payment / found.earlier.payment - 1}
+    return change | {"real": found.real_change, "from_prices": found.from_prices, "from_rates": found.from_rates}
+
+
+def _resales(found: Resales) -> dict[str, Any]:
+    return {
+        **plain(found.gains),
+        "by_year_bought": [
+            {"year": year, "label": str(year), **plain(gains)} for year, gains in found.by_year_bought.items()
+        ],
+        "index": found.index,
+        "gap": found.gap,
+        "verdict": claims.questions.agreement(found),
+    }
 
 
 def _stratum(stratum: Stratum) -> dict[str, Any]:
@@ -203,6 +222,15 @@ def study_data(results: Results) -> dict[str, Any]:
         data |= _todays_market(market, sales)
     if results.themes:
         data["themes"] = list(map(_theme, results.themes))
+    if results.affordability:
+        data["payment"] = results.affordability.payments
+        data["payment_change"] = _payment_change(results.affordability)
+    if results.resales:
+        data["resales"] = _resales(results.resales)
+    if results.events:
+        data["events"] = [
+            {**plain(event), "verdict": claims.questions.event_verdict(event)} for event in results.events
+        ]
     if results.evidence:
         data["evidence"] = results.evidence
     data |= {"months": description.months, "quarters": description.quarters, "bands": description.bands}

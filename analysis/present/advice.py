@@ -5,7 +5,10 @@ from collections.abc import Iterable, Sequence
 
 from analysis.present import formats
 from analysis.present.phrases import ROOMS
+from analysis.present.questions import event_story
+from analysis.results import Results
 from analysis.results.homes import Home
+from analysis.sales.series import INCOME, MORTGAGE_RATE
 from analysis.sales.table import Sales
 
 PLAIN_WORDS = re.compile(r"[A-Z][a-z]{2,}( [A-Za-z][a-z]+)*")
@@ -35,6 +38,30 @@ def how_to_add_areas(sales: Sales) -> str:
     needs = "" if sales.has("latitude") else ", which takes the homes' coordinates"
     cause = "The table names no areas, so assessments are not compared by area."
     return f"{cause} To add some, {by_column}. Or {by_file}{needs}."
+
+
+def how_to_add_supply(results: Results) -> str:
+    """Only for a table of listings that lacks some of them, since a register of deeds never could have any."""
+    latest, sales = results.description.latest, results.sales
+    if not latest or latest.supply not in ("today", "none") or not sales.headers.keys() & {"status", "list_date"}:
+        return ""
+    wanted = "an MLS download of every status, with list dates and off-market dates or days on market"
+    return f"New listings, past inventory and months of supply need the unsold listings too: {wanted}."
+
+
+def untested_events(results: Results) -> list[str]:
+    return [f"{event.name}: {event_story(event, results)[0]}" for event in results.events if not event.effect]
+
+
+def for_the_author(results: Results) -> list[str]:
+    """What would make the report fuller."""
+    sales = results.sales
+    said = [raw_labels(sales), how_to_add_areas(sales), how_to_add_supply(results), *untested_events(results)]
+    if sales.series.keys() & {MORTGAGE_RATE, INCOME} or results.settings.series.income:
+        said += ["There is no payment, which takes an index of prices and a mortgage_rate for its months."] * (
+            not results.affordability
+        )
+    return list(filter(None, said))
 
 
 def how_cells_were_read(homes: Sequence[Home]) -> list[str]:

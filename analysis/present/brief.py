@@ -70,8 +70,8 @@ def brief_of(subject: Subject, market: LocalMarket) -> Brief:
     if trend and subject.trend and whole and trend is not subject.trend:
         # A turn is the whole market's news, and the place's own headline keeps to its year.
         headline = sentences.direction_heading(claims.market.direction_of(trend), sales)
-        said = [sentences.against_the_whole(trend, subject.trend, sales), sentences.turn_of_the_market(whole, sales)]
-        said += [_standing(market, subject, voice), _ranks(market, sales)]
+        said = [sentences.year_after_inflation(trend, sales), sentences.against_the_whole(trend, subject.trend, sales)]
+        said += [sentences.turn_of_the_market(whole, sales), _standing(market, subject, voice), _ranks(market, sales)]
     elif trend and whole:
         headline, said = (
             sentences.direction_heading(whole, sales),

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from analysis.present import claims, formats, phrases, provenance, sentences
+from analysis.present import claims, formats, phrases, provenance, questions, sentences
 from analysis.sales.table import MIN_HOMES_TO_MODEL
 
 # A chapter's template, and the name in `Page.context` without which it is left out. Answers come before evidence.
@@ -33,6 +33,7 @@ GLOBALS = {
     "claims": claims,
     "phrases": phrases,
     "provenance": provenance,
+    "questions": questions,
     "sentences": sentences,
     "minimum_homes": MIN_HOMES_TO_MODEL,
 }

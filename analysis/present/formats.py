@@ -214,11 +214,11 @@ def capital(text: str) -> str:
 
 
 def model_name(name: str) -> str:
-    return BASELINE_NAME if name == BASELINE else MODELS[name].label
+    return BASELINE_NAME if name == BASELINE else MODELS[name].label if name in MODELS else name
 
 
 def model_phrase(name: str) -> str:
-    return BASELINE_NAME.lower() if name == BASELINE else MODELS[name].phrase
+    return BASELINE_NAME.lower() if name == BASELINE else MODELS[name].phrase if name in MODELS else name
 
 
 @dataclass(frozen=True)

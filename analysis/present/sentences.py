@@ -11,6 +11,7 @@ from analysis.present.formats import Voice, capital, months_of
 from analysis.results.market import Change, Segment, Trend
 from analysis.results.monthly import Latest, Measure
 from analysis.sales.table import Sales
+from analysis.stats.intervals import Estimate
 
 MOST_IN_A_HEADING = 2
 MOST_CHANGES = 2  # The words name this many of the month's other measures.
@@ -28,7 +29,7 @@ def direction_heading(direction: Direction, sales: Sales) -> str:
         return f"{capital(voice.prices)} have turned: {_move(turn)}"
     if key.months > YEAR:
         return f"{subject} cannot be set against a year before"
-    return f"{subject} {_against(key)}"
+    return f"{subject} {_as_paid(key, still=False)}"
 
 
 def _move(change: Change, subject: str = "they") -> str:
@@ -45,6 +46,8 @@ def direction_details(direction: Direction, sales: Sales) -> list[str]:
     elif direction.has_turned or key.months > YEAR:
         way = direction.turn.sign if direction.turn else -1
         said.append(f"Like for like, {voice.prices} in {months_of(key.later)} {_against(key, still=key.sign == -way)}.")
+    elif key.real and key.months == YEAR:
+        said.append(_real_change(key, key.real, voice))
     if direction.turn and direction.leading_split:
         said.append(f"{capital(_move(direction.turn))}.")
     if direction.latest_month:
@@ -52,10 +55,13 @@ def direction_details(direction: Direction, sales: Sales) -> list[str]:
     if (peak := direction.peak) and (direction.leading_split or not direction.recent_peak):
         fall, ago = formats.size_of_change(peak.since.total), formats.duration(peak.since.months)
         if peak.since.earlier == peak.window:
-            said.append(f"They were {fall} below their peak of {months_of(peak.window)}.")
+            said.append(f"They were {fall} below their peak of {months_of(peak.window)}{_after_inflation(peak.since)}.")
         else:
             when = months_of(key.later)
-            said.append(f"They peaked in {months_of(peak.window)}, and in {when} were {fall} lower than {ago} before.")
+            said.append(
+                f"They peaked in {months_of(peak.window)}, and in {when} were {fall} "
+                f"lower than {ago} before{_after_inflation(peak.since)}."
+            )
     if (latest := direction.latest) and not direction.has_turned:
         said.append(f"They {_against(latest)}, a change that includes the season.")
     elif key.months < YEAR and key.total.sign:
@@ -69,6 +75,16 @@ def direction_details(direction: Direction, sales: Sales) -> list[str]:
     return [re.sub("^They", capital(voice.prices), first) for first in said[:1]] + said[1:]
 
 
+def _real_change(change: Change, real: Estimate, voice: Voice) -> str:
+    subject = f"After inflation of {formats.percent(change.inflation or 0, 1)}, {voice.prices}"
+    if not real.sign:
+        return f"{subject} showed no clear change on a year before ({formats.share(real, True)})."
+    return (
+        f"{subject} were {formats.size_of_change(real)} "
+        f"{formats.by_sign(real, 'higher', 'lower', '')} than a year before."
+    )
+
+
 def _split(segments: tuple[Segment, Segment], joint: str, sales: Sales) -> str:
     moves = joint.join(_segment_move(each, sales) for each in segments)
     return f"In the year to {months_of(segments[0].trend.changes[0].later)}, {Voice.of(sales).prices} {moves}"
@@ -76,6 +92,20 @@ def _split(segments: tuple[Segment, Segment], joint: str, sales: Sales) -> str:
 
 def _against(change: Change, still: bool = False) -> str:
     """What follows "prices in Jul–Sep 2022"."""
+    return _as_paid(change, still) + _after_inflation(change)
+
+
+def _after_inflation(change: Change) -> str:
+    if change.months < YEAR or not (change.real or change.months > YEAR):
+        return ""
+    if not (real := change.real):
+        return " (before inflation)"
+    if not real.sign:
+        return f" ({formats.share(real, True)} after inflation, which is no clear change)"
+    return f" ({formats.size_of_change(real)} {formats.by_sign(real, 'higher', 'lower', '')} after inflation)"
+
+
+def _as_paid(change: Change, still: bool) -> str:
     verdict = claims.market.verdict(change)
     then = "a year before" if change.months == YEAR else f"in {months_of(change.earlier)}"
     if verdict == "flat":
@@ -99,6 +129,12 @@ def _where(segment: Segment, sales: Sales) -> str:
     if segment.by == "property_type":
         return f"for {formats.with_article(phrases.home_noun(segment.label, sales))}"
     return f"in {phrases.place(segment.label, segment.by, sales)}"
+
+
+def year_after_inflation(trend: Trend, sales: Sales) -> str:
+    """For a page whose heading gives only the change in the prices that were paid."""
+    change = trend.over(YEAR)
+    return _real_change(change, change.real, Voice.of(sales)) if change and change.real else ""
 
 
 def segment_year(segment: Segment, sales: Sales) -> str:
@@ -179,12 +215,9 @@ def month_median(latest: Latest, voice: Voice, *, under_heading: bool = False) -
     median, heading = latest.recent.measures["median_price"], month_heading(latest, voice)
     if not (median.compares and median.before):
         return "" if under_heading else f"{heading}."
-    if median.clear:
-        opening = "That is" if under_heading else f"{heading},"
-        return f"{opening} {_by_how_much(median, 'more', 'less')} than a year before."
-    before, gap = voice.exact(median.before), ", a gap that chance could explain" * (median.now != median.before)
-    opening = f"A year before it was {before}" if under_heading else f"{heading}, against {before} a year before"
-    return f"{opening}{gap}."
+    # A median moves with the kinds of home that sold, so the verdict on prices is left to the like-for-like index.
+    before = voice.exact(median.before)
+    return f"A year before it was {before}." if under_heading else f"{heading}, against {before} a year before."
 
 
 def month_changes(latest: Latest) -> str:
@@ -233,12 +266,8 @@ def month_cautions(latest: Latest, sales: Sales) -> list[str]:
 
 
 def supply_note(latest: Latest) -> str:
-    """What download would give new listings and inventory, where this one does not."""
-    wanted = "an MLS download of every status, with list dates and off-market dates or days on market"
-    return {
-        "history": "",
-        "today": f"The download shows {formats.counted(latest.for_sale or 0, 'home')} for sale on the day when it was "
-        f"made. New listings and past inventory need {wanted}.",
-        "none": f"New listings, inventory and months of supply need the unsold listings too: {wanted}.",
-        "hidden": "New listings and inventory are not shown, since sales were set aside by their date.",
-    }[latest.supply]
+    if latest.supply == "today":
+        return f"When the records were taken, {formats.counted(latest.for_sale or 0, 'home')} stood for sale."
+    return "New listings and inventory are not shown, since sales were set aside by their date." * (
+        latest.supply == "hidden"
+    )

@@ -1,6 +1,6 @@
 """What the analysis finds, as frozen data. Reading it needs no modelling or plotting library."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from analysis.results.assessments import Assessments
 from analysis.results.calculator import Calculator
@@ -8,9 +8,10 @@ from analysis.results.comparison import Comparison, ForestResult
 from analysis.results.description import Description
 from analysis.results.effects import Effects
 from analysis.results.evidence import Evidence, Theme
-from analysis.results.first_model import FirstModel
+from analysis.results.first_model import FirstModel, Predictions
 from analysis.results.homes import Homes
 from analysis.results.market import Area, LocalMarket, Market
+from analysis.results.questions import Affordability, EventEffect, Resales
 from analysis.results.valuation import Accuracy, NewestTest
 from analysis.sales.table import Sales
 from analysis.settings import Settings
@@ -39,3 +40,7 @@ class Results:
     evidence: tuple[Evidence, ...] = ()  # The facts come first. It is empty with no other kind, or no back-test.
     areas: tuple[Area, ...] = ()  # They go by kind, and within each the most sales come first.
     local_markets: tuple[LocalMarket, ...] = ()  # These are in the same order.
+    affordability: Affordability | None = None
+    resales: Resales | None = None
+    events: tuple[EventEffect, ...] = ()
+    predictions: dict[str, Predictions] = field(default_factory=dict, repr=False)  # Each compared model has its own.

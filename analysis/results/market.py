@@ -1,6 +1,6 @@
 """What the additive model says of time, place and features, at the prices of the valuation date."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import pandas as pd
 
@@ -28,6 +28,14 @@ class Change:
     clear: bool = True  # Chance would not explain it. For a place or a type, that allows for how many there are.
     against_market: Estimate | None = None  # A place's or a type's index rose by this share more than the market's.
     differs: bool = False  # That share is clearly not zero, again allowing for how many there are.
+    inflation: float | None = None  # Consumer prices rose by this share between the same windows.
+    real: Estimate | None = field(init=False)  # This is `total` after inflation.
+
+    def __post_init__(self) -> None:
+        rise = self.inflation
+        object.__setattr__(
+            self, "real", None if rise is None else self.total.map(lambda total: (1 + total) / (1 + rise) - 1)
+        )
 
     @property
     def sign(self) -> int:
@@ -59,6 +67,7 @@ class Trend:
     """An index and its changes. The fields after `peak` are filled only for the whole market."""
 
     # By mid-month, it has the index in money (value, low, high) and that month's median and count.
+    # With an inflation series, the whole market's also has the `real` value, in the money of the last month with one.
     months: pd.DataFrame
     count: int
     changes: tuple[Change, ...]  # The whole period is always there, and then from 60 to 3 months as the dates allow.

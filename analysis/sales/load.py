@@ -19,7 +19,7 @@ from analysis.sales.columns.predictors import LANDMARK
 from analysis.sales.columns.records import OTHER, Records, to_records
 from analysis.sales.columns.remarks import FEATURE_LISTS, REMARKS, Lists, is_list_of_features, with_texts
 from analysis.sales.columns.required import require_roles
-from analysis.sales.columns.stack import Headers
+from analysis.sales.columns.stack import Headers, require_column
 from analysis.sales.columns.vocabulary import GIVES_PRICE_AWAY, never_reason
 from analysis.sales.files import CAPPED, Mapper, read_records
 from analysis.sales.places import areas, places
@@ -33,6 +33,7 @@ from analysis.sales.rows import deeds, faults, filters, identity, keyless, kinds
 from analysis.sales.rows.impossible import set_aside_unlikely
 from analysis.sales.rows.list_prices import set_aside_overwritten
 from analysis.sales.rows.offers import offers
+from analysis.sales.series import read_series
 from analysis.sales.table import Column, Example, FileReport, Sales, Units
 from analysis.settings import Settings
 from analysis.sources import Source, frame_source
@@ -180,7 +181,7 @@ def _cleaned(records: Records, undated: int, source: Source, notes: list[str], s
     notes += unread_marks(records, reason.index[reason.isna()], source)
     lists = Lists.of(kept, _list_keys(kept, records, why_not))
     why_not |= {key: READ_AS_TEXT for key in lists.keys if key in why_not}
-    kept, wanted = with_texts(kept, lists), _wanted(records, columns) + [FEATURE_LISTS] * bool(lists.keys)
+    kept, wanted = with_texts(kept, lists), _wanted(records, columns, source) + [FEATURE_LISTS] * bool(lists.keys)
     texts = [key for key in (FEATURE_LISTS, REMARKS) if why_not.get(key, READ_AS_TEXT) == READ_AS_TEXT]
     listings = with_texts(frame[reason == ledger.LISTING], lists).filter([*wanted, "status"])
     latest, calendar, kept["recent"] = None, None, True
@@ -214,6 +215,7 @@ def _cleaned(records: Records, undated: int, source: Source, notes: list[str], s
         habits=replace(records.habits, usual_lot=_usual(kept, "lot_area"), usual_price=_usual(kept, "price")),
         calendar=calendar,
         boundaries=boundaries,
+        series=read_series(source),
         offers=offers(
             records, account, not_a_home, [key for key in wanted if key in categories or is_segment(key)], settings
         ),
@@ -279,9 +281,13 @@ def _list_keys(kept: pd.DataFrame, records: Records, why_not: dict[str, str]) ->
     ]
 
 
-def _wanted(records: Records, columns: tuple[Column, ...]) -> list[str]:
-    """A column that is neither a role nor a predictor may be private, so it goes no further."""
-    used = {column.key for column in columns}
+def _wanted(records: Records, columns: tuple[Column, ...], source: Source) -> list[str]:
+    """A column that is no role, no predictor and no event's may be private, so it goes no further."""
+    marking = filter(None, (event.column for event in source.settings.events))
+    used = {
+        *(column.key for column in columns),
+        *(require_column(name, records.headers, "events.column", source) for name in marking),
+    }
     return [*BOOKKEEPING, *(key for key in records.headers if key in used or not key.startswith(OTHER))]
 
 

@@ -1,6 +1,7 @@
 """Clean sales, and the account of how they were read."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from datetime import date
 from typing import Literal
@@ -13,6 +14,7 @@ from analysis.roles import role_named, zip_first
 from analysis.sales.calendar import Calendar
 from analysis.sales.columns.remarks import REMARKS, Lists
 from analysis.sales.reading.text import has_values, level_key
+from analysis.sales.series import Series
 from analysis.settings import Join
 
 MIN_HOMES_TO_MODEL = 60
@@ -206,6 +208,7 @@ class Sales:
     map_layers: MapLayers = field(default_factory=MapLayers)
     calendar: Calendar | None = None  # A study with no dates has none.
     boundaries: tuple[Boundaries, ...] = ()
+    series: Mapping[str, Series] = field(default_factory=dict)  # They go by their names under [series].
 
     @property
     def without_remarks(self) -> "Sales":

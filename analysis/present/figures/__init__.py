@@ -4,12 +4,17 @@ import json
 from collections.abc import Callable
 from functools import partial
 
+from matplotlib.colors import to_rgba
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+
 from analysis.present.brand import PLAIN, Look
-from analysis.present.figures import assessments, comparables, maps, market, models, patterns, places, worth
+from analysis.present.figures import assessments, comparables, maps, market, models, patterns, places, questions, worth
 from analysis.present.figures.drawing import Drawing
 from analysis.present.figures.style import styled, to_svg
 from analysis.present.formats import Voice
 from analysis.present.page import sheet_name
+from analysis.present.questions import event_names
 from analysis.present.side_by_side import Overlap
 from analysis.results import Results
 
@@ -26,6 +31,8 @@ FIGURES: dict[str, Callable[[Results, Voice], Drawing | None]] = {
     "area-correlations": patterns.area_correlations,
     "months": market.monthly_series,
     "index": market.index,
+    "payment": questions.payment,
+    "repeat-sales": questions.repeat_sales,
     "prices": market.prices,
     "volume": market.volume,
     "seasons": market.seasons,
@@ -41,15 +48,31 @@ FIGURES: dict[str, Callable[[Results, Voice], Drawing | None]] = {
 TOO_DENSE_FOR_A_PHONE = {"pairs", "area-correlations", "first-model", "importances"}
 
 
+def figures_for(results: Results) -> dict[str, Callable[[Results, Voice], Drawing | None]]:
+    """Those of every study, and one for each of this study's events."""
+    return FIGURES | {name: partial(questions.event, event) for name, event in event_names(results).items()}
+
+
 def draw(
     results: Results, share: int = 0, shares: int = 1, *, for_phones: bool = True, look: Look = PLAIN
 ) -> dict[str, bytes]:
     """The figures, or one share of them: NAME.svg, NAME-narrow.svg for a phone, and their words in NAME.json."""
     files: dict[str, bytes] = {}
-    for name in list(FIGURES)[share::shares]:
-        figure = partial(FIGURES[name], results, Voice.of(results.sales))
+    for name, function in list(figures_for(results).items())[share::shares]:
+        figure = partial(function, results, Voice.of(results.sales))
         files |= _files(name, figure, for_phones and name not in TOO_DENSE_FOR_A_PHONE, look)
     return files
+
+
+def figure_to_keep(name: str, results: Results, look: Look) -> Figure | None:
+    """For an author to restyle. Whatever matplotlib would look up in our style only when drawing is settled now."""
+    with styled(look=look):
+        if not (drawing := figures_for(results)[name](results, Voice.of(results.sales))):
+            return None
+        drawing.figure.draw_without_rendering()
+        for line in drawing.figure.findobj(Line2D):
+            line.set_color(to_rgba(line.get_color()))
+    return drawing.figure
 
 
 def draw_home(results: Results, place: int, look: Look = PLAIN) -> dict[str, bytes]:

@@ -77,9 +77,13 @@ def index(results: Results, voice: Voice) -> Drawing | None:
     style.label_ticks(axes.yaxis, voice.short, 5)
     time_axis(axes, len(months))
     entries: list[tuple[object, str]] = [((band, line), "The same home, with its 95% band")]
+    if "real" in months:
+        (real,) = axes.plot(months.index, months["real"], color=style.INK, linewidth=1, linestyle="dashed")
+        money = _window(months["real"].last_valid_index(), trend.window_months)
+        entries.append((real, f"After inflation, in the money of {money}"))
     entries += [(dots, "The month's median")] if medians.notna().any() else []
     entries += [(marks, f"{formats.duration(change.months).capitalize()} apart")]
-    style.legend(figure, entries)
+    style.legend(figure, entries, 2 if "real" in months else None)
     known = months.dropna(subset="value")
     readings = [
         Reading(float(dates.date2num(when)), row["value"], _month_reading(when, row, trend.window_months, voice))
@@ -104,6 +108,8 @@ def _window(last: pd.Timestamp, months: int) -> str:
 
 def _month_reading(when: pd.Timestamp, row: dict, window: int, voice: Voice) -> str:
     text = f"{_window(when, window)}: the same home {voice.with_span(row['value'], row['low'], row['high'])}."
+    if pd.notna(row.get("real")):
+        text += f" After inflation {voice.money(row['real'])}."
     if pd.notna(row["median"]):
         sold = formats.counted(int(row["count"]), voice.sale)
         text += f" Median in {formats.month(when)} {voice.exact(row['median'])}, of {sold}."

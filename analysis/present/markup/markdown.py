@@ -1,6 +1,7 @@
 """Tables and figures as Quarto Markdown. report/filters.lua and report/scripts.html act on the classes."""
 
 import json
+from base64 import b64encode
 from collections.abc import Iterator, Sequence
 from urllib.parse import quote
 
@@ -81,3 +82,12 @@ def figure(path: str, label: str, caption: str, alt: str, narrow_path: str | Non
         extras += _script(readings)
     blocks = ["::: figure-block", image, f"```{{=html}}\n{extras}\n```" if extras else "", ":::"]
     return Markup("\n\n".join(filter(None, blocks)) + "\n")
+
+
+def plain_table(shown: Table) -> str:
+    """For a cell's output, which has no number and no download."""
+    return f"{_grid(shown, widths.percentages(shown))}\n\n: {escape.caption(shown.caption)}"
+
+
+def inline_figure(svg: bytes, alt: str) -> str:
+    return f'![](data:image/svg+xml;base64,{b64encode(svg).decode()}){{fig-alt="{escape.caption(alt)}"}}'

@@ -16,6 +16,11 @@ def csv_file(table: Table) -> bytes:
     return escape.to_csv(zip(*columns, strict=True)).encode("utf-8-sig")
 
 
+def data_frame(table: Table) -> pd.DataFrame:
+    header, *rows = zip(*(column for col in table.csv_columns or table.columns for column in _spread(col)), strict=True)
+    return pd.DataFrame(rows, columns=header)
+
+
 def _spread(col: Col) -> Iterator[list[object]]:
     """A column of estimates becomes three."""
     name = col.header.removesuffix(" (95% interval)")

@@ -1,9 +1,22 @@
 """Each table of a study, by the name that the templates use."""
 
 from collections.abc import Callable
+from functools import partial
 
 from analysis.present.markup.table import Table
-from analysis.present.tables import accuracy, assessments, data, grid, homes, linear, market, models, monthly, worth
+from analysis.present.tables import (
+    accuracy,
+    assessments,
+    data,
+    grid,
+    homes,
+    linear,
+    market,
+    models,
+    monthly,
+    questions,
+    worth,
+)
 
 # A function takes the results and their voice. Where the study lacks what it needs, it returns None or no rows.
 TABLES: dict[str, Callable[..., Table | None]] = {
@@ -14,10 +27,15 @@ TABLES: dict[str, Callable[..., Table | None]] = {
     "local-indices": monthly.local_indices,
     "trend": market.trend,
     "index": market.index,
+    "payment": questions.payment,
+    "resales": questions.resales,
+    "repeat-sales": questions.repeat_sales,
+    "events": questions.events,
     "quarters": market.quarters,
     "types": market.types,
     "areas": market.areas,
     "area-trends": market.area_trends,
+    "real-area-trends": partial(market.area_trends, real=True),
     "leading-worth": worth.leading,
     "worth": worth.worth,
     "typical-homes": worth.typical_homes,

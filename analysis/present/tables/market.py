@@ -1,6 +1,6 @@
 """Tables of prices, over time, by type and by place."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import pandas as pd
 
@@ -8,7 +8,7 @@ from analysis.present import claims, formats, phrases
 from analysis.present.addresses import page_of
 from analysis.present.formats import Voice, capital
 from analysis.present.markup.table import Col, Link, Table, filled
-from analysis.present.tables.monthly import measures
+from analysis.present.tables.monthly import measures, yearly_columns
 from analysis.results import Results
 from analysis.results.description import Quarter
 from analysis.results.market import Area, Change
@@ -40,7 +40,7 @@ def tendencies(results: Results, voice: Voice) -> Table:
 def types(results: Results, voice: Voice) -> Table:
     rows, trend = results.description.by_type, claims.market.trend_of(results)
     yearly = {kind.label: kind.yearly for kind in trend.by_type} if trend else {}
-    changes = [change.total if (change := yearly.get(row.label)) else None for row in rows]
+    changes = [yearly.get(row.label) for row in rows]
     area = voice.units.area
     columns = [
         Col("Type", [capital(row.label) for row in rows]),
@@ -48,9 +48,9 @@ def types(results: Results, voice: Voice) -> Table:
         Col(f"Median {voice.price}", [row.price for row in rows], voice.exact, is_answer=True),
         Col(f"Median {area}", [row.living_area for row in rows], formats.count),
         Col(f"Per {area}", [row.price_per_area if row.living_area else None for row in rows], voice.exact),
-        Col("Change in a year (95% interval)", changes, formats.change_with_range),
+        *yearly_columns(changes),
     ]
-    note = _change_note([yearly.get(row.label) for row in rows], voice)
+    note = _change_note(changes, voice)
     return Table(f"The commonest property types{phrases.typical_period(results)}", filled(columns), note)
 
 
@@ -83,12 +83,18 @@ def trend(results: Results, voice: Voice) -> Table | None:
         Col("Against", list(map(against, changes))),
         Col("Change (95% interval)", [change.total for change in changes], formats.change_with_range),
         Col("Verdict", list(map(claims.market.verdict, changes))),
+        *filled([Col("After inflation", [change.real for change in changes], formats.change_with_range)]),
         Col(f"{capital(voice.sales)} then", [change.earlier_sales for change in changes], formats.count),
         Col(f"{capital(voice.sales)} now", [change.later_sales for change in changes], formats.count),
     ]
     caption = f"Like-for-like {voice.prices} in {formats.months_of(changes[-1].later)}, against earlier months"
     flat = f"“Flat” rules out a move of over {formats.percent(claims.market.FLAT_WITHIN)}."
-    return Table(caption, columns, f"A change over less than a year includes the season. {flat}")
+    return Table(caption, columns, f"A change over less than a year includes the season. {flat}{_nominal(changes)}")
+
+
+def _nominal(changes: Iterable[Change]) -> str:
+    is_needed = any(change.months > claims.market.YEAR and not change.real for change in changes)
+    return " The change is before inflation." * is_needed
 
 
 def index(results: Results, voice: Voice) -> Table | None:
@@ -104,6 +110,7 @@ def index(results: Results, voice: Voice) -> Table | None:
         Col("Index", known("value"), voice.money),
         Col("95% low", known("low"), voice.money),
         Col("95% high", known("high"), voice.money),
+        *([Col("After inflation", known("real"), voice.money)] if "real" in months else []),
         Col("Median", known("median"), voice.exact),
         Col(capital(voice.sales), list(months["count"]), formats.count),
     ]
@@ -172,7 +179,7 @@ def areas(results: Results, voice: Voice, by: str | None = None) -> Table | None
         Col(f"Median {voice.price}", [row.median_price for row in rows], voice.exact, is_answer=True),
         Col(f"Per {voice.units.area}", [row.median_per_area for row in rows], voice.exact),
         Col("Premium (95% interval)", [row.premium for row in rows], formats.change_with_range),
-        Col("Change in a year (95% interval)", [c and c.total for c in changes], formats.change_with_range),
+        *yearly_columns(changes),
     ]
     notes = [_change_note(changes, voice), _unlisted_note(results, by, voice)]
     if any(row.period for row in rows):
@@ -184,7 +191,7 @@ def areas(results: Results, voice: Voice, by: str | None = None) -> Table | None
     return Table(caption, filled(columns), note, most=most + len(named_further_down), unfolds=True)
 
 
-def area_trends(results: Results, voice: Voice, by: str | None = None) -> Table | None:
+def area_trends(results: Results, voice: Voice, by: str | None = None, real: bool = False) -> Table | None:
     """Each place's change over one, three and five years and the whole period, under the market's."""
     trend, kinds = claims.market.trend_of(results), claims.places.kinds(results)
     if not (trend and kinds):
@@ -195,14 +202,16 @@ def area_trends(results: Results, voice: Voice, by: str | None = None) -> Table 
         phrases.place_kind(by, results.sales),
     )
     spans = {change.months: change for change in trend.changes if change.months >= claims.market.YEAR}
+    spans = {months: change for months, change in spans.items() if change.real or not real}
     if len(spans) < 2 or not rows:
         return None
-    own = [{change.months: change.total for change in row.changes} for row in rows]
+    own = [{change.months: change for change in row.changes} for row in rows]
     columns = [Col(capital(kind), ["The whole market", *_linked(rows, results)])]
     for months, change in sorted(spans.items()):
-        totals = [change.total, *(each[months] for each in own)]
+        totals = [each.real if real else each.total for each in (change, *(changes[months] for changes in own))]
         columns.append(Col(f"Over {formats.duration(months)}", totals, formats.change_with_range))
-    caption = f"Like-for-like change by {kind}, to {formats.months_of(trend.changes[0].later)}, with 95% intervals"
+    when = f"to {formats.months_of(trend.changes[0].later)}, {'after' if real else 'before'} inflation"
+    caption = f"Like-for-like change by {kind}, {when}, with 95% intervals"
     return Table(caption, columns, most=PRINTED_OF_OTHER_KINDS + 1, unfolds=True)
 
 

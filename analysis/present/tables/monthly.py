@@ -7,7 +7,7 @@ from analysis.present import claims, formats, phrases
 from analysis.present.formats import Voice, months_of
 from analysis.present.markup.table import Col, Link, Table, filled
 from analysis.results import Results
-from analysis.results.market import LocalMarket, Trend
+from analysis.results.market import Change, LocalMarket, Trend
 from analysis.results.monthly import Band, Latest, Measure, YearOnYear
 
 CLEAR = "*"
@@ -121,6 +121,15 @@ def local_indices(results: Results, voice: Voice) -> Table | None:
     return Table("The index of each type and place", columns, most=12)
 
 
+def yearly_columns(changes: Sequence[Change | None]) -> list[Col]:
+    """For a table that is then `filled`."""
+    real = [each.real.value if each and each.real else None for each in changes]
+    return [
+        Col("Change in a year (95% interval)", [each and each.total for each in changes], formats.change_with_range),
+        Col("After inflation", real, lambda share: formats.percent(share, signed=True)),
+    ]
+
+
 def league(
     markets: Sequence[tuple[Link, LocalMarket]], kind: str, whole: Trend | None, period: str, voice: Voice
 ) -> Table:
@@ -133,7 +142,7 @@ def league(
     columns = [
         Col(formats.capital(kind), [link for link, _ in markets]),
         Col("Rank", [rank and rank[0] for rank in ranks], formats.count),
-        Col("Change in a year (95% interval)", [each and each.total for each in changes], formats.change_with_range),
+        *yearly_columns(changes),
         Col("Against the market", [each and apart[each.sign_against_market] for each in changes], str),
         Col("Median price", [each and each.price for each in recent], voice.exact),
         Col("Recent sales", [each and each.sales - each.older_sales for each in medians], formats.count),
