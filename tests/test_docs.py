@@ -1,5 +1,6 @@
 """What the manual shows works."""
 
+import doctest
 import re
 import shlex
 import tomllib
@@ -8,8 +9,9 @@ from typing import get_args
 import pytest
 import typer.main
 
-from analysis import cli, load_study
+from analysis import Valuer, cli, load_study
 from analysis.errors import Mistakes
+from analysis.findings.payment import monthly_payment
 from analysis.fitting import workers
 from analysis.outputs.export import study_data
 from analysis.outputs.notes import notes_chapter
@@ -86,7 +88,8 @@ def test_commands(tmp_path, monkeypatch, capsys):
         line.split("#")[0].split(">")[0].strip() for block in blocks("sh") for line in block.splitlines()
     )
     commands = [shlex.split(line)[1:] for line in lines if line.startswith("housing-report")]
-    commands = [arguments for arguments in commands if arguments[0] != "streets"]  # It would use the network.
+    # These would use the network, and have tests of their own.
+    commands = [each for each in commands if each[0] not in ("streets", "download") and "://" not in each[-1]]
     assert {arguments[0] for arguments in commands} == {
         "render",
         "new",
@@ -115,7 +118,11 @@ def test_worked_examples(tmp_path, monkeypatch, capsys):
     for example in blocks("python"):
         exec(example, {})
         assert re.search(r"\d{4}", capsys.readouterr().out)
-    results = load_study("town")
+    results, runner = load_study("town"), doctest.DocTestRunner()
+    for public in (load_study, Valuer, type(results), monthly_payment):
+        for example in doctest.DocTestFinder().find(public, extraglobs={"load_study": load_study}):
+            runner.run(example)
+    assert (runner.failures, runner.tries > 10) == (0, True), capsys.readouterr().out
     (folder / "notes.md").write_text(notes)
     assert "over 70 sales" in notes_chapter(folder / "notes.md", results, str, Mistakes())[0]
     assert not [name for name in study_data(results) if f"`{name}`" not in TEXT["reference.md"]]

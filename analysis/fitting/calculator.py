@@ -45,7 +45,7 @@ CURVE_POINTS, MOST_LEVELS, MOST_PLACES = 24, 12, 150
 EDGE_SHARE = 0.005  # This share of the sales at each end of a table is called rare.
 TAIL_POINTS = 6  # Each of those two ends gets this many further points.
 PRIOR_SALES = 50
-MIN_PLACED_SHARE = 0.8  # A place is asked for only if its listed levels hold this share of the sales.
+MIN_PLACED_SHARE = 0.5  # A place is asked for only if its listed levels hold this share of the sales.
 MOST_SALES = 20_000  # This many of a type's sales are plenty for tables of a few hundred entries.
 FLAT = 2e-6  # A smaller step along a curve is rounding error.
 MIN_ERRORS = 20  # With fewer held-out errors, a type has no range and so no tables.
@@ -62,7 +62,7 @@ def fit_calculator(
 ) -> Calculator:
     """Its level leaves the market out, which a finding then adds for the valuation date."""
     without = dict(others) | {n: fold.model.additive_ for n, fold in zip(calibrating_folds(sales), folds, strict=True)}
-    place, types, tested = _place_to_ask(sales.frame, whole.columns), [], []
+    place, types, tested = _place_to_ask(sales.frame, whole), [], []
     for profile in (typical := profiles(sales.frame, whole.additive_)):
         every = _of_type(sales, whole, profile)
         rows, values = seeded_sample(every, MOST_SALES), _values_in(every, whole)
@@ -202,16 +202,20 @@ def _repeats(column: Column, asked: Sequence[Column], sales: pd.DataFrame) -> bo
     )
 
 
-def _place_to_ask(sales: pd.DataFrame, columns: Sequence[Column]) -> Column | None:
-    """Of the columns in whose larger levels most of the sales lie, the one with the most such levels."""
-    by_key = {column.key: column for column in columns if column.shown}
-    candidates = [by_key[key] for key in places_among(by_key)]
-    levels = {column: sales[column.key].value_counts() for column in candidates}
-    sizes = {column: counts[counts >= MIN_LEVEL_SALES][:MOST_PLACES] for column, counts in levels.items()}
-    fitting = [column for column, counts in sizes.items() if counts.sum() >= MIN_PLACED_SHARE * len(sales)]
-    # An author who gave boundaries has said which areas readers know.
-    best = max(fitting, key=lambda column: (column.key not in ROLES, len(sizes[column])), default=None)
-    return best if best and len(sizes[best]) > 1 else None
+def _place_to_ask(sales: pd.DataFrame, model: ValuationModel) -> Column | None:
+    """Of the columns in whose larger levels most of the sales lie, the one that best tells what a location is worth."""
+    by_key, rates = {column.key: column for column in model.columns if column.shown}, model.additive_
+    sales, merits = seeded_sample(sales, MOST_SALES), {}
+    location = pd.Series(
+        rates.worth(rates.features_.transform(sales), list(filter(is_location, rates.parts_))), sales.index
+    )
+    for key in places_among(by_key):
+        counts = sales[key].value_counts()
+        listed = sales[key].where(sales[key].isin(counts.index[counts >= MIN_LEVEL_SALES][:MOST_PLACES]))
+        if listed.nunique() > 1 and listed.notna().mean() >= MIN_PLACED_SHARE:
+            # An author who gave boundaries has said which areas readers know.
+            merits[key] = key not in ROLES, location.groupby(listed, dropna=False).transform("mean").var()
+    return by_key[max(merits, key=merits.__getitem__)] if merits else None
 
 
 def _values_in(sales: pd.DataFrame, model: ValuationModel) -> pd.DataFrame:

@@ -180,9 +180,11 @@ def _split(lines: Iterable[str], separator: str) -> Iterator[Row]:
     return csv.reader(lines, delimiter=separator, skipinitialspace=True)
 
 
-def _separator_score(top: list[str], separator: str, settings: Settings) -> tuple[int, int]:
+def _separator_score(top: list[str], separator: str, settings: Settings) -> tuple[int, ...]:
+    """Where two separators find equally good headers, the higher header wins."""
     try:
-        return _find_header(list(_split(top, separator)), settings)[0]
+        score, place = _find_header(list(_split(top, separator)), settings)
+        return *score, -place
     except csv.Error:  # The wrong separator can make one cell of a whole line.
         return -1, 0
 
