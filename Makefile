@@ -25,10 +25,10 @@ floors: setup
 preview: setup
 	"$(BIN)/housing-report" preview
 
-# make bench ONLY=accuracy (or another part in docs/benchmarks.md) runs one part.
+# make bench ONLY=accuracy (or another part in docs/benchmarks.md) runs one part. RECORD=1 makes its figures the baselines.
 bench: setup
 	"$(BIN)/python" -m pip install --quiet --constraint constraints.txt --editable ".[bench]"
-	"$(BIN)/python" -m tests.benchmarks $(ONLY)
+	"$(BIN)/python" -m tests.benchmarks $(ONLY) $(if $(RECORD),--record)
 
 setup: .venv/.ready
 

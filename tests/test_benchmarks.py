@@ -1,6 +1,7 @@
 import pytest
 
-from tests.benchmarks.__main__ import recorded_figures, verdict
+from tests.benchmarks import baselines
+from tests.benchmarks.__main__ import verdict
 
 
 @pytest.mark.parametrize(
@@ -14,9 +15,10 @@ from tests.benchmarks.__main__ import recorded_figures, verdict
         (0.8, (0.88, 1), None, False, "WORSE"),
     ],
 )
-def test_a_figure_is_judged_against_the_manuals_and_then_against_its_goal(value, goal, recorded, is_timed, expected):
+def test_a_figure_is_judged_against_its_baseline_and_then_against_its_goal(value, goal, recorded, is_timed, expected):
     assert verdict(value, *goal, recorded, is_timed) == expected
 
 
-def test_the_manual_records_the_headline_figures():
-    assert {"`value` of 100 homes", "Our error over CatBoost's, on random splits"} <= recorded_figures().keys()
+def test_the_manuals_tables_are_the_baselines():
+    written = baselines.MANUAL.read_text(encoding="utf-8")
+    assert (written, baselines.TABLE.findall(written)) == (baselines.manual(), list(baselines.tables()))

@@ -122,7 +122,8 @@ def _segment_move(segment: Segment, sales: Sales) -> str:
     verdict = claims.market.verdict(segment.yearly)
     unclear = {"flat": "were flat", TOO_FEW: "showed no clear change"}
     move = unclear.get(verdict) or f"{verdict} {formats.size_of_change(total)}"
-    return f"{move} {_where(segment, sales)}"
+    real = f" ({formats.share(segment.yearly.real, True)} after inflation)" if segment.yearly.real else ""
+    return f"{move} {_where(segment, sales)}{real}"
 
 
 def _where(segment: Segment, sales: Sales) -> str:

@@ -2,7 +2,6 @@
 
 import os
 import platform
-import re
 import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -10,6 +9,7 @@ from tempfile import TemporaryDirectory
 from tests.benchmarks import (
     accuracy,
     assessments,
+    baselines,
     believability,
     calculator,
     comparables,
@@ -23,7 +23,6 @@ from tests.benchmarks import (
     speed,
     tuning,
 )
-from tests.made_up import ROOT
 
 PARTS = {
     "accuracy": accuracy.measure,
@@ -55,16 +54,8 @@ TIMED = ("listings_speed", "roll", "speed", "every_sale", "register", "scale", "
 TIME_SLACK, ERROR_SLACK, SHARE_SLACK = 0.25, 0.01, 0.08
 
 
-def recorded_figures():
-    """From the manual's tables: a row's first cell names a measure, and the second starts with its figure."""
-    manual = (ROOT / "docs/benchmarks.md").read_text(encoding="utf-8")
-    tables = "".join(re.findall(r"^\| Measure \|.*\n(?:\|.*\n)+", manual, re.MULTILINE))
-    rows = re.findall(r"^\| ([^|]+) \| (\d+\.?\d*)(%?)", tables, re.MULTILINE)
-    return {what: float(figure) / (100 if percent else 1) for what, figure, percent in rows}
-
-
 def verdict(value, low, high, recorded=None, is_timed=False):
-    """A measure with no floor is an error or a cost. One that the manual does not record has only its goal."""
+    """A measure with no floor is an error or a cost. One with no baseline has only its goal."""
     is_met = low <= value <= high
     if recorded is None:
         return "ok" if is_met else "WORSE"
@@ -74,25 +65,29 @@ def verdict(value, low, high, recorded=None, is_timed=False):
     return "ok" if is_met else "unmet"
 
 
-def main(names):
+def main(arguments):
+    names, measured = [each for each in arguments if each != "--record"], {}
     samples = Path(os.environ.get("HOUSING_REPORT_SAMPLES") or "../shared/data").resolve()
     if not samples.is_dir():
         sys.exit("Set HOUSING_REPORT_SAMPLES to the folder of real sample files.")
     if hasattr(os, "sched_setaffinity"):  # The goals are for two cores.
         os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:2])
     print(f"{platform.system()} {platform.machine()}, Python {platform.python_version()}")
-    recorded, lines = recorded_figures(), {"ok": [], "unmet": [], "WORSE": []}
+    recorded, lines = baselines.recorded_figures(), {"ok": [], "unmet": [], "WORSE": []}
     for name in names or PARTS:
         with TemporaryDirectory() as scratch:
             os.environ["XDG_CACHE_HOME"] = str(Path(scratch, "cache"))  # A first run must find nothing cached.
             for what, value, low, high in PARTS[name](samples, Path(scratch)):
+                measured[what] = value, low, high
                 found = verdict(value, low, high, recorded.get(what), name in TIMED)
                 reach = f"{low:g} to {high:g}" if low else f"at most {high:g}"
                 lines[found].append(f"{found:6} {what}: {value:.3f} ({reach})")
                 print(lines[found][-1], flush=True)
-    for found, heading in (("unmet", "Goals that are known to be unmet"), ("WORSE", "Worse than the manual says")):
+    for found, heading in (("unmet", "Goals that are known to be unmet"), ("WORSE", "Worse than the baseline")):
         if lines[found]:
             print(f"\n{heading}:", *lines[found], sep="\n")
+    if "--record" in arguments:
+        baselines.record(measured)
     sys.exit(bool(lines["WORSE"]))
 
 

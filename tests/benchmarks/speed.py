@@ -99,14 +99,12 @@ def shipped_project(project, forest):
     table = project / "data/ames/ames.csv"
     every = pd.read_csv(table, dtype=str, keep_default_na=False)
     every[(every["Yr.Sold"] < "2010") | (every["Mo.Sold"].astype(int) < 6)].to_csv(table, index=False)
-    (notes := project / "data/sacramento/notes.md").write_text("The first note.\n")
     first = cost(COMMAND, "build", cwd=project)
-    yield "First `make report`, without Ames's last month", first.seconds / forest, 0, 2.5
+    yield "First `make report`, without Ames's last month", first.seconds / forest, 0, 2.3
     yield "Its memory, in GiB", first.gib, 0, 2
     every.to_csv(table, index=False)
     yield "`make report` again, with that month", cost(COMMAND, "build", cwd=project).seconds / forest, 0, 2
     yield "`make report` with nothing changed", cost(COMMAND, "build", cwd=project).seconds / forest, 0, 0.05
-    yield "`preview`, from saving a note to seeing it", note_seconds(project, notes) / forest, 0, 0.25
     configuration = (project / "_quarto.yml").read_text()
     without_us = "".join(line for line in configuration.splitlines(True) if "_render.py" not in line)
 
@@ -120,14 +118,29 @@ def shipped_project(project, forest):
     yield "`quarto render` with nothing changed, over Quarto alone", ratio, 0, 1.05
 
 
-def note_seconds(project, notes):
+def branded_project(samples, project, forest):
+    """From a Redfin download, whose header for dues has a slash in it."""
+    cost(COMMAND, "new", project, samples / "redfin/tacoma_2024_sold.csv")
+    brand = 'color: {primary: "#7a1f3d"}\nlogo: {medium: logo.png}\ntypography: {base: Georgia}\n'
+    write_files(project, {"_brand.yml": brand, "logo.png": ROOT / "docs/report.png"})
+    cost(COMMAND, "build", cwd=project)
+    yield (
+        "`build` of a branded project with nothing changed",
+        cost(COMMAND, "build", cwd=project).seconds / forest,
+        0,
+        0.05,
+    )
+    yield "`preview` of it, from saving a chapter to seeing it", chapter_seconds(project) / forest, 0, 0.25
+
+
+def chapter_seconds(project):
     """The median of three saves, each made while the whole site is still being rendered from the one before."""
     with subprocess.Popen([COMMAND, "preview"], cwd=project, stderr=subprocess.PIPE, text=True) as process:
 
         def save_and_see(words):
-            notes.write_text(words)
+            (project / "report/chapters/commentary.qmd").write_text(f"# Commentary\n\n{words}\n")
             next(line for line in process.stderr if "The page is up to date" in line)
-            assert words.encode() in urlopen(f"{address}report/studies/sacramento/notes.html").read()
+            assert words.encode() in urlopen(f"{address}report/studies/commentary.html").read()
 
         try:
             address = next(line for line in process.stderr if "Browse at" in line).split()[2]
@@ -182,6 +195,17 @@ def briefs(samples, scratch, forest):
     yield "A `brief` for each of 30 King County ZIP codes", each.seconds / forest, 0, 1.5
 
 
+def an_event(samples, scratch, forest):
+    """Any edit of the settings has the sales read and described again, so another edit is timed beside the event."""
+    event = 'events = [{name = "A", date = 2021-01-01, latitude = 47.76, longitude = -122.2, radius = 1}]'
+    times = []
+    for text in ("", 'title = "Bothell"', event):
+        (settings := scratch / "event.toml").write_text(text)
+        times.append(cost(COMMAND, "results", samples / "redfin/bothell_2022_sold.csv", "--settings", settings).seconds)
+    yield "`results` of a fitted study, after an event is added", times[2] / forest, 0, 0.3
+    yield "What the event itself adds to that", max(times[2] - times[1], 0) / forest, 0, 0.3
+
+
 def metro(samples, scratch, forest):
     whole = cost(COMMAND, "render", samples / "seattle_metro", "--out", scratch / "metro")
     yield "`render` of the Seattle metro area, 196,026 records", whole.seconds / forest, 0, 6
@@ -233,9 +257,11 @@ def measure(samples, scratch):
     yield from start_up(samples)
     forest = unit_of_time(samples)
     yield from shipped_project(scratch / "project", forest)
+    yield from branded_project(samples, scratch / "branded", forest)
     yield from small_study(samples, scratch, forest)
     yield from questions(samples, scratch, forest)
     yield from briefs(samples, scratch, forest)
+    yield from an_event(samples, scratch, forest)
     yield from metro(samples, scratch, forest)
 
 

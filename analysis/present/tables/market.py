@@ -1,6 +1,7 @@
 """Tables of prices, over time, by type and by place."""
 
 from collections.abc import Iterable, Sequence
+from functools import partial
 
 import pandas as pd
 
@@ -83,7 +84,7 @@ def trend(results: Results, voice: Voice) -> Table | None:
         Col("Against", list(map(against, changes))),
         Col("Change (95% interval)", [change.total for change in changes], formats.change_with_range),
         Col("Verdict", list(map(claims.market.verdict, changes))),
-        *filled([Col("After inflation", [change.real for change in changes], formats.change_with_range)]),
+        *filled([Col("After inflation", [change.real for change in changes], partial(formats.share, signed=True))]),
         Col(f"{capital(voice.sales)} then", [change.earlier_sales for change in changes], formats.count),
         Col(f"{capital(voice.sales)} now", [change.later_sales for change in changes], formats.count),
     ]
