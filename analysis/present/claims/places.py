@@ -59,11 +59,6 @@ def unlisted(results: Results, kind: str) -> int:
     return results.description.typical.count - sum(area.sales - area.older_sales for area in of_kind(results, kind))
 
 
-def names(results: Results) -> list[str]:
-    """All that the chapter names, for the search of a site that has no page for each."""
-    return [area.name for kind in kinds(results) for area in of_kind(results, kind)]
-
-
 def leading(results: Results) -> list[Area]:
     return next((of_kind(results, kind) for kind in kinds(results)), [])
 

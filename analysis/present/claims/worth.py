@@ -88,13 +88,6 @@ def main(results: Results) -> Account | None:
     return next(iter(accounts(results)), None)
 
 
-def names(results: Results) -> list[str]:
-    """All that the chapter names, for the site's search."""
-    labels = {column.key: column.label for column in results.sales.predictors}
-    steps = [step for account in accounts(results) for step in account.steps]
-    return list(dict.fromkeys(name for step in steps for name in (step.label, labels[step.key])))
-
-
 def other_types(results: Results) -> list[Account]:
     return accounts(results)[1:]
 
