@@ -11,7 +11,7 @@ from typing import Any
 from markupsafe import Markup
 
 from analysis import inputs, notice
-from analysis.assets import COMMON, GENERATED, LOCAL_SEARCH, bundled, files_under, overrides
+from analysis.assets import COMMON, GENERATED, SEARCH_NOTES, bundled, files_under, overrides
 from analysis.errors import InputError, Mistakes
 from analysis.outputs import export
 from analysis.outputs.brief import BriefWriter, local_pages, monthly_page
@@ -46,7 +46,8 @@ def book_files(root: Path, studies: Sequence[Study], look: Look = PLAIN) -> dict
     all_results = [study.results for study in studies]
     titled = [(results.title, parts[results.name]) for results in all_results] + [("Further chapters", further)]
     book: dict[str, object] = {
-        "search": {"show-item-context": "root"},  # Each result then names its study.
+        # Our own search is among our scripts, so Quarto's is wanted only where the author has replaced those.
+        "search": "report/scripts.html" in overrides(root, "report"),
         "subtitle": escape.metadata(_subtitle(all_results)),
         "chapters": [
             {"part": escape.markdown(title), "chapters": [f"{GENERATED}/{name}" for name in names]}
@@ -97,7 +98,8 @@ def _write_narrative(
         for name, template in chapters.items():
             files[name] = narrative.write(template, context).encode()
         parts[study.results.name] = list(chapters)
-    files[LOCAL_SEARCH] = json.dumps(searchable).encode()
+    titles = {f"{GENERATED}/{slug}": study.results.title for slug, study in studies.items()}
+    files[SEARCH_NOTES] = json.dumps({"studies": titles, "local_pages": searchable}).encode()
     all_results = [study.results for study in studies.values()]
     opening = _comparisons(all_results, briefs.look, files) | {"cover_lines": _cover_lines(all_results)}
     for name, template, prefix in (("_summary.md", "summary", f"{GENERATED}/"), ("provenance.qmd", "provenance", "")):

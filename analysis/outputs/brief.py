@@ -15,6 +15,7 @@ from markupsafe import Markup
 
 from analysis import inputs
 from analysis.assets import GENERATED, bundled, files_under, overrides
+from analysis.present import formats, phrases
 from analysis.present import sketch as frame
 from analysis.present.addresses import page_of
 from analysis.present.brand import LOGO_TYPES, Look, font_face
@@ -64,6 +65,7 @@ class BriefWriter:
             "chart": chart,
             "links": links,
             "style": Markup(style),
+            "script": Markup(f"<script>{self._read('report/scripts/scrolling.js').decode()}</script>"),
             "logo": logo,
             "league": league,
         }
@@ -146,15 +148,7 @@ def local_pages(
         pages[path] = writer.page_of_site(
             brief, "places" if has_places and (is_place(key) or "market" not in chapters) else "market"
         )
-        address, text = f"{GENERATED}/{slug}/{path}", f"{brief.headline}. {brief.sentences[0]}"
-        entries.append(
-            {
-                "objectID": address,
-                "href": address,
-                "title": brief.title,
-                "section": "",
-                "text": text,
-                "crumbs": [results.title, brief.title],
-            }
-        )
+        name, text = phrases.level_name(key, value, sales), f"{brief.headline}. {brief.sentences[0]}"
+        entry = {"study": results.title, "page": formats.capital(phrases.segment_kind(key, sales)), "heading": name}
+        entries.append({"href": f"{GENERATED}/{slug}/{path}", **entry, "text": text, "tables": []})
     return pages, entries

@@ -50,8 +50,11 @@ def number(value: float) -> str:
 
 
 def short(value: float) -> str:
-    """For an axis: 250k, 1.5M."""
+    """For an axis: 250k, 1.5M. A figure such as 2,209 is written out, since 2.209k is harder to read."""
+    value = round(value, places_for(value, 4))
     size, suffix = next(((s, x) for s, x in ((1e9, "bn"), (1e6, "M"), (1e3, "k")) if abs(value) >= s), (1, ""))
+    if suffix == "k" and value % 100:
+        return decimal(value, 0)
     return f"{value / size + 0:.4g}".replace("-", "−") + suffix
 
 

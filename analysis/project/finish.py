@@ -1,17 +1,17 @@
-"""After Quarto has rendered: add results.json, and replace the last site.
+"""After Quarto has rendered: add results.json and the search's index, and replace the last site.
 
 Quarto empties its output folder before anything else, so it is given a draft to empty.
 """
 
-import json
 import re
 import shutil
 from pathlib import Path
 
-from analysis.assets import DRAFT, GENERATED, LOCAL_SEARCH, SITE
+from analysis.assets import DRAFT, GENERATED, SITE
 from analysis.errors import InputError
 from analysis.project import upgrade
 from analysis.project.folders import Files, files_in, locked, replace_folder
+from analysis.project.search_index import write_search_index
 
 # Quarto only warns of a reference that it cannot resolve, and prints this in its place.
 UNRESOLVED = re.compile(r"\?@([a-z]+-[\w-]+)</(?:span|strong|a)>")
@@ -20,7 +20,7 @@ UNRESOLVED = re.compile(r"\?@([a-z]+-[\w-]+)</(?:span|strong|a)>")
 def finish_site(root: Path, output: Path, *, whole: bool) -> str:
     """`output` is where Quarto wrote. Returns what to tell the user."""
     shutil.copyfile(root / GENERATED / "results.json", output / "results.json")
-    _add_to_search(root / GENERATED / LOCAL_SEARCH, output / "search.json")
+    write_search_index(root, files_in(output), output)
     site = output
     if output.resolve() == (root / DRAFT).resolve():
         if not whole:  # The other pages would be missing, or would hold older numbers.
@@ -32,13 +32,6 @@ def finish_site(root: Path, output: Path, *, whole: bool) -> str:
         site = root / SITE
     upgrade.render_to_a_draft(root)
     return where_it_is(root, site)
-
-
-def _add_to_search(entries: Path, index: Path) -> None:
-    """Quarto only copies the pages of places, so it leaves them out of its index."""
-    if index.is_file():
-        added = {entry["objectID"]: entry for path in (index, entries) for entry in json.loads(path.read_bytes())}
-        index.write_text(json.dumps(list(added.values())), encoding="utf-8")
 
 
 def _check_references(output: Path) -> None:

@@ -9,11 +9,12 @@ from tempfile import TemporaryDirectory
 
 import yaml
 
-from analysis.assets import DRAFT, GENERATED
+from analysis.assets import DRAFT, GENERATED, SEARCH_INDEX
 from analysis.errors import InputError
 from analysis.progress import Progress
 from analysis.project.folders import files_in, write_files
 from analysis.project.quarto import Run, render
+from analysis.project.search_index import write_search_index
 from analysis.project.upgrade import CONFIGURATION
 
 SITE_FORMAT = "html"
@@ -42,6 +43,7 @@ class Renderer:
         self._latest, site = job, dict[str, Path]()
         for name in sorted(formats, key=SITE_FORMAT.__eq__):
             site |= files_in(job / name / DRAFT)
+        site[SEARCH_INDEX] = write_search_index(job / SITE_FORMAT, site, job)
         return site | {RESULTS: job / SITE_FORMAT / GENERATED / RESULTS}
 
     def pages_from(self, files: Mapping[str, Path], pages: list[str], progress: Progress) -> Path | None:

@@ -6,14 +6,14 @@ from collections.abc import Collection, Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from analysis.assets import DRAFT, SITE
+from analysis.assets import DRAFT, SEARCH_INDEX, SITE
 from analysis.errors import InputError
 from analysis.inputs import checksum
 from analysis.own_outputs import MANIFEST, written_in
 from analysis.project.folders import files_in, move_all, staging, write_files
 from analysis.project.upgrade import CONFIGURATION
 
-ALWAYS_WRITTEN = ("index.html", "report.pdf", "results.json", "search.json")
+ALWAYS_WRITTEN = ("index.html", "report.pdf", "results.json", SEARCH_INDEX)
 VALUATION_FILES = ("valuation.pdf", "estimates.csv", "comparables.csv")
 BRIEF = "brief.pdf"
 # Each kind of output is known by a file that only it has.
@@ -35,7 +35,8 @@ def _is_site(folder: Path) -> bool:
         if folder.match(name) and (folder.parents[name.count("/")] / CONFIGURATION).is_file():
             return True
     is_listed = "results.json" in (written := written_in(folder)) and any((folder / name).exists() for name in written)
-    return is_listed or all((folder / name).is_file() for name in ("index.html", "results.json", "search.json"))
+    has_search = any((folder / name).is_file() for name in (SEARCH_INDEX, "search.json"))  # The second is Quarto's.
+    return is_listed or (has_search and all((folder / name).is_file() for name in ("index.html", "results.json")))
 
 
 def _is_valuation(folder: Path) -> bool:

@@ -34,7 +34,8 @@ PANDOC = (
 TO_TYPST = ("--output=index.typ", "--template=report/valuation.typ", "--lua-filter=report/typst.lua", "--wrap=none")
 TO_PAGE = (
     *("--to=html", f"--output={PAGE}", "--css=report/fonts.css", "--css=report/valuation.css"),
-    *("--include-after-body=report/scripts.html", "--standalone", "--embed-resources"),  # One file can be sent.
+    *("--include-after-body=report/valuation-scripts.html", "--standalone"),
+    "--embed-resources",  # One file can be sent.
 )
 
 

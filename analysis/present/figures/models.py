@@ -49,7 +49,7 @@ def importances(results: Results, voice: Voice) -> Drawing | None:
     impurity, permutation = forest.impurity[:TOP_FEATURES], forest.permutation[:TOP_FEATURES]
     panels: tuple[tuple[str, tuple[Importance, ...], str, Callable[[float], str]], ...] = (
         ("By impurity", impurity, "Share of the forest's gains", formats.percent),
-        ("By permutation", permutation, "Rise in RMSE when shuffled", voice.short),
+        ("By permutation", permutation, "Rise in RMSE when shuffled", voice.money),
     )
     names = {entry.label: style.wrapped(entry.label, 26) for entry in (*impurity, *permutation)}
     row_height = 0.27 if any("\n" in name for name in names.values()) else 0.18
@@ -58,7 +58,7 @@ def importances(results: Results, voice: Voice) -> Drawing | None:
         axes.barh(range(len(top)), [entry.value for entry in top], 0.7, color=style.PRIMARY)
         axes.set_yticks(range(len(top)), [names[entry.label] for entry in top], fontsize=9, linespacing=0.85)
         axes.invert_yaxis()
-        style.label_ticks(axes.xaxis, show, 3)
+        style.label_ticks(axes.xaxis, voice.short if top is permutation else show, 3)
         axes.set(title=title, xlabel=label)
         axes.tick_params(axis="y", length=0)
         axes.grid(axis="y", visible=False)

@@ -1,5 +1,6 @@
 """Figures of what moves with price."""
 
+from collections.abc import Callable
 from itertools import product
 
 import numpy as np
@@ -100,14 +101,15 @@ def pairs(results: Results, voice: Voice) -> Drawing | None:
         lengths = [len(name) for _, name in entries]
         columns = 6 if sum(lengths) < 70 else 3 if max(lengths) <= 26 else 2
         style.legend(figure, entries, columns, handletextpad=0, columnspacing=1)
+    shows: dict[str, Callable[[float], str]] = {key: voice.money if key == "price" else formats.number for key in keys}
     return Drawing(
         figure,
         f"{capital(voice.price)} and size in pairs, on log scales, with histograms on the diagonal",
         f"Grid of scatter plots of {voice.price} and size against each other, with a histogram of each.",
         [
-            Reading(x, median, f"{labels[along]} {span}. {labels[key]}, median: {formats.short(median)}", panel)
+            Reading(x, median, f"{labels[along]} {span}. {labels[key]}, median: {shows[key](median)}", panel)
             for panel, (key, along) in enumerate(product(keys, keys))
             if key != along
-            for x, span, (median,) in medians_along(data[along], data[[key]])
+            for x, span, (median,) in medians_along(data[along], data[[key]], shows[along])
         ],
     )

@@ -20,7 +20,7 @@ class Fold(NamedTuple):
 
 
 def folded(folds: Iterable[Fold]) -> Markup:
-    """Each table opens from its summary line, and report/scripts.html lets its row open it too."""
+    """Each table opens from its summary line, and report/scripts/tables.js lets its row open it too."""
     blocks = (
         f'<details class="folded" id="grid-{fold.opened_from}-{fold.row}"><summary>{_text(fold.summary)}</summary>'
         f"<p>{' '.join(str(fold.text).split())}</p>{_table(fold.table)}</details>"
@@ -39,7 +39,7 @@ def folded_links(groups: Mapping[str, Sequence[tuple[str, str]]]) -> Markup:
 
 
 def finder(groups: Mapping[str, Sequence[tuple[str, str]]], name: str) -> Markup:
-    """report/scripts.html lists the links whose words match what is typed."""
+    """report/scripts/finder.js lists the links whose words match what is typed."""
     links = [[words, kind, address] for kind, each in groups.items() for words, address in each]
     return Markup(
         f'```{{=html}}\n<div class="finder">'

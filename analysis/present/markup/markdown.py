@@ -1,4 +1,4 @@
-"""Tables and figures as Quarto Markdown. report/filters.lua and report/scripts.html act on the classes."""
+"""Tables and figures as Quarto Markdown. report/filters.lua and report/scripts/ act on the classes."""
 
 import json
 from collections.abc import Iterator, Sequence
@@ -10,7 +10,7 @@ from analysis.present import escape
 from analysis.present.markup import widths
 from analysis.present.markup.table import Link, Table
 
-MOST_IN_MARKDOWN = 300  # Quarto is slow on long tables, so report/scripts.html adds the further rows.
+MOST_IN_MARKDOWN = 300  # Quarto is slow on long tables, so report/scripts/tables.js adds the further rows.
 MOST_ON_SITE = 5000
 
 
@@ -47,11 +47,11 @@ def _further_rows(shown: Table, start: int) -> Iterator[str]:
 
     columns = [map(cell, col.values, col.texts) for col in shown.columns]
     if rows := list(zip(*columns, strict=True))[start:]:
-        yield f"```{{=html}}\n{_script(rows)}\n```"
+        yield f"```{{=html}}\n{_script(rows, 'further-rows')}\n```"
 
 
-def _script(data: object) -> str:
-    return f'<script type="application/json">{escape.script(json.dumps(data))}</script>'
+def _script(data: object, kind: str) -> str:
+    return f'<script type="application/json" class="{kind}">{escape.script(json.dumps(data))}</script>'
 
 
 def _note(whole: Table, printed: int, on_site: int, download: str | None) -> str:
@@ -78,6 +78,6 @@ def figure(path: str, label: str, caption: str, alt: str, narrow_path: str | Non
     image = f'![{escape.caption(caption)}]({path}){{#{label} fig-alt="{escape.caption(alt)}"}}'
     extras = f'<a class="narrow-figure" hidden href="{narrow_path}"></a>' if narrow_path else ""
     if readings:
-        extras += _script(readings)
+        extras += _script(readings, "figure-readings")
     blocks = ["::: figure-block", image, f"```{{=html}}\n{extras}\n```" if extras else "", ":::"]
     return Markup("\n\n".join(filter(None, blocks)) + "\n")

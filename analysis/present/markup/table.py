@@ -37,7 +37,7 @@ class Table:
     note: str = ""  # The note says how to read the table, in small type below it.
     most: int | None = None  # Only this many rows are printed, and the site folds the rest away.
     unfolds: bool = False  # The site's search then finds the further rows too.
-    sortable: bool = True  # It is false for a worked sum, whose rows mean nothing in another order.
+    sortable: bool = True  # It is false for a worked sum, and where each row has a unit of its own.
     downloadable: bool = True
     bold_rows: tuple[int, ...] = ()
     csv_columns: Sequence[Col] = ()  # These are given where the download holds more than the page does.

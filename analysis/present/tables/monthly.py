@@ -57,7 +57,7 @@ def year_on_year(latest: Latest, voice: Voice) -> Table:
     if latest.recent.earlier:
         caption += ", beside a year before"
         note = f"A change marked {CLEAR} is more than chance would explain. {note}"
-    return Table(caption, filled(table), note)
+    return Table(caption, filled(table), note, sortable=False)
 
 
 def _change(measure: Measure) -> str | None:
