@@ -11,9 +11,10 @@ from analysis.assets import GENERATED, SEARCH_INDEX, SEARCH_NOTES
 
 HEADINGS = {"h1", "h2", "h3", "h4", "h5", "h6"}
 INLINE = {"a", "b", "code", "em", "i", "span", "strong", "sub", "sup"}
-SKIPPED_TAGS = {"annotation", "nav", "script", "style", "svg"}
+SKIPPED_TAGS = {"math", "nav", "script", "style", "svg"}
 # Controls and numbering are not prose, and the homes' folded grids only repeat the names of the features.
 SKIPPED_CLASSES = {"calculator", "chapter-number", "finder", "folded", "header-section-number", "hidden"}
+BREAK = "\0"  # This marks the start of a paragraph, since a line may end anywhere in HTML.
 Text = list[str]  # The parser gives a text in pieces.
 
 
@@ -59,7 +60,7 @@ class _Reader(HTMLParser):
             self._into = []
             section.tables[-1][-1].append(self._into)
         elif tag not in INLINE:
-            self._into.append(" ")
+            self._into.append(BREAK)
 
     def handle_endtag(self, tag: str) -> None:
         section = self.sections[-1]
@@ -79,7 +80,11 @@ class _Reader(HTMLParser):
 
 
 def _joined(text: Text) -> str:
-    return " ".join("".join(text).split())
+    return " ".join(_paragraphs(text))
+
+
+def _paragraphs(text: Text) -> list[str]:
+    return [" ".join(words) for part in "".join(text).split(BREAK) if (words := part.split())]
 
 
 def _entries(name: str, page: Path, study: str) -> list[dict[str, object]]:
@@ -91,7 +96,7 @@ def _entries(name: str, page: Path, study: str) -> list[dict[str, object]]:
             "study": study,
             "page": _joined(reader.sections[0].heading),
             "heading": _joined(section.heading),
-            "text": _joined(section.text),
+            "text": "\n".join(_paragraphs(section.text)),
             "tables": [[list(map(_joined, row)) for row in table if row] for table in section.tables],
         }
         for section in reader.sections

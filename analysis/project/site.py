@@ -13,7 +13,7 @@ from analysis.own_outputs import MANIFEST, written_in
 from analysis.project.folders import files_in, move_all, staging, write_files
 from analysis.project.upgrade import CONFIGURATION
 
-ALWAYS_WRITTEN = ("index.html", "report.pdf", "results.json", SEARCH_INDEX)
+ALWAYS_WRITTEN = ("index.html", "report.pdf", "results.json", "search.json", SEARCH_INDEX)
 VALUATION_FILES = ("valuation.pdf", "estimates.csv", "comparables.csv")
 BRIEF = "brief.pdf"
 # Each kind of output is known by a file that only it has.

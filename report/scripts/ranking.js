@@ -24,10 +24,21 @@
     provenance: "provenance source",
     methods: "method methodology",
   };
-  const SAME = ["price cost", "bedroom bed", "bathroom bath", "sale sold sell", "size sqft footage living", "neighbourhood neighborhood"];
+  // These phrases mean more than their words do.
+  const PHRASES = [
+    [/\b(my|our) (home|house|property|place)( is)?( worth)?\b/gi, "calculator"],
+    [/\b((best|good|right) (time|month)|when)( (to|should i))? (sell|buy|list)\b|\btime of( the)? year\b/gi, "season"],
+    [/\bhow many( \w+)? (sold|sales|sell)\b/gi, "volume"],
+    [/\bwhere\b.*\bfrom\b/gi, "source"],
+    [/\bsquare (foot|feet)\b|\bsqft\b/gi, "sq ft"],
+  ];
+  const SAME = ["price cost", "bedroom bed", "bathroom bath", "sale sold sell", "size footage living", "neighbourhood neighborhood"];
   // A word counts for most where it names the whole section or row.
   const WEIGHTS = { topic: 6, heading: 3, name: 3, page: 1.5, study: 1.5, text: 1 };
   const WHOLE_NAME = 1.5;
+  const AS_TYPED = 2; // A text that has the words in the order typed counts this many times.
+  // Between equals, a place's own page comes first, and then a section on one of the topics.
+  const EDGES = { page: 1.2, topic: 1.1 };
   const GUESSED = 0.6; // A word that was only begun, or was mistyped, counts for this share.
   const MOST_RESULTS = 12;
   const LEAST_SHARE = 0.3; // A result must score this share of the best one's.
@@ -52,11 +63,21 @@
     const topic = Object.keys(TOPICS).find((name) => address.endsWith(`-${name}`));
     const setOf = (text) => new Set(stemsOf(text));
     const around = { topic: setOf(TOPICS[topic] ?? ""), page: setOf(entry.page), study: setOf(entry.study) };
-    const whole = { entry, title: telling(entry.heading).map(stem), fields: { ...around, heading: setOf(entry.heading), text: setOf([entry.text, ...entry.tables.map(([headers]) => headers)].join(" ")) } };
+    const edge = address ? (topic ? EDGES.topic : 1) : entry.text ? EDGES.page : 1;
+    const whole = { entry, edge, run: ` ${telling(entry.text).map(stem).join(" ")} `, title: telling(entry.heading).map(stem), fields: { ...around, heading: setOf(entry.heading), text: setOf([entry.text, ...entry.tables.map(([headers]) => headers)].join(" ")) } };
     const rows = entry.tables.flatMap(([headers, ...body]) =>
-      body.map((row) => ({ entry, row, headers, title: telling(row[0]).map(stem), fields: { ...around, name: setOf(row[0]), text: setOf(row.slice(1).join(" ")) } })),
+      body.map((row) => ({ entry, edge, row, headers, title: telling(row[0]).map(stem), fields: { ...around, name: setOf(row[0]), text: setOf(row.slice(1).join(" ")) } })),
     );
     return [whole, ...rows];
+  }
+
+  const lineOf = (row, headers) => row.map((cell, at) => (at && headers[at] ? `${headers[at]}: ${cell}` : cell)).filter((_, at) => row[at] !== "–").join(" · ");
+
+  // The sentence with most of the words that the heading lacks, or else the first.
+  function sentenceOf({ heading, text }, isAsked) {
+    const shown = stemsOf(heading);
+    const hits = (sentence) => new Set(stemsOf(sentence).filter((word) => isAsked(word) && !shown.includes(word))).size;
+    return text.split(/\n|(?<=[.?!]) (?=\p{Lu})/u).reduce((most, each) => (hits(each) > hits(most) ? each : most));
   }
 
   // Returns a function from a query to its results, the best first. Each has its entry, and the row or sentence that matched.
@@ -67,43 +88,46 @@
     function formsOf(word) {
       const own = stem(word);
       const known = (alike.find((stems) => stems.includes(own)) ?? [own]).filter((each) => vocabulary.includes(each));
-      if (known.length) return { forms: known, trust: 1 };
+      if (known.length) return { found: known, trust: 1 };
       const begun = vocabulary.filter((each) => each.startsWith(own));
       const mayBeMistyped = !begun.length && /^\p{L}{5,}$/u.test(word);
-      return { forms: mayBeMistyped ? vocabulary.filter((each) => isOneSlipApart(each, own) || isOneSlipApart(each, word)) : begun, trust: GUESSED };
+      return { found: mayBeMistyped ? vocabulary.filter((each) => isOneSlipApart(each, own) || isOneSlipApart(each, word)) : begun, trust: GUESSED };
     }
 
     // A word that few sections have says more of what is wanted.
     function termOf(word) {
-      const { forms, trust } = formsOf(word);
-      const has = (stems) => forms.some((form) => stems.has(form));
+      const { found, trust } = formsOf(word);
+      const forms = new Set(found);
+      // A single letter begins thousands of words, so the shorter list is the one that is walked.
+      const has = (stems) => (forms.size < stems.size ? [...forms].some((form) => stems.has(form)) : [...stems].some((each) => forms.has(each)));
       const weights = candidates.map(({ fields }) => Math.max(...Object.entries(fields).map(([name, stems]) => has(stems) * WEIGHTS[name])));
       const sections = new Set(candidates.filter((_, at) => weights[at]).map(({ entry }) => entry)).size;
-      return { forms, weights, rarity: trust * Math.log(1 + entries.length / sections) };
+      const namesStudy = candidates.some(({ fields }) => has(fields.study));
+      return { forms, has, weights, namesStudy, rarity: trust * Math.log(1 + entries.length / sections) };
     }
 
-    return (query) => {
+    return (typed) => {
+      const query = PHRASES.reduce((text, [phrase, meaning]) => text.replace(phrase, meaning), typed);
       const asked = telling(query).length ? telling(query) : wordsOf(query);
-      const terms = [...new Set(asked)].map(termOf).filter(({ forms }) => forms.length);
+      const terms = [...new Set(asked)].map(termOf).filter(({ forms }) => forms.size);
       const sum = (values) => values.reduce((a, b) => a + b, 0);
-      const isAsked = (word) => terms.some(({ forms }) => forms.includes(word));
-      const hits = (stems) => [...new Set(stems)].filter(isAsked).length;
-      const best = new Map();
-      candidates.forEach(({ entry, row, headers, title, fields }, at) => {
+      const isAsked = (word) => terms.some(({ forms }) => forms.has(word));
+      const [best, phrase] = [new Map(), ` ${asked.map(stem).join(" ")} `];
+      candidates.forEach(({ entry, edge, run, row, headers, title, fields }, at) => {
+        if (entry.study && terms.some(({ namesStudy, weights }) => namesStudy && !weights[at])) return;
         const met = terms.filter(({ weights }) => weights[at]);
-        if (!met.length || (row && !met.some(({ forms }) => forms.some((form) => fields.name.has(form) || fields.text.has(form))))) return;
+        if (!met.length || (row && !met.some(({ has }) => has(fields.name) || has(fields.text)))) return;
         const covered = sum(met.map(({ rarity }) => rarity)) / sum(terms.map(({ rarity }) => rarity));
         const named = title.length ? title.filter(isAsked).length / title.length : 0;
-        const score = sum(met.map(({ rarity, weights }) => rarity * weights[at])) * covered ** 2 * WHOLE_NAME ** named;
+        const asTyped = asked.length > 1 && run?.includes(phrase) ? AS_TYPED : 1;
+        const score = edge * asTyped * sum(met.map(({ rarity, weights }) => rarity * weights[at])) * covered ** 2 * WHOLE_NAME ** named;
         if (score > (best.get(entry)?.score ?? 0)) best.set(entry, { entry, row, headers, score });
       });
       const ranked = [...best.values()].sort((a, b) => b.score - a.score);
-      const sentenceOf = ({ text }) => text.split(/(?<=[.?!]) (?=\p{Lu})/u).reduce((most, each) => (hits(stemsOf(each)) > hits(stemsOf(most)) ? each : most));
-      const lineOf = (row, headers) => row.map((cell, at) => (at && headers[at] ? `${headers[at]}: ${cell}` : cell)).filter((_, at) => row[at] !== "–").join(" · ");
       return ranked
         .filter(({ score }) => score >= LEAST_SHARE * ranked[0].score)
         .slice(0, MOST_RESULTS)
-        .map(({ entry, row, headers }) => ({ entry, row, excerpt: row ? lineOf(row, headers) : sentenceOf(entry) }));
+        .map(({ entry, row, headers }) => ({ entry, row, excerpt: row ? lineOf(row, headers) : sentenceOf(entry, isAsked) }));
     };
   };
 })();

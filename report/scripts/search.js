@@ -71,8 +71,7 @@
     const button = () => Object.assign(element("button", "opens-search", "Search"), { onclick: open });
     // A wide screen shows the list of chapters, and a narrow one shows a bar at the top.
     const [chapters, bar] = [".sidebar-menu-container", ".quarto-secondary-nav > div"].map((part) => document.querySelector(part));
-    if (chapters) chapters.before(button());
-    else document.querySelector("main")?.prepend(button());
+    (chapters ?? document.querySelector("main"))?.prepend(button());
     bar?.append(button());
     document.addEventListener("keydown", (event) => {
       if (event.key !== "/" || event.target.closest("input, select, textarea")) return;

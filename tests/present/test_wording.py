@@ -19,6 +19,12 @@ UP, DOWN, UNCLEAR = Estimate(5, 1, 9), Estimate(-5, -9, -1), Estimate(5, -1, 11)
 VOICE = formats.Voice(Units(), asking=False)
 
 
+def test_a_short_amount_has_at_most_one_decimal_of_thousands():
+    assert list(map(VOICE.short, (0, 950, 2209, -2500, 102_500, 999_990, 1_250_000))) == [
+        "$0", "$950", "$2,209", "−$2.5k", "$102.5k", "$1M", "$1.25M",
+    ]  # fmt: skip
+
+
 def test_a_verdict_needs_the_whole_interval():
     assert [claims.more_or_less(e) for e in (UP, DOWN, UNCLEAR)] == ["more", "less", ""]
     assert [claims.data.strength(r) for r in (0.696, -0.5, 0.2, 0.1)] == ["strong", "moderate", "weak", "negligible"]

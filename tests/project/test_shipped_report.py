@@ -167,35 +167,52 @@ def test_sorting_unfolding_enlarging_and_downloads(browser, address):
     )
 
 
-def searched(browser, address, words):
+def ask(page, words):
+    """Returns the first result's link."""
+    page.get_by_role("searchbox", name="Search the report").fill("")
+    expect(page.locator(".search-status")).to_be_empty()
+    page.get_by_role("searchbox", name="Search the report").fill(words)
+    expect(page.locator(".search-status")).to_contain_text("result")
+    return page.locator(".site-search a").first
+
+
+def test_search_answers_a_readers_questions_with_real_sections_even_from_a_disk(browser, site):
     page = browser.new_page(viewport={"width": 1400, "height": 900})
+    page.goto((site / "report/studies/ames/data.html").as_uri())
+    page.keyboard.press("/")
+    answers = {
+        "trend": "#sec-ames-trend",
+        "are prices rising?": "#sec-ames-trend",
+        "Ames median price": "#sec-ames-typical",
+        "Sacramento average price": "#sec-sacramento-typical",
+        "what is a garage worth": "#sec-ames-worth",
+        "garrage": "#sec-ames-worth",
+        "how accurate": "-accuracy",
+        "what is my house worth": "-calculator",
+        "best time to sell": "#sec-ames-seasons",
+        "old town": "local/neighbourhood-oldtown.html",
+        "crawf": "local/neighbourhood-crawfor.html",
+        "95630": "local/zip-code-95630.html",
+    }
+    found = {words: ask(page, words).get_attribute("href") for words in answers}
+    assert {words: href for words, href in found.items() if not href.endswith(answers[words])} == {}
+    expect(ask(page, "Sacramento typical price")).to_contain_text("Sacramento, California › The market")
+    expect(ask(page, "zzzz")).to_have_count(0)
+    for entry in page.evaluate("housingReport.searchIndex"):
+        name, _, anchor = entry["href"].partition("#")
+        html = (site / name).read_text(encoding="utf-8")
+        assert not anchor or re.search(f'<section id="{anchor}" class="(?![^"]*d-none)', html), entry["href"]
+
+
+def test_on_a_phone_search_lands_on_a_row_that_was_folded_away(browser, site, address):
+    name = pd.read_csv(site / "report/studies/sacramento/areas.csv", dtype=str)["ZIP code"].iloc[-1][-5:]
+    page = browser.new_page(viewport={"width": 375, "height": 700}, has_touch=True)
     page.goto(address)
-    page.locator("#quarto-search input").fill(words)
-    page.locator(".search-result-link").first.wait_for()
-    return page
-
-
-# The same search is made several times, since the browser's own scrolling races with ours.
-@pytest.mark.parametrize(
-    ("words", "chapter"),
-    [*[("Crawford", "ames/places")] * 4, ("garage worth", "ames/features"), ("95630", "sacramento/places")],
-)
-def test_search_lands_on_the_row(browser, address, words, chapter):
-    page = searched(browser, address, words)
-    page.locator(".search-result-link").first.click()
-    page.wait_for_url(f"**/{chapter}.html*")
-    page.wait_for_timeout(1000)
-    row = page.locator("tr.found")
-    expect(row).to_be_in_viewport()
-    assert words.split()[0].lower() in row.inner_text().lower()
-    page.close()
-
-
-def test_a_search_result_names_its_study(browser, address):
-    page = searched(browser, address, "typical price")
-    assert {"Ames, Iowa", "Sacramento, California"} <= set(page.locator(".search-result-crumbs").all_inner_texts())
-    page.locator(".search-result-link").first.click()
-    expect(page.get_by_role("heading", name="The median home sold")).to_be_in_viewport()
+    page.get_by_role("button", name="Search").first.tap()
+    ask(page, name)
+    page.locator('.site-search a[href$="#sec-sacramento-areas"]').first.tap()
+    expect(page.locator("tr.found")).to_be_in_viewport()
+    expect(page.locator("tr.found td").first).to_have_text(name)
 
 
 def test_sorting_puts_blanks_last_and_covers_the_rows_that_are_folded_away(browser, site, address):
@@ -288,3 +305,106 @@ def test_the_summary_leads_to_the_calculator_where_a_grade_shows_its_scale(brows
     page.goto(address)
     page.locator('main a[href$="#sec-ames-calculator"]').click()
     expect(page.get_by_label("Overall quality (1 to 10)")).to_be_visible()
+
+
+def test_on_a_phone_each_panel_and_each_bar_gives_its_own_value(browser, address):
+    page = browser.new_page(viewport={"width": 375, "height": 700}, has_touch=True)
+
+    def tapped(figure, across, down):
+        chart = page.locator(f"#fig-ames-{figure} .readings")
+        box = chart.bounding_box()
+        chart.tap(position={"x": across * box["width"], "y": down * box["height"]})
+        return chart.locator(".reading-text").inner_text()
+
+    page.goto(address + "report/studies/ames/market.html")
+    assert tapped("months", 0.5, 0.15).startswith("Sales, ")
+    assert tapped("months", 0.5, 0.85).startswith("Median ")
+    page.goto(address + "report/studies/ames/models.html")
+    assert tapped("errors", 0.98, 0.3) == tapped("errors", 0.5, 0.3) != tapped("errors", 0.98, 0.6)
+
+
+def test_no_reading_is_abbreviated_like_an_axis(site):
+    html = "".join(path.read_text(encoding="utf-8") for path in site.glob("report/studies/*/*.html"))
+    texts = [each["text"] for data in re.findall('"figure-readings">(.*?)</script>', html) for each in json.loads(data)]
+    assert any("by permutation: $" in text for text in texts)
+    assert not [text for text in texts if re.search(r"\d[kM]\b", text)]
+
+
+@pytest.mark.parametrize(("width", "height"), [(740, 360), (1180, 820)])
+def test_a_tablet_or_a_phone_held_sideways_enlarges_a_chart_and_reads_it(browser, address, width, height):
+    page = browser.new_page(viewport={"width": width, "height": height}, has_touch=True)
+    page.goto(address + "report/studies/ames/market.html")
+    block = page.locator(".figure-block", has=page.locator("#fig-ames-trend"))
+    in_column = block.locator("img").bounding_box()["width"]
+    block.get_by_role("button", name="Enlarge").tap()
+    enlarged = page.locator("dialog[open] img")
+    assert enlarged.bounding_box()["width"] > 1.5 * in_column
+    enlarged.tap(position={"x": 300, "y": 100})
+    expect(page.locator("dialog[open] .is-read")).to_contain_text("$")
+
+
+def test_price_bands_sort_by_amount(browser, address):
+    page = browser.new_page(viewport={"width": 1400, "height": 900})
+    page.goto(address + "report/studies/ames/market.html")
+    table = page.locator("#tbl-ames-bands")
+    cheapest_first = table.locator("td:first-child").all_text_contents()
+    for expected in (cheapest_first, cheapest_first[::-1]):
+        table.get_by_role("button", name="Price").click()
+        assert table.locator("td:first-child").all_text_contents() == expected
+
+
+def test_every_kind_of_column_sorts_by_what_it_means(browser):
+    page = browser.new_page()
+    for name in ("page", "sorting"):
+        page.add_script_tag(path=ROOT / f"report/scripts/{name}.js")
+    texts = [
+        ["Under $90,000", "$90,000 to under $950,000", "$950,000 to under $1,000,000", "$1,000,000 or more"],
+        ["Under CHF\u00a0500,000", "CHF\u00a0500,000 to under CHF\u00a01,000,000", "CHF\u00a01,000,000 or more"],
+        ["958 to 1,058 sq ft", "1,230 to 1,330 sq ft", "none to 994 sq ft"],
+        ["Dec 2021", "Nov 2021–Jan 2022", "3 April 2022", "21 April 2022", "Jul–Sep 2022, the peak", "not given"],
+        ["2021-12", "2022-02", "2022-10"],
+        ["Month 2", "Month 10", "Under review"],
+    ]
+    numbers = [
+        ["−$1.2M", "−$950k", "$0", "+$2,209", "$950k", "$1.2M", "$1bn"],
+        ["−12% (−15% to −9%)", "−2.5% (−4% to −1%)", "under 0.1%", "0.1%", "+3%, high"],
+        ["8", "16", "no limit"],
+    ]
+    for column in texts + numbers:
+        given = ["–", *column[1::2], *column[::2]]
+        for sign in (1, -1):
+            places = page.evaluate("args => housingReport.sortedPlaces(...args)", [given, column in numbers, sign])
+            assert [given[place] for place in places] == [*column[::sign], "–"]
+
+
+# The numbers of a table that show only in part, and the scrolling tables with no sign of it.
+UNREADABLE = """() => [...document.querySelectorAll(".scroller:has(table)")].flatMap(scroller => {
+    if (!scroller.checkVisibility() || scroller.scrollWidth <= scroller.clientWidth + 1) return [];
+    const style = getComputedStyle(scroller), hint = scroller.previousElementSibling;
+    const veiled = style.maskImage === "none" ? 0 : parseFloat(style.getPropertyValue("--cut"));
+    const edge = scroller.getBoundingClientRect().left + scroller.clientWidth - veiled;
+    const isCut = cell => {
+        const range = new Range();
+        range.selectNodeContents(cell);
+        const { left, right } = range.getBoundingClientRect();
+        return /^[+−]?\\$[\\d,]+$/.test(cell.textContent) && left < edge && right > edge + 1;
+    };
+    const cut = [...scroller.querySelectorAll("td")].filter(isCut).map(cell => cell.textContent);
+    return hint.innerText.includes("Scroll sideways") && hint.checkVisibility() ? cut : [...cut, "no sign"];
+})"""
+
+
+@pytest.mark.parametrize("name", ["market", "features", "homes", "local/neighbourhood-oldtown", "briefs/2010-06"])
+def test_on_a_phone_no_price_is_cut_and_whatever_scrolls_says_so(browser, address, name):
+    page = browser.new_page(viewport={"width": 375, "height": 700})
+    page.goto(address + f"report/studies/ames/{name}.html")
+    if name == "homes":
+        page.get_by_role("link", name="Comparables").first.click()
+        expect(page.locator("details[open]").get_by_text("Scroll sideways")).to_be_visible()
+    for width in (375, 350, 320):
+        page.set_viewport_size({"width": width, "height": 700})
+        for _ in ("laid out", "observed"):
+            page.evaluate("document.fonts.ready.then(() => new Promise(requestAnimationFrame))")
+        assert page.evaluate(UNREADABLE) == []
+    assert page.locator(".scrolls").count()
+    page.close()
