@@ -148,8 +148,7 @@ def local_pages(
         pages[path] = writer.page_of_site(
             brief, "places" if has_places and (is_place(key) or "market" not in chapters) else "market"
         )
-        kind, text = formats.capital(phrases.segment_kind(key, sales)), f"{brief.headline}. {brief.sentences[0]}"
-        name = phrases.level_name(key, value, sales).removeprefix(f"{kind} ")
-        entry = {"study": results.title, "page": kind, "heading": name}
+        name, text = phrases.level_name(key, value, sales), f"{brief.headline}. {brief.sentences[0]}"
+        entry = {"study": results.title, "page": formats.capital(phrases.segment_kind(key, sales)), "heading": name}
         entries.append({"href": f"{GENERATED}/{slug}/{path}", **entry, "text": text, "tables": []})
     return pages, entries

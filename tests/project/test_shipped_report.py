@@ -192,7 +192,7 @@ def test_search_answers_a_readers_questions_with_real_sections_even_from_a_disk(
         "best time to sell": "#sec-ames-seasons",
         "old town": "local/neighbourhood-oldtown.html",
         "crawf": "local/neighbourhood-crawfor.html",
-        "95630": "local/zip-code-95630.html",
+        "95630": "#sec-sacramento-areas",
     }
     found = {words: ask(page, words).get_attribute("href") for words in answers}
     assert {words: href for words, href in found.items() if not href.endswith(answers[words])} == {}
