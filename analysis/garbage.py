@@ -9,7 +9,10 @@ OBJECTS_BETWEEN_SEARCHES = 30_000
 
 
 def collect_seldom() -> None:
-    """For a process of our own. Nearly all that it makes belongs to libraries, and lasts until it ends."""
+    """Search for cycles seldom, which suits only a process of our own.
+
+    Nearly all that it makes belongs to libraries, and lasts until it ends.
+    """
     gc.set_threshold(OBJECTS_BETWEEN_SEARCHES)
     atexit.register(gc.freeze)
 

@@ -33,7 +33,10 @@ class Record:
                 return False
 
     def content(self) -> list[object]:
-        """For a cache key. Folders are left out, so that a study that was moved or copied keeps its key."""
+        """The answers, as a cache key needs them.
+
+        Folders are left out, so that a study that was moved or copied keeps its key.
+        """
         return [
             [look.__name__, *(each.name if isinstance(each, Path) else each for each in arguments), answer]
             for (look, arguments), answer in self.answers.items()

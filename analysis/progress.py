@@ -17,11 +17,11 @@ REMINDER_SECONDS = 10
 
 
 def silent(study: str, stage: str, done: int, total: int) -> None:
-    """For a caller that shows no progress."""
+    """A `Progress` that shows nothing."""
 
 
 def uncounted(stage: str, done: int, total: int) -> None:
-    """As `silent`, for one study."""
+    """A `Count` that shows nothing."""
 
 
 def also_logged(progress: Progress) -> Progress:

@@ -19,6 +19,7 @@ from analysis.present import chapters
 from analysis.project import brief, build, quarto, renderer, value
 from analysis.roles import ROLES
 from analysis.settings import Settings
+from analysis.stats import amounts
 from tests import made_up
 
 PAGES = [made_up.ROOT / "README.md", *sorted((made_up.ROOT / "docs").glob("*.md"))]
@@ -119,7 +120,7 @@ def test_worked_examples(tmp_path, monkeypatch, capsys):
         exec(example, {})
         assert re.search(r"\d{4}", capsys.readouterr().out)
     results, runner = load_study("town"), doctest.DocTestRunner()
-    for public in (load_study, Valuer, type(results), monthly_payment):
+    for public in (load_study, Valuer, type(results), monthly_payment, amounts):
         for example in doctest.DocTestFinder().find(public, extraglobs={"load_study": load_study}):
             runner.run(example)
     assert (runner.failures, runner.tries > 10) == (0, True), capsys.readouterr().out

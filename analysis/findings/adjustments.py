@@ -7,6 +7,7 @@ import numpy as np
 from analysis.errors import InputError
 from analysis.results.homes import HALF_WEIGHT_GROSS, PREPARERS, Adjustment
 from analysis.sales.homes.preparer import OwnLine
+from analysis.stats.amounts import significant
 
 RATE_DIGITS, SHARE_PLACES, ROUNDED_TO = 3, 3, 100
 ONE_RATE_WITHIN = 0.025  # One rate serves all the comparables if it moves none by more than this share of its price.
@@ -19,7 +20,9 @@ def as_shares(amounts: np.ndarray, prices: np.ndarray) -> Line:
 
 
 def per_unit(amounts: np.ndarray, differences: np.ndarray, prices: np.ndarray, count: int) -> Line | None:
-    """For the first `count` sales, at one rate. It is None where the curve bends too much over them for that.
+    """The adjustments of the first `count` sales, at one rate for a unit.
+
+    It is None where the curve bends too much over them for that.
 
     Where none of them differs from the home, the rate is that of the others, so that a workbook still has one.
     """
@@ -29,7 +32,7 @@ def per_unit(amounts: np.ndarray, differences: np.ndarray, prices: np.ndarray, c
     reach = ONE_RATE_WITHIN * prices.clip(np.median(prices[:count]))  # One cheap sale is no bend in the curve.
     if (np.abs(rate * differences - amounts) > reach)[:count].any():
         return None
-    return [_at_rate(round(float(f"{rate:.{RATE_DIGITS}g}"), 4), difference) for difference in differences[:count]]
+    return [_at_rate(round(significant(rate, RATE_DIGITS), 4), difference) for difference in differences[:count]]
 
 
 def at_own_rate(rate: float, differences: np.ndarray, ours: Line) -> Line:
@@ -57,7 +60,7 @@ def own_lines(given: Iterable[OwnLine], rows: np.ndarray, prices: np.ndarray) ->
 
 
 def weights(gross: np.ndarray) -> np.ndarray:
-    """In whole percentages that total 100, by the largest remainders."""
+    """Each comparable's weight, in whole percentages that total 100 by the largest remainders."""
     closeness = 1 / (gross + HALF_WEIGHT_GROSS)
     exact = 100 * closeness / closeness.sum()
     whole = np.floor(exact)

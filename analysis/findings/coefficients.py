@@ -13,6 +13,7 @@ from analysis.models.roles import COORDINATES, is_location
 from analysis.results.effects import Feature, LevelEffect, NumberEffect
 from analysis.roles import is_place
 from analysis.sales.table import BLANK, FEW_VALUES, Units
+from analysis.stats.amounts import round_step
 from analysis.stats.geometry import KM_PER_DEGREE
 
 ALWAYS_ZERO = 0.95  # A number is a thing's size if it is zero in this share of the homes that lack the thing.
@@ -169,7 +170,7 @@ def _step_range(values: pd.Series, per_unit: float) -> StepRange:
     step = 1.0
     if is_measure or np.ptp(values) < 1:  # A step must fit well within the data.
         reach = (high - low or np.ptp(values)) / per_unit
-        step = float(per_unit * min(1.0, 10 ** np.floor(np.log10(2 * reach))))
+        step = float(per_unit * min(1.0, round_step(2 * reach)))
     if mostly_zero and is_measure:
         at = typical
     if at + step > values.max():

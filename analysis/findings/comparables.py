@@ -51,7 +51,10 @@ class Comparer:
         self.offered = sales.frame["market"].to_numpy() & dated
 
     def for_homes(self, homes: pd.DataFrame, candidates: int = 0) -> Iterator[tuple[int, Compared]]:
-        """By the homes' index. Only the facts that were given are compared."""
+        """Each home's index, with its comparables and grid.
+
+        Only the facts that were given are compared.
+        """
         data, offers = self.features.transform(homes), []
         facts, worth = self.differ.facts(homes, data, are_sales=False), self._worth(data)
         given = self.differ.recorded(facts, data)

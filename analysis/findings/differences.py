@@ -57,7 +57,10 @@ class Differ:
         return np.abs(changes @ self.by_line).sum(axis=-1)
 
     def facts(self, rows: pd.DataFrame, data: Arrays, are_sales: bool) -> pd.DataFrame:
-        """As the rates read them. A fact that is not recorded is NaN, and a blank that means "has none" says so."""
+        """Some homes' facts, as the rates read them.
+
+        A fact that is not recorded is NaN, and a blank that means "has none" says so.
+        """
         features, found = self.features, {}
         for key in self.keys:
             is_number = key in features.numbers_

@@ -37,7 +37,7 @@ Distances = Callable[[np.ndarray], np.ndarray]  # It gives how far some sales ar
 
 
 class Gap(NamedTuple):
-    """In log price, with the textbook's standard error."""
+    """A difference in log price, with the textbook's standard error."""
 
     value: float
     error: float

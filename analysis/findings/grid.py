@@ -24,9 +24,9 @@ from analysis.results.homes import (
 )
 from analysis.sales.homes.preparer import OWN_LINES
 from analysis.sales.table import Column, Sales
+from analysis.stats.amounts import adjustments
 from analysis.stats.geometry import distance_km
 from analysis.stats.periods import DAYS_PER_MONTH
-from analysis.stats.shares import adjustments
 
 STANDARD_LINES = (AREA, BATHS, BEDS, LOT, YEAR_BUILT)
 FURTHER_FACTS = 4  # At least this many of the other facts get a row, if they move a price at all.

@@ -146,8 +146,7 @@ class Explainer:
     def __init__(self, valuer: Valuer, homes: pd.DataFrame) -> None:
         self.rates, self.imputer, self.sales = valuer.rates_, valuer.model_.imputer_, valuer.sales_
         self.data, self.unknown = self.rates.features_.transform(homes), self.imputer.unknown_in(homes)
-        self.imputed, self.places = self.imputer.complete(self.data, self.unknown), homes.index
-        self.parts = self.rates.explain(self.imputed.data).groupby(self.imputed.home).mean()
+        self.places, self.parts = homes.index, valuer.model_.explain(homes)
         self.first_sale = self.sales.frame[TIME].min() if self.sales.has(TIME) else pd.NaT
         self.by_remarks = valuer.added_by_remarks(homes)
 
@@ -177,7 +176,7 @@ class Explainer:
         beyond = 0.0
         if comparables and (parts := [part for part in self.rates.parts_ if part in lacking]):
             sold = self.rates.features_.transform(self.sales.frame.loc[[each.sale.name for each in comparables]])
-            gaps = self.parts.loc[place, parts].sum() - self.rates.worth(sold, parts)
+            gaps = self.parts.iloc[place][parts].sum() - self.rates.worth(sold, parts)
             beyond = gaps @ [each.weight for each in comparables]
         return Makeup(estimate - before_own_sale, before_own_sale * -float(np.expm1(-beyond)))
 

@@ -15,7 +15,9 @@ from analysis.roles import segments_among
 from analysis.sales.calendar import QUARTER, YEAR
 from analysis.sales.segments import Selection, selected
 from analysis.sales.table import Sales
-from analysis.stats.intervals import holm, median_standard_error
+from analysis.stats.amounts import round_step
+from analysis.stats.intervals import holm
+from analysis.stats.medians import median_standard_error
 
 THIN_MONTH = 20  # A market with fewer sales in its average month gets the quarter.
 MIN_SALES_TO_COMPARE = 10
@@ -102,7 +104,7 @@ class Selected:
         )
 
     def bands(self) -> tuple[Band, ...]:
-        """Of the same sales as the typical price."""
+        """The price bands, which divide the same sales as the typical price covers."""
         if (last := self.calendar.latest) is None or not (period := self.whole.period):
             return ()
         now, before = self.recent_prices, self.values["median_price"][self._within(last - YEAR, YEAR)]
@@ -170,6 +172,5 @@ class Selected:
 def _round_edges(prices: np.ndarray) -> list[float]:
     """Each is moved to a multiple of a round step that is no wider than the usual band."""
     usual = max(np.median(np.diff(prices)), prices[0] / 100)
-    power = 10 ** np.floor(np.log10(usual))
-    step = max(each * power for each in (1, 2.5, 5) if each * power <= usual)
+    step = round_step(usual, (1, 2.5, 5))
     return sorted({float(step * round(price / step)) for price in prices} - {0.0})

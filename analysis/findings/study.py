@@ -100,7 +100,10 @@ def with_models(results: Results, fitted: Fitted, typical: Sequence[TypicalPrice
 
 
 def find_for_homes(source: Source, sales: Sales, valuer: Valuer, homes: tuple[Home, ...]) -> Results:
-    """Only what a private valuation says. It quotes the accuracy with remarks only if every home has them."""
+    """The results that a private valuation quotes, and no others.
+
+    It quotes the accuracy with remarks only if every home has them.
+    """
     as_used = valuer.with_remarks_ if valuer.with_remarks_ and all(home.remarks for home in homes) else valuer
     newest = back_test(sales, as_used.calibration_)
     accuracy = None if newest and newest.is_ample else assess(sales, as_used.calibration_)

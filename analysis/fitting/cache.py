@@ -56,7 +56,7 @@ class Cache:
         return cls.of_user() if use_cache else cls()
 
     def has(self, key: str) -> bool:
-        """Without looking for damage."""
+        """Whether an entry is stored, which may yet prove damaged."""
         return self.folder is not None and os.path.isfile(self.folder / (key + ENTRY))  # noqa: PTH113 (it never raises)
 
     def get(self, key: str) -> Any | None:

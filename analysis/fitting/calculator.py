@@ -19,15 +19,16 @@ from analysis.models.totals import valuation_columns
 from analysis.models.valuation.additive import AdditiveModel
 from analysis.models.valuation.features import MANY_VALUES, YEARS, Arrays
 from analysis.models.valuation.hyperparameters import FULL
-from analysis.models.valuation.intervals import WIDE, conformal_margins
 from analysis.models.valuation.meanings import expected_sign, grade_ranks, is_grade, may_turn, words_of
 from analysis.models.valuation.model import ValuationModel
+from analysis.models.valuation.spread import WIDE, conformal_margins
 from analysis.models.valuation.typical import Profile, Value, profiles
 from analysis.results.calculator import Calculator, Fact, Lookup, TypeTables
 from analysis.results.valuation import Coverage
 from analysis.roles import ROLES, places_among
 from analysis.sales.reading.text import level_key
 from analysis.sales.table import BLANK, FEW_VALUES, MIN_LEVEL_SALES, MIN_SALES_FOR_MEDIAN, Column, Sales
+from analysis.stats.amounts import magnitude
 from analysis.stats.intervals import share
 
 USUAL_FACTS = (AREA, BEDS, BATHS, YEAR_BUILT, LOT)
@@ -52,7 +53,7 @@ MIN_ERRORS = 20  # With fewer held-out errors, a type has no range and so no tab
 
 
 def rates_without(sales: Sales, number: int) -> tuple[int, AdditiveModel]:
-    """For a fold whose whole valuation the intervals do not need."""
+    """The additive model without one fold, where the intervals do not need that fold's whole valuation."""
     rows = seeded_sample(sales.frame[folds_of(sales.frame["draw"], sales) != number], FULL.coefficient_rows)
     return number, AdditiveModel(valuation_columns(sales)).fit(rows, rows["price"])
 
@@ -91,7 +92,7 @@ def fit_calculator(
 
 @dataclass(frozen=True)
 class TableMaker:
-    """For one property type."""
+    """Makes the calculator's tables for one property type."""
 
     profile: Profile
     points: Mapping[Column, Sequence[Value]]
@@ -252,7 +253,7 @@ def _rounding_for(values: pd.Series) -> Callable[[float, Callable], float]:
 
     def rounded(value: float, whole_number: Callable) -> float:
         scale = min(max(spread, abs(value - middle)) / 5, abs(value) or np.inf)
-        places = -int(np.floor(np.log10(scale)))
+        places = -magnitude(scale)
         return round(float(whole_number(round(value * 10.0**places, 6))) / 10.0**places, places)
 
     return rounded
@@ -295,7 +296,7 @@ def _of_type(sales: Sales, model: ValuationModel, profile: Profile) -> pd.DataFr
 
 
 def _log_prices(rates: AdditiveModel, data: Arrays, sales: pd.DataFrame) -> np.ndarray:
-    """With the market's level taken out."""
+    """The sales' log prices, less the market's level at their dates."""
     return np.log(sales["price"].to_numpy()) - rates.market_level(data)
 
 

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from analysis.models.folds import inner_folds
-from analysis.models.valuation.algebra import fit_gamma
-from analysis.models.valuation.intervals import MISS_FLOOR, WIDE, conformal_margins
+from analysis.models.valuation.spread import WIDE, conformal_margins, fit_spread, held_out_spreads
 from analysis.results.calculator import Lookup, TypeTables
+from analysis.stats.amounts import significant
 
 PRIOR_SALES = 15  # Each spread is shrunk towards the usual one by this many imaginary sales.
 KNOT_SHARES = (0.01, 0.1, 0.5, 0.9, 0.99)  # A spread runs straight between these quantiles of a number.
@@ -28,13 +28,9 @@ def with_range(
     given = [*(sales[fact.key] for fact in tables.facts), places, totals]
     blocks = [_basis(table, values) for table, values in zip(blank, given, strict=True)]
     design, misses = np.hstack(blocks), errors[0].abs().to_numpy()
-    sizes, folds = misses / (misses.mean() + 1e-9) + MISS_FLOOR, inner_folds(sales)
-
-    widening = np.empty(len(sales))
-    for own in (folds == fold for fold in np.unique(folds)):
-        others = ~own | own.all()
-        widening[own] = np.exp(design[own] @ fit_gamma(design[others], sizes[others], PRIOR_SALES).coef_)
-    coefficients = np.split(fit_gamma(design, sizes, PRIOR_SALES).coef_, np.cumsum([b.shape[1] for b in blocks])[:-1])
+    misses = misses / (misses.mean() + 1e-9)
+    widening = held_out_spreads(design, misses, PRIOR_SALES, inner_folds(sales), relative=True)
+    coefficients = np.split(fit_spread(design, misses, PRIOR_SALES).coef_, np.cumsum([b.shape[1] for b in blocks])[:-1])
     *of_facts, of_places, of_level = map(Lookup, (table.points for table in blank), map(tuple, coefficients))
     scatter = conformal_margins(errors[0].to_numpy() / widening, WIDE)
     return replace(
@@ -50,7 +46,7 @@ def with_range(
 def _knots(values: pd.Series) -> Lookup:
     """They are rounded, so that none is one sale's value."""
     quantiles = values.dropna().quantile(KNOT_SHARES).fillna(0)
-    return Lookup(tuple(sorted({float(f"{value:.3g}") for value in quantiles})), ())
+    return Lookup(tuple(sorted({significant(value, 3) for value in quantiles})), ())
 
 
 def _basis(table: Lookup, values: pd.Series) -> np.ndarray:

@@ -12,12 +12,13 @@ from analysis.models.folds import inner_folds, seeded_sample
 from analysis.models.roles import AREA, TIME
 from analysis.models.totals import valuation_columns
 from analysis.models.valuation.additive import AdditiveModel
-from analysis.models.valuation.intervals import WIDE, Intervals, bounds, conformal_margins
+from analysis.models.valuation.intervals import Intervals
 from analysis.models.valuation.resales import Resales
+from analysis.models.valuation.spread import WIDE, bounds, conformal_margins
 from analysis.sales.table import Sales
 
 # A forecast has no later sales around it to lean on, so it misses by a little more than a held-out estimate does.
-# The factor was about this in the benchmarks' markets, and a study's own back-test soon outweighs it.
+# A study's own back-test soon outweighs this first guess at the factor.
 EXPECTED_HOME_INFLATION, PRIOR_SALES = 1.02, 150
 PRIOR_QUARTERS = 2  # The back-test's quarters are averaged with this many in which the market moved as expected.
 WORST_QUARTER = 2.5**2  # One freak quarter counts as a miss of at most 2.5 standard errors.
@@ -32,8 +33,8 @@ class Inflation:
 
     home: float = EXPECTED_HOME_INFLATION  # This and the next multiply a standard deviation.
     market: float = 1.0
-    # This, times the home's standard deviation, is added to its variance. On development quarters, a plain factor gave
-    # mobile homes too wide a range in a restless market, and one variance for all homes gave most too narrow a one.
+    # This, times the home's standard deviation, is added to its variance. A plain factor would give the homes
+    # that scatter most too wide a range in a restless market, and one variance for all would give most too little.
     unrest: float = 0.0
 
     def spread(self, estimates: pd.DataFrame) -> pd.Series:

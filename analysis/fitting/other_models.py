@@ -44,7 +44,10 @@ def _steps(model: Any) -> list[Any]:
 
 
 def _as_given(column: Column, values: pd.Series, learnt: pd.Series, encode: bool) -> pd.DataFrame | pd.Series:
-    """Under its role's name, or else its header. Everything that is filled or chosen comes from the rows `learnt`."""
+    """One predictor as a regressor gets it, under its role's name or else its header.
+
+    Everything that is filled or chosen comes from the rows `learnt`.
+    """
     name = column.key if column.key in ROLES else column.headers[0] if column.headers else column.label
     if column.kind == "date":
         years = (values.fillna(learnt.median()) - pd.Timestamp("1970")).dt.days / DAYS_PER_YEAR

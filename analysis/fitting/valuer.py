@@ -28,10 +28,11 @@ from analysis.models.folds import FOLDS, inner_folds
 from analysis.models.roles import COORDINATES, TIME, TYPE
 from analysis.models.valuation.additive import AdditiveModel
 from analysis.models.valuation.hyperparameters import FAST
-from analysis.models.valuation.intervals import NARROW, WIDE, Intervals, bounds
+from analysis.models.valuation.intervals import Intervals
 from analysis.models.valuation.likely import LIST_PRICE, ORIGINAL_LIST_PRICE, LikelyPrice
 from analysis.models.valuation.model import ValuationModel
 from analysis.models.valuation.resales import Resales, earlier_sales
+from analysis.models.valuation.spread import NARROW, WIDE, bounds
 from analysis.progress import Count, silent, uncounted
 from analysis.roles import PLACE_ROLES
 from analysis.sales.columns.cells import NOT_A_NUMBER
@@ -42,7 +43,7 @@ from analysis.sales.load import sales_from_frame
 from analysis.sales.table import MIN_HOMES_TO_MODEL, Sales
 from analysis.settings import settings_from
 from analysis.sources import Source, frame_source
-from analysis.stats.shares import adjustments
+from analysis.stats.amounts import adjustments
 
 NEVER_SOLD = -1  # This stands in for the fold of a home that is not among the sales.
 EDGE = pd.DateOffset(months=1)  # An estimate this near the last sale, or after it, looks forward.
@@ -273,9 +274,7 @@ class Valuer(RegressorMixin, BaseEstimator):
         return resales.adjust(estimates, own).assign(sold=own["sold"], sold_price=own["price"], today=today)
 
     def _amounts(self, homes: pd.DataFrame) -> pd.DataFrame:
-        found, rates, imputer = self.estimates(homes), self.rates_, self.model_.imputer_
-        imputed = imputer.complete(rates.features_.transform(homes), imputer.unknown_in(homes))
-        parts = rates.explain(imputed.data).groupby(imputed.home).mean().set_axis(homes.index)
+        found, rates, parts = self.estimates(homes), self.rates_, self.model_.explain(homes)
         lines = parts.T.groupby(rates.line_labels(), sort=False).sum().T
         lines[NEARBY] = found["log_estimate"] - found["from_own_sale"] - rates.intercept_ - parts.sum(axis=1)
         lines[OWN_SALE] = found["from_own_sale"]

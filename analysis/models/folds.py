@@ -25,7 +25,10 @@ def inner_folds(frame: pd.DataFrame) -> np.ndarray:
 
 
 def sampling_rank(frame: pd.DataFrame) -> np.ndarray:
-    """From 0 to 1. The rows below any value are a random sample of whole homes."""
+    """Each row's place in the order of sampling, from 0 to 1.
+
+    The rows below any value are a random sample of whole homes.
+    """
     return frame["draw"].to_numpy() * 1e6 % 1
 
 

@@ -20,7 +20,6 @@ from analysis.stats.errors import rmse
 TREES = (100, 500, 1000)
 DEPTHS = (10, 20, None)
 FEATURES = {"sqrt": "sqrt", "log2": "log2", "a third": 1 / 3, "all": 1.0}
-# The next four only bound the time, and were not tuned.
 RANKING_TREES = 50  # Settings and features are ranked by forests of this size.
 FIRST_SETTING = ForestSetting(RANKING_TREES, 20, "a third", "squared_error")
 SEARCH_ROWS = 2500  # Settings are compared on at most this many rows.

@@ -26,7 +26,10 @@ def valuation_columns(sales: Sales) -> tuple[Column, ...]:
 
 
 def _implied_columns(frame: pd.DataFrame, numbers: list[str]) -> set[str]:
-    """Of each sum, the largest part. Where living area is a part, the total, since every model needs living area."""
+    """The largest part of each sum, which the total and the other parts imply.
+
+    Where living area is a part, the total, since every model needs living area.
+    """
     sample = seeded_sample(frame, SAMPLE_ROWS)[sorted(numbers, key=lambda key: key != AREA)].fillna(0)
     measures = sample.loc[:, (sample.min() >= 0) & (sample.nunique() >= FEW_VALUES)].iloc[:, :MOST_MEASURES]
     implied: set[str] = set()

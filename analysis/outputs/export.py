@@ -18,6 +18,7 @@ from analysis.results.period import Period
 from analysis.results.questions import Affordability, Resales
 from analysis.roles import ROLES
 from analysis.sales.table import BLANK, MIN_SALES_FOR_MEDIAN, Column, Sales
+from analysis.stats.amounts import significant
 
 FORMAT = 1
 DIGITS = 10
@@ -34,7 +35,7 @@ def plain(value: Any) -> Any:
         return list(map(plain, value))
     value = value.item() if hasattr(value, "item") else value
     if isinstance(value, float):
-        return float(f"{value:.{DIGITS}g}") if math.isfinite(value) else None
+        return significant(value, DIGITS) if math.isfinite(value) else None
     return value.isoformat() if isinstance(value, date) else value
 
 
@@ -67,7 +68,7 @@ def _effects(effects: Effects) -> dict[str, Any]:
 
 
 def _column_name(column: Column) -> str:
-    """As a homes file heads it."""
+    """The header that a homes file would give this column."""
     return column.key if column.key in ROLES else column.headers[0]
 
 

@@ -58,7 +58,10 @@ def results_of(
 
 
 def results_of_sales(source: Source, sales: Sales, progress: Progress = silent, *, use_cache: bool = True) -> Results:
-    """For sales that came from no file. Their fits are cached by content like any others, but not their findings."""
+    """The results of sales that came from no file.
+
+    Their fits are cached by content like any others, but not their findings.
+    """
     with _runner(progress, use_cache) as runner, threadpool_limits(1):
         return StudyRun(source, None, runner, sales).find_afresh()
 

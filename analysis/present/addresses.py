@@ -26,10 +26,10 @@ def address_of(key: str, value: str, sales: Sales) -> str:
 
 
 def page_of(key: str, value: str, sales: Sales) -> str:
-    """From the study's folder on the site."""
+    """The address of a place's or a type's page, from the study's folder on the site."""
     return f"{LOCAL}/{address_of(key, value, sales)}.html"
 
 
 def brief_page(month: str) -> str:
-    """From the study's folder on the site. `month` is as in "2024-06"."""
+    """The address of a month's brief, from the study's folder on the site. `month` is as in "2024-06"."""
     return f"briefs/{month}.html"

@@ -65,7 +65,7 @@ def for_the_author(results: Results) -> list[str]:
 
 
 def how_cells_were_read(homes: Sequence[Home]) -> list[str]:
-    """For the preparer, and not for the client."""
+    """Notes on how each home was read, which go to the preparer and not to the client."""
     noted = (home.facts for home in homes if home.facts["notes"])
     return [f"{row['file']}, row {row['row']}: {'; '.join(row['notes'])}." for row in noted]
 

@@ -1,6 +1,5 @@
 """Numbers, dates and names as a reader sees them. No locale is consulted."""
 
-import math
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -10,6 +9,7 @@ from analysis.fitting.catalogue import MODELS
 from analysis.results.comparison import BASELINE
 from analysis.results.period import Period
 from analysis.sales.table import Sales, Units
+from analysis.stats import amounts
 from analysis.stats.intervals import Estimate
 
 MONTHS = (
@@ -28,7 +28,7 @@ def decimal(value: float, places: int = 2, signed: bool = False) -> str:
 
 def places_for(value: float, digits: int) -> int:
     """The decimal places that leave so many significant digits."""
-    return digits - 1 - math.floor(math.log10(abs(value))) if value else 0
+    return digits - 1 - amounts.magnitude(value) if value else 0
 
 
 def count(value: float) -> str:
@@ -44,13 +44,16 @@ def counted(value: int, noun: str, plural: str | None = None) -> str:
 
 
 def number(value: float) -> str:
-    """As many decimals as a feature's value needs, and no more."""
+    """A feature's value, with as many decimals as it needs and no more."""
     text = decimal(value, min(max(places_for(value, 3), 0), 6))
     return text.rstrip("0").rstrip(".") if "." in text else text
 
 
 def short(value: float) -> str:
-    """For an axis: 250k, 1.5M. A figure such as 2,209 is written out, since 2.209k is harder to read."""
+    """A number for an axis, such as 250k or 1.5M.
+
+    A figure such as 2,209 is written out, since 2.209k is harder to read.
+    """
     value = round(value, places_for(value, 4))
     size, suffix = next(((s, x) for s, x in ((1e9, "bn"), (1e6, "M"), (1e3, "k")) if abs(value) >= s), (1, ""))
     if suffix == "k" and value % 100:

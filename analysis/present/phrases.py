@@ -154,7 +154,7 @@ def level_name(key: str, value: str, sales: Sales) -> str:
 
 
 def selection_name(selection: Selection, sales: Sales) -> str:
-    """As "Townhouse, ZIP code 98012"."""
+    """A local market's name, such as "Townhouse, ZIP code 98012"."""
     names = []
     for key, values in selection.items():
         levels = formats.listed((level_name(key, value, sales) for value in values), "or")
@@ -193,7 +193,7 @@ def _is_a_year(step: Worth) -> bool:
 
 
 def worth_step(step: Worth, sales: Sales) -> str:
-    """For a table: both ends of the step."""
+    """Both ends of a step, as a table gives them."""
     if isinstance(step.start, str) or isinstance(step.end, str):
         column = column_of(step.key, sales)
         return f"{column.level(str(step.end))}, against {column.level(str(step.start))}"
@@ -336,7 +336,7 @@ def hides_addresses(results: Results) -> bool:
 
 
 def linked_name(row: pd.Series, results: Results) -> Link:
-    """For a table. Only a private report links to a home's listing."""
+    """A home's name in a table, with any link that may be shown. Only a private report links to a home's listing."""
     url = row.get("url") if results.settings.show_addresses else None
     is_on_the_web = isinstance(url, str) and re.match(r"https?://", url, re.I)
     return Link(home_name(row, results, "Row"), url if is_on_the_web else None)

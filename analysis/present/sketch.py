@@ -13,6 +13,7 @@ import pandas as pd
 from analysis.present import formats
 from analysis.present.formats import Voice
 from analysis.results.market import Change
+from analysis.stats.amounts import round_step
 
 WIDTH, HEIGHT = 660, 270
 LEFT, RIGHT, TOP, BOTTOM = 72, 630, 44, 240
@@ -80,8 +81,7 @@ def _ticks(low: float, high: float) -> np.ndarray:
     """Round values that enclose the range."""
     margin = max(LEAST_SPAN * (low + high) / 2 - (high - low), 0) / 2
     low, high = low - margin, high + margin
-    least = (high - low) / MOST_TICKS
-    step = next(size for each in (1, 2, 2.5, 5, 10) if (size := each * 10 ** math.floor(math.log10(least))) >= least)
+    step = round_step((high - low) / MOST_TICKS, (1, 2, 2.5, 5), upwards=True)
     return step * np.arange(math.floor(low / step), math.ceil(high / step) + 1)
 
 

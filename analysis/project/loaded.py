@@ -156,13 +156,13 @@ class Compared:
 
     @property
     def scores(self) -> dict[str, Score]:
-        """By model. `behind_best` is its paired gap in RMSE to the model with the lowest."""
+        """Each model's scores, by its name. `behind_best` is its paired gap in RMSE to the model with the lowest."""
         assert self.study.comparison
         return self.study.comparison.scores
 
     @property
     def verdicts(self) -> dict[str, str]:
-        """By model: "lowest", "too close to call" or "worse"."""
+        """Each model's verdict, which is "lowest", "too close to call" or "worse"."""
         assert self.study.comparison
         return {name: claims.models.against_best(score, self.study.comparison) for name, score in self.scores.items()}
 

@@ -65,7 +65,7 @@ def study_files(source: Source, drafted: str, homes: Sequence[Path]) -> dict[str
         return folder + name
 
     def add_shared(content: Path | str, name: str, prefix: str) -> str:
-        """Under a name that git does not ignore."""
+        """Add a file under a name that git does not ignore."""
         is_ignored = is_kept_out_of_git(name) or name == "estimates.csv"
         return add(content, prefix + name if is_ignored else name)
 

@@ -17,7 +17,7 @@ TYPICAL_PLACE = "\0typical"  # This first place is where the typical home is, an
 
 @dataclass(frozen=True)
 class Lookup:
-    """By level, or by number with straight lines between the points."""
+    """A table of values by level, or by number with straight lines between the points."""
 
     points: tuple[float | str, ...]
     values: tuple[float, ...]

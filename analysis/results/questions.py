@@ -12,7 +12,7 @@ DOWN_PAYMENT, LOAN_YEARS = 0.2, 30
 
 @dataclass(frozen=True)
 class Payment:
-    """On the index's home, bought at that month's price and rate."""
+    """The payment on the index's home, if it were bought at that month's price and rate."""
 
     month: str
     payment: float
@@ -36,7 +36,7 @@ class Affordability:
 
 @dataclass(frozen=True)
 class Gains:
-    """Of some resales. Where they are too few to hide a single one, only the count is given."""
+    """What the owners gained in some resales. Where they are too few to hide a single one, only the count is given."""
 
     count: int
     median_gain: float | None = None  # This is a share of the earlier price.

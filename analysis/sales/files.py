@@ -42,7 +42,7 @@ class Read(NamedTuple):
 
 
 def _read_file(path: Path, source: Source) -> list[Table]:
-    """Without the tables that the settings join."""
+    """A file's tables, without those that the settings join."""
     settings, joined = source.settings, {join.file for join in source.settings.joins}
     try:
         grids = read_grids(path, settings)

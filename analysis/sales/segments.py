@@ -31,7 +31,7 @@ def names_a_group(column: Column) -> bool:
 
 
 def segment_columns(sales: Sales) -> list[Column]:
-    """Those whose values may be printed, and that divide the sales."""
+    """The columns that divide the sales, and whose values may be printed."""
     return [column for column in every_segment_column(sales) if column.shown and sales.frame[column.key].nunique() > 1]
 
 

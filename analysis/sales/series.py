@@ -18,10 +18,10 @@ from analysis.sales.reading.numbers import marks_shown, parse_numbers
 from analysis.sales.reading.text import map_distinct, whole_number
 from analysis.settings import Settings
 from analysis.sources import Source
+from analysis.stats.periods import DAYS_PER_MONTH
 
 INFLATION, MORTGAGE_RATE, INCOME = "inflation", "mortgage_rate", "income"
 LONGEST_GAP = 3  # So many months are bridged, or one value of a quarterly or yearly series.
-DAYS_A_MONTH = 30.44
 VALUE_HEADERS = r"(?i)(obs.?)?value|.*\b30.?(y|US).*"  # The second is the 30-year rate among a lender's others.
 LEAST_LEVEL, MOST_STEP = 30, 0.02  # A small figure that moves more in its usual month is a rate, and not a level.
 LEAST_PERCENT, MOST_PERCENT = 0.25, 50
@@ -133,7 +133,7 @@ def _by_month(dates: pd.Series, values: pd.Series, path: Path) -> Series:
     given = values.set_axis(pd.DatetimeIndex(dates)).dropna().sort_index()
     if (given.groupby(level=0).nunique() > 1).any():
         raise InputError(path, "this has several values for one date.", "Keep the rows of one series and one region.")
-    usual_gap = given.index.unique().to_series().diff().dt.days.quantile(0.25) / DAYS_A_MONTH
+    usual_gap = given.index.unique().to_series().diff().dt.days.quantile(0.25) / DAYS_PER_MONTH
     step, frequency = (YEAR, "Y") if usual_gap > 8 else (QUARTER_MONTHS, "Q") if usual_gap > 2.5 else (1, "M")
     means = given.groupby(given.index.to_period(frequency)).mean()
     means = means.reindex(pd.period_range(means.index[0], means.index[-1]))

@@ -68,13 +68,6 @@ def share(hits: ArrayLike) -> Estimate:
     return Estimate(float(observed), float(max(middle - half, 0)), float(min(middle + half, 1)))
 
 
-def median_standard_error(values: np.ndarray) -> float:
-    """A median's standard error, from the order statistics that bound its 95% interval (McKean and Schrader, 1984)."""
-    ordered, count = np.sort(values), len(values)
-    outside = max(round((count + 1) / 2 - Z_95 * np.sqrt(count / 4)), 1)
-    return float((ordered[count - outside] - ordered[outside - 1]) / (2 * Z_95))
-
-
 def log_gap(one: Estimate, other: Estimate) -> tuple[float, float]:
     """How far one change exceeds another, in logs, and the standard error of that if they are independent."""
     one, other = one.map(np.log1p), other.map(np.log1p)

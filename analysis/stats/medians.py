@@ -5,7 +5,7 @@ from scipy.special import bdtr, ndtri
 
 
 def median_standard_error(values: np.ndarray) -> float:
-    """From two order statistics about the median (Price and Bonett, 2001). It takes five values or more."""
+    """A median's standard error, from two order statistics (Price and Bonett, 2001). It takes five values or more."""
     ordered, count = np.sort(values), len(values)
     rank = max(round((count + 1) / 2 - count**0.5), 1)
     normal_score = -ndtri(bdtr(rank - 1, count, 0.5))
@@ -13,7 +13,7 @@ def median_standard_error(values: np.ndarray) -> float:
 
 
 def log_ratio_of_medians(first: np.ndarray, second: np.ndarray) -> tuple[float, float]:
-    """Of two independent samples of positive values, with its standard error."""
+    """The log ratio of two independent samples' medians, with its standard error."""
     error = np.hypot(median_standard_error(np.log(first)), median_standard_error(np.log(second)))
     return float(np.log(np.median(first) / np.median(second))), float(error)
 

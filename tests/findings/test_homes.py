@@ -9,7 +9,7 @@ from analysis.outputs.check import homes_template
 from analysis.outputs.estimates import estimates_csv
 from analysis.present import claims
 from analysis.present.phrases import home_note
-from analysis.stats.shares import adjustments
+from analysis.stats.amounts import adjustments
 from tests import made_up
 
 pytestmark = pytest.mark.xdist_group("homes")  # these files share one study's fits, through the cache

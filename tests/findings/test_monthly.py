@@ -14,7 +14,7 @@ from analysis.results.market import Market
 from analysis.sales.calendar import Calendar
 from analysis.sales.table import Units
 from analysis.settings import Settings
-from analysis.stats.intervals import median_standard_error
+from analysis.stats.medians import median_standard_error
 from tests import made_up
 from tests.changes import MOVING_MARKETS, MovingMarket
 

@@ -14,10 +14,11 @@ from analysis.models.valuation import monotone
 from analysis.models.valuation.additive import AdditiveModel
 from analysis.models.valuation.algebra import Observations, learn_variances, matern, solve_leaving_out
 from analysis.models.valuation.hyperparameters import FAST, FULL
-from analysis.models.valuation.intervals import Intervals, bounds, conformal_margins
+from analysis.models.valuation.intervals import Intervals
 from analysis.models.valuation.market_level import Means, fit_market_curve
 from analysis.models.valuation.model import ValuationModel
 from analysis.models.valuation.resales import Resales
+from analysis.models.valuation.spread import bounds, conformal_margins
 from analysis.models.valuation.trees import NearbySales
 from analysis.stats.errors import log_rmse
 from tests import made_up

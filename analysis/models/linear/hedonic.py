@@ -36,7 +36,10 @@ class HedonicModel:
 
     @cached_property
     def design(self) -> sparse.csc_array:
-        """By columns. A large study's takes tens of megabytes, so it is made only if it is asked for."""
+        """The design matrix, stored by columns.
+
+        A large study's takes tens of megabytes, so it is made only if it is asked for.
+        """
         return self.fit.design.tocsc()
 
     def _group_levels(self, design: sparse.csc_array) -> list[list[Level]]:

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.linalg import cho_solve, cholesky, get_lapack_funcs
-from sklearn.linear_model import GammaRegressor
 
 CHUNK_ROWS = 5_000  # This keeps a design's working copies small.
 HUBER_LIMIT = 2.0  # Residuals beyond this many robust standard deviations count for less.
@@ -62,17 +61,15 @@ def huber_weights(residuals: np.ndarray) -> np.ndarray:
     return 1 / np.maximum(1, np.abs(residuals) / (HUBER_LIMIT * robust_sd(residuals)))
 
 
-def fit_gamma(covariates: np.ndarray, sizes: np.ndarray, prior_rows: float) -> GammaRegressor:
-    """A regression for the size of errors, whose penalty weighs as much as `prior_rows` rows."""
-    return GammaRegressor(alpha=prior_rows / len(sizes)).fit(covariates, sizes)
-
-
 def chunks(count: int, size: int = CHUNK_ROWS) -> Iterator[slice]:
     return (slice(start, start + size) for start in range(0, count, size))
 
 
 def evenly(count: int, most: int) -> np.ndarray:
-    """At most so many of the rows, evenly spaced. Sales are in the order of their hash, so they are a random sample."""
+    """The positions of at most so many rows, evenly spaced.
+
+    Sales are in the order of their hash, so they are a random sample.
+    """
     return np.arange(min(count, most)) * count // min(count, most)
 
 

@@ -23,8 +23,8 @@ MOST_LEVELS = 250
 MIN_EFFECT_SALES = 5  # With fewer, one odd sale could set a level's effect. Areas and types need only two.
 LARGE_STUDY = 3000  # From this many sales, curves and surfaces get more knots.
 MOST_CURVES = 40  # Further numbers get straight lines, since a fit's time grows with the cube of its columns.
-# A property type with fewer sales takes the common rates. Size and place need fewer, because they matter so much
-# that the common ones priced a dozen mobile homes far worse on development splits.
+# A property type with fewer sales takes the common rates. Size and place need fewer, since a house's rates
+# for those say little of a mobile home.
 MIN_TYPE_SALES, MIN_SALES_FOR_SIZE = 30, 10
 BY_TYPE = (LOT, YEAR_BUILT, BATHS, BEDS, DUES)  # A condo's second bath or a mobile home's age is not a house's.
 STRAIGHT = (BATHS, BEDS, DUES)

@@ -16,6 +16,7 @@ from analysis.models.valuation.features import MANY_VALUES, Arrays, Features
 from analysis.models.valuation.meanings import is_age, is_amenity, is_grade, words_of
 from analysis.sales.columns.records import OTHER
 from analysis.sales.table import BLANK, MIN_LEVEL_SALES
+from analysis.stats.amounts import significant
 
 AGREEMENT = 0.9  # Records have slips, so two columns need agree on only this share of the rarer kind of home.
 BANDS = 3  # An area or other measure is averaged within this many bands of equal counts.
@@ -123,4 +124,4 @@ def _amounts(values: np.ndarray) -> tuple[float, ...]:
         amounts, counts = np.unique(had, return_counts=True)
         return (0.0, *map(float, amounts[counts >= MIN_LEVEL_SALES]))
     bands = np.array_split(had, BANDS if len(had) >= BANDS * MIN_LEVEL_SALES else 1)
-    return (0.0, *sorted({float(f"{np.median(band):.2g}") for band in bands}))
+    return (0.0, *sorted({significant(np.median(band), 2) for band in bands}))

@@ -1,7 +1,6 @@
 """The sizes of the valuation's parts, which trade time for accuracy.
 
-They were chosen by hand, on earlier dates and other splits of the benchmarks' markets, as about the smallest
-past which the error fell by less than half a percent. `make bench ONLY=tuning` compares the two sets.
+Each is about the smallest past which the error falls by under half a percent.
 """
 
 from dataclasses import dataclass

@@ -1,23 +1,21 @@
-"""Conformal intervals: wider for homes that are harder to price, and lopsided where the errors are."""
+"""The valuation's intervals: wider for homes that are harder to price, and lopsided where the errors are."""
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
 
 from analysis.models.roles import AREA, TIME, TYPE, YEAR_BUILT, level_keys
-from analysis.models.valuation.algebra import fit_gamma
 from analysis.models.valuation.features import Arrays
+from analysis.models.valuation.spread import MISS_FLOOR, bounds, fit_spread, held_out_spreads
 from analysis.models.valuation.trees import SOFTENING_KM, NearbySales
 from analysis.sales.columns.remarks import REMARKS
 from analysis.stats.periods import years
 
-WIDE, NARROW = 0.9, 0.5  # These are the shares of prices that the report's two intervals hold.
 MISS_TO_SD = (np.pi / 2) ** 0.5  # This turns a mean absolute error into a standard deviation, for normal errors.
 TYPE_INDICATORS = 5  # This many of the commonest property types each get a column in the regression of errors.
-# Each estimate below is shrunk towards "nothing special" by a round number of imaginary sales. They were set by hand.
-TYPE_PRIOR_SALES, DIFFICULTY_PRIOR_SALES, SYMMETRY_PRIOR_SALES = 5, 10, 200
+# Each estimate below is shrunk towards "nothing special" by a round number of imaginary sales.
+TYPE_PRIOR_SALES, DIFFICULTY_PRIOR_SALES = 5, 10
 # These shares of the usual miss are added before a log is taken, so that a zero does no harm.
-MISS_FLOOR, DISAGREEMENT_FLOOR, NEARBY_FLOOR = 0.1, 0.15, 0.3
+DISAGREEMENT_FLOOR, NEARBY_FLOOR = 0.15, 0.3
 
 
 class LocalErrors:
@@ -83,24 +81,6 @@ class ErrorPredictors:
         return measures.assign(date=years(homes[TIME])) if self.dated else measures
 
 
-def conformal_margins(scores: np.ndarray, level: float) -> tuple[float, float]:
-    """How far below and above zero an interval must reach to hold that share of new scores.
-
-    It is skewed as the held-out `scores` are, but shrunk towards symmetry where they are few.
-    """
-    low, high = np.quantile(scores, [(1 - level) / 2, (1 + level) / 2])
-    lean = np.clip((high + low) / (high - low + 1e-12), -0.8, 0.8) * len(scores) / (len(scores) + SYMMETRY_PRIOR_SALES)
-    sizes = np.sort(np.maximum(-scores / (1 - lean), scores / (1 + lean)))
-    size = float(sizes[min(int(np.ceil(level * (len(sizes) + 1))), len(sizes)) - 1])
-    return size * (1 - lean), size * (1 + lean)
-
-
-def bounds(log_estimate: pd.Series, spread: ArrayLike, scores: np.ndarray, level: float = WIDE) -> pd.DataFrame:
-    below, above = conformal_margins(scores, level)
-    offsets = {"estimate": 0, "low": -below, "high": above}
-    return pd.DataFrame({name: np.exp(log_estimate + offset * np.asarray(spread)) for name, offset in offsets.items()})
-
-
 class Intervals:
     """Normalised conformal intervals, `eq-interval` in the Methods appendix."""
 
@@ -115,14 +95,10 @@ class Intervals:
         covariates = self.predictors(sales, estimates)
         self.covariate_range = covariates.min(axis=0), covariates.max(axis=0)
         usual = self._usual_for(estimates)
-        sizes = np.abs(errors) / usual + MISS_FLOOR
-
+        misses = np.abs(errors) / usual
+        spread = _as_spread(usual * held_out_spreads(covariates, misses, DIFFICULTY_PRIOR_SALES, folds))
+        self.scores, self.difficulty = errors / spread, fit_spread(covariates, misses, DIFFICULTY_PRIOR_SALES)
         others = {fold: (folds != fold) | (folds == fold).all() for fold in np.unique(folds)}
-        spread = np.empty(len(sales))
-        for fold, rows in others.items():
-            own, difficulty = folds == fold, fit_gamma(covariates[rows], sizes[rows], DIFFICULTY_PRIOR_SALES)
-            spread[own] = _as_spread(usual[own] * difficulty.predict(covariates[own]))
-        self.scores, self.difficulty = errors / spread, fit_gamma(covariates, sizes, DIFFICULTY_PRIOR_SALES)
         self.held_out = pd.concat(
             bounds(estimates["log_estimate"][folds == fold], spread[folds == fold], self.scores[rows])
             for fold, rows in others.items()

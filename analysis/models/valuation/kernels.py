@@ -12,11 +12,10 @@ import numpy as np
 from analysis.models.valuation.algebra import matern
 from analysis.models.valuation.features import UNSEEN
 
-# Each likeness falls by a factor of e over these lengths. They are a series of round scales, set by hand; the sales
-# choose among them through the kernels' variances.
+# Each likeness falls by a factor of e over these lengths. The sales choose among them through the kernels' variances.
 BLOCK_KM, STREET_KM, DISTRICT_KM = 0.04, 0.25, 1.2
 RECENT_YEARS = 1.5
-FEATURE_LENGTH = 2.5  # Two random homes are about 2 apart. On development splits, 1.7 and 4 did no better.
+FEATURE_LENGTH = 2.5  # Two random homes are about 2 apart.
 FARTHEST = 30  # Beyond this many lengths a likeness would be a subnormal number, and those are very slow.
 
 

@@ -6,8 +6,8 @@ from sklearn.linear_model import Ridge
 
 from analysis.models.folds import FOLDS, inner_folds
 from analysis.models.roles import AREA, TIME, TYPE, YEAR_BUILT, level_keys
-from analysis.models.valuation.algebra import fit_gamma, robust_sd
-from analysis.models.valuation.intervals import MISS_FLOOR, WIDE, bounds
+from analysis.models.valuation.algebra import robust_sd
+from analysis.models.valuation.spread import WIDE, bounds, fit_spread, held_out_spreads
 from analysis.stats.periods import years
 
 LIST_PRICE, ORIGINAL_LIST_PRICE = "list_price", "original_list_price"
@@ -17,7 +17,7 @@ FARTHEST_RATIO = 0.7  # A price under half or over twice the list price, in logs
 FARTHEST_SPREADS, FARTHEST_GAP = 5, 0.5
 RARE_GAPS, GAP_SLACK = 0.002, 0.1  # The sales cover all but their rarest gaps to the estimate, and a little more.
 MOST_LEVELS = 8
-# These were chosen on earlier quarters of Arlington, Stafford and Austin, where nearby values did as well.
+# The ridge has this penalty. A sale's weight halves in the first time for the effects, and the second for the level.
 PENALTY, HALF_LIFE_YEARS, LEVEL_HALF_LIFE_YEARS = 20, 2.0, 0.15
 USUAL_GAP, USUAL_CUT, USUAL_SPREAD = 0.1, 0.05, 0.4  # Each input is divided by a size that is usual for it.
 LEVEL_PRIOR_SALES = 5  # In a thin market, the latest few sales are averaged with this many of the long run.
@@ -57,11 +57,9 @@ class LikelyPrice:
 
         recent = (ages <= CALIBRATION_YEARS) | (np.arange(len(sales))[::-1] < CALIBRATION_SALES)
         errors = (ratios - moved)[recent] - self._level(self.times[recent] - LEAD_YEARS)
-        covariates, sizes = self._error_covariates(inputs[recent]), np.abs(errors) + MISS_FLOOR * np.abs(errors).mean()
-        spreads, folds = np.empty(len(errors)), folds[recent]
-        for own in (folds == fold for fold in np.unique(folds)):
-            spreads[own] = fit_gamma(covariates[~own], sizes[~own], PENALTY).predict(covariates[own])
-        self.difficulty, self.scores = fit_gamma(covariates, sizes, PENALTY), errors / spreads
+        covariates, misses = self._error_covariates(inputs[recent]), np.abs(errors) / (np.abs(errors).mean() + 1e-12)
+        self.difficulty = fit_spread(covariates, misses, PENALTY)
+        self.scores = errors / held_out_spreads(covariates, misses, PENALTY, folds[recent])
 
     @classmethod
     def learn(cls, sales: pd.DataFrame) -> "LikelyPrice | None":

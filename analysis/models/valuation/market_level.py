@@ -23,9 +23,8 @@ SPIKE_WINDOW, SPIKE_LIMIT = 7, 4.0  # A Hampel filter finds spikes. Among hundre
 PRIOR_WEIGHT, ROUNDS = 1.0, 12
 QUARTER_PERIODS, QUARTER_YEARS = 6, 0.25
 PRIOR_QUARTERS = 4  # The measured errors of past forecasts are averaged with this many that were as expected.
-# These two, and the components' expected sizes, were set by hand on past quarters of the benchmarks' markets.
 SLOPE_MEMORY_YEARS = 1.0  # A slope fades by a factor of e in this time.
-SLOPE_ERROR = 0.6  # A forecast may be off by this share of the latest slope. At 0, the 95% band held 91% of levels.
+SLOPE_ERROR = 0.6  # A forecast may be off by this share of the latest slope.
 
 
 def random_walk(s: np.ndarray, t: np.ndarray) -> np.ndarray:

@@ -27,8 +27,7 @@ from analysis.sales.table import FEW_VALUES, Column
 MOST_ROWS = 200_000  # The process and the trees learn from at most this many sales.
 MOST_TEXTS = 50_000  # Words are learnt from at most this many.
 HOMES_AT_ONCE, INCOMPLETE_HOMES_AT_ONCE = 1000, 100  # Each is priced at several sizes, and maybe with many donors.
-# `make bench ONLY=tuning` derives the best weights on development splits, and checks that these err within 0.2% of
-# them. The optimum is flat, so these lean a little towards an even blend. Learning them study by study did no better.
+# These are the blend's weights. `make bench ONLY=tuning` checks that they err within 0.2% of the best ones.
 MEMBERS = {
     "the additive model": 0.04,
     "a Gaussian process": 0.08,
@@ -37,7 +36,7 @@ MEMBERS = {
 }
 WEIGHTS = np.array(list(MEMBERS.values()))
 # The process and the trees see these numbers only up to this quantile of the sales, and the rates price the rest.
-# Given baths, they made one more lower many estimates and were no more accurate. Acreage has too few sales for them.
+# Only the rates can promise that a further bath lowers no estimate, and very large lots have too few sales for them.
 SEEN_UP_TO = {BATHS: 0.0, LOT: 0.95}
 FARTHEST_MISS = 4  # The trees see a price at most this many of its robust standard deviations from the process's.
 Pricing = Callable[[Arrays, np.ndarray], Sequence[np.ndarray]]
@@ -108,6 +107,11 @@ class ValuationModel:
         """As `estimate`, but not made monotone in area. It errs as much, which is all that calibration needs."""
         return self._in_batches(self.priced, X, self.imputer_.unknown_in(X) & False, CHUNK_ROWS)
 
+    def explain(self, X: pd.DataFrame) -> pd.DataFrame:
+        """What each feature and the date add to each log estimate by the rates. A blank is taken from similar sales."""
+        imputed = self.imputer_.complete(self.additive_.features_.transform(X), self.imputer_.unknown_in(X))
+        return self.additive_.explain(imputed.data).groupby(imputed.home).mean().set_axis(X.index)
+
     def members(self, data: Arrays) -> np.ndarray:
         """A column of log estimates for each of MEMBERS."""
         inputs = self.additive_.inputs(seen := self._within_limits(data))
@@ -166,8 +170,7 @@ class ValuationModel:
 def _limits(rates: AdditiveModel, sales: Arrays) -> dict[str, float]:
     """The value at which each number is capped for the process and the trees, by SEEN_UP_TO.
 
-    They do not see the weightiest numbered grade either, whose step can be worth over 10%. When they saw it, the error
-    on development splits was 0.2% less, but estimates rose by a tenth less than its rate, which was too far apart.
+    The weightiest numbered grade is hidden from them too, so that a better grade moves an estimate by its quoted rate.
     """
     features = rates.features_
     numbers = zip(features.numbers_, sales.raw.T, strict=True)

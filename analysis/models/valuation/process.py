@@ -11,7 +11,6 @@ from analysis.models.valuation.additive import AdditiveModel, Inputs
 from analysis.models.valuation.algebra import (
     Observations,
     chunks,
-    fit_gamma,
     huber_weights,
     learn_variances,
     patches,
@@ -21,10 +20,10 @@ from analysis.models.valuation.features import Arrays, standardised
 from analysis.models.valuation.hyperparameters import Hyperparameters
 from analysis.models.valuation.kernels import Pairs, Points, covariance, kernels_for
 from analysis.models.valuation.ridge import scatter_by_type
+from analysis.models.valuation.spread import MISS_FLOOR, fit_spread
 from analysis.roles import OTHER_PLACE, PLACE_ROLES, is_place, places_among, zip_first
 
 BORDER_NEIGHBOURS = 150  # A tile's border is picked from this many neighbours of its sales.
-# The next three are rough guesses, from which the marginal likelihood starts in each study.
 PRIOR_WEIGHT = 2.0  # A kernel's expected variance counts as this many fitted coefficients.
 NOISE_SHARE = 0.5  # This much of the additive model's residual variance is expected to belong to one sale alone.
 LEFTOVER_LINEAR_SHARE = 0.05  # This much of the additive effects' variance is expected to be left for a tile.
@@ -34,12 +33,11 @@ MIN_REGION_KM = 0.5
 FARTHEST = 4.0  # A number is clipped at this many standard deviations.
 MOST_LEVELS = 8
 LEVEL_SCALE = 1.5  # This puts two levels about as far apart as two draws of a number.
-SUM_SCALE, LEAST_SUM = 0.5, 0.02  # On development splits, scales of 0.5 and 0.7 did equally well.
+SUM_SCALE, LEAST_SUM = 0.5, 0.02  # The features' summed worth has this spread in the embedding, if it varies at all.
 LEAST_SCALE = 0.01  # A category that matters less would only add columns.
-# A home's kernels grow with this power of its scatter, and its noise with twice the power. At 1, a pattern would be
-# as much larger as the scatter is. On development splits, 0.75 and 1 did equally well, and 0.5 worse.
+# A home's kernels grow with this power of its scatter, and its noise with twice the power.
 SCATTER_POWER = 0.75
-SCATTER_NUMBERS, SCATTER_PRIOR_SALES = 6, 30  # These are round figures, which were not tuned.
+SCATTER_NUMBERS, SCATTER_PRIOR_SALES = 6, 30  # Scatter depends on this many numbers, shrunk by so many imaginary sales.
 GRID = 2**-8  # On this grid, single-precision sums of products are exact, so no result depends on its batch.
 
 
@@ -88,11 +86,14 @@ class Scatter:
         self.numbers = np.argsort(-importance, kind="stable")[:SCATTER_NUMBERS]
         self.by_type = scatter_by_type(self.features.types_of(sales.data), residuals)
         misses = np.abs(residuals) / self._of_type(sales.data) + 1e-9
-        misses = np.clip(misses / misses.mean(), 0, 5) + 0.1  # Neither one outlier nor a zero may sway the fit.
-        self.regression = fit_gamma(self._design(sales), misses / misses.mean(), SCATTER_PRIOR_SALES)
+        misses = np.minimum(misses / misses.mean(), 5)  # One outlier must not sway the fit.
+        self.regression, self.usual = (
+            fit_spread(self._design(sales), misses, SCATTER_PRIOR_SALES),
+            misses.mean() + MISS_FLOOR,
+        )
 
     def __call__(self, homes: Inputs) -> np.ndarray:
-        return self._of_type(homes.data) * self.regression.predict(self._design(homes))
+        return self._of_type(homes.data) * self.regression.predict(self._design(homes)) / self.usual
 
     def _of_type(self, data: Arrays) -> np.ndarray:
         return self.by_type[np.minimum(self.features.types_of(data), len(self.by_type) - 1)]

@@ -14,7 +14,6 @@ from sklearn.preprocessing import normalize
 from analysis.models.folds import FOLDS
 from analysis.sales.columns.remarks import themes_in
 
-# These five were chosen on Arlington's sales of 2011 to 2014, before the quarters that the benchmarks test.
 PENALTY, MIN_TEXTS_WITH_TERM, IDF_POWER = 2.5, 4, 0.5
 THEME_SCALE = 0.3  # A theme gathers many rare phrases, which helps most where the texts are few.
 FACTS_SCALE = 0.15  # The home's facts are fitted beside the words, and at this scale they are hardly penalised.

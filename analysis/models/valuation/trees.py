@@ -39,7 +39,7 @@ class NearbySales:
         self.tree, self.values, self.homes = KDTree(place[located]), values[located], homes[located]
 
     def averages(self, place: np.ndarray, homes: np.ndarray | None = None) -> tuple[Neighbours, Neighbours]:
-        """Over those next door, and over those around. No home sees a sale of its own."""
+        """The means over the sales next door, and over those around. No home sees a sale of its own."""
         km, near = self.tree.query(np.nan_to_num(place), k=list(range(1, min(AROUND + SPARE, self.tree.n) + 1)))
         is_other = np.ones(near.shape, bool) if homes is None else self.homes[near] != homes[:, None]
         has_any = is_other.any(axis=1) & np.isfinite(place[:, 0])
@@ -117,10 +117,7 @@ class Trees:
 
 
 def _boosting(rows: int, rounds: float, learning_rate: float, seed: int) -> HistGradientBoostingRegressor:
-    """More rows support more and larger trees. No rows are set aside to find out how many.
-
-    The sizes were set by hand. On development splits, much slower learning gained under 0.1%.
-    """
+    """More rows support more and larger trees. No rows are set aside to find out how many."""
     return HistGradientBoostingRegressor(
         max_iter=int(rounds * np.clip(rows**0.5, 12, 90)),
         learning_rate=learning_rate,

@@ -14,6 +14,7 @@ from analysis.models.valuation.meanings import means_none
 from analysis.results.market import ALL_TYPES
 from analysis.sales.reading.text import level_key
 from analysis.sales.table import BLANK, FEW_VALUES, MIN_LEVEL_SALES, Column
+from analysis.stats.amounts import round_step, significant
 from analysis.stats.periods import recent_rows
 
 MIN_TYPE_SALES = 20
@@ -100,7 +101,7 @@ def _typical(column: Column, *samples: pd.DataFrame) -> Value:
         return np.nan
     median = float(np.quantile(known, 0.5, method="lower"))
     is_year_or_count = len(np.unique(known)) < FEW_VALUES or np.ptp(known) <= abs(median) / 4
-    return median if is_year_or_count else float(f"{median:.3g}")
+    return median if is_year_or_count else significant(median, 3)
 
 
 def _known(values: pd.Series) -> np.ndarray:
@@ -129,13 +130,13 @@ def _family_steps(family: Family, column: Column, typical: Value, values: pd.Ser
     known = _known(values)
     if not (known > 0).any():
         return
-    amount = typical or float(f"{np.quantile(known[known > 0], 0.5, method='lower'):.3g}")
+    amount = typical or significant(np.quantile(known[known > 0], 0.5, method="lower"), 3)
     if (known == 0).any():
         yield Step(column.key, 0.0, amount, int(min((known == 0).sum(), (known > 0).sum())), family)
     if len(np.unique(known)) <= MANY_VALUES:
         larger = [each for each in family.amounts if each > amount]
     else:
-        larger = [amount + _round_step(known[known > 0])]
+        larger = [amount + _step_within(known[known > 0])]
     if larger and (known >= larger[0]).any():
         thinner = min(((known > 0) & (known <= amount)).sum(), (known >= larger[0]).sum())
         yield Step(column.key, amount, larger[0], int(thinner), family)
@@ -158,13 +159,13 @@ def _number_step(column: Column, typical: float, values: np.ndarray) -> tuple[fl
         place = min(int(np.searchsorted(distinct, typical)), len(distinct) - 2)
         return float(distinct[place]), float(distinct[place + 1])
     if not size and typical == 0 == distinct[0]:  # The step is from having none to having the usual amount.
-        return 0.0, float(f"{np.median(values[values > 0]):.4g}")
-    size = size or _round_step(values)
+        return 0.0, significant(np.median(values[values > 0]), 4)
+    size = size or _step_within(values)
     beyond, before = (values >= typical + size).sum(), (values <= typical - size).sum()
     start = typical - size if beyond < MIN_LEVEL_SALES <= before else typical
     return round(float(start), 9), round(float(start + size), 9)
 
 
-def _round_step(values: np.ndarray) -> float:
+def _step_within(values: np.ndarray) -> float:
     """The largest power of ten that fits within the middle half of the values."""
-    return float(10 ** np.floor(np.log10(np.subtract(*np.quantile(values, [0.75, 0.25])) or np.ptp(values) or 1)))
+    return round_step(np.subtract(*np.quantile(values, [0.75, 0.25])) or np.ptp(values) or 1)

@@ -44,7 +44,7 @@ def trend_of(results: Results) -> Trend | None:
 
 
 def key_change(trend: Trend) -> Change:
-    """Over a year, or else over the whole period."""
+    """The change that leads, which is over a year or else over the whole period."""
     return trend.over(YEAR) or trend.changes[0]
 
 

@@ -35,7 +35,7 @@ def kinds(results: Results) -> list[str]:
 
 
 def places_in_order(trend: Trend, sales: Sales) -> list[str]:
-    """As `kinds`, from the index alone."""
+    """The same kinds of place as `kinds` gives, found from the index alone."""
     total, recent = sales.frame["recent"].sum(), defaultdict(list)
     for segment in trend.segments:
         recent[segment.by].append(round(segment.share * total))

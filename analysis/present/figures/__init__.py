@@ -65,7 +65,10 @@ def draw(
 
 
 def figure_to_keep(name: str, results: Results, look: Look) -> Figure | None:
-    """For an author to restyle. Whatever matplotlib would look up in our style only when drawing is settled now."""
+    """A figure for an author to restyle.
+
+    Whatever matplotlib would look up in our style only when drawing is settled now.
+    """
     with styled(look=look):
         if not (drawing := figures_for(results)[name](results, Voice.of(results.sales))):
             return None

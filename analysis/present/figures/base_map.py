@@ -19,6 +19,7 @@ from analysis.present.figures import shading, streets, style
 from analysis.present.figures.drawing import Drawing, Reading
 from analysis.results import Results
 from analysis.sales.table import MIN_SALES_FOR_MEDIAN
+from analysis.stats.amounts import round_step
 from analysis.stats.geometry import centre, far_from_the_rest, project_km
 from analysis.stats.spatial import neighbour_groups
 
@@ -187,8 +188,7 @@ def furnish(axes: Axes, reach: float, unit: str, off_the_map: Sequence[str] = ()
 
 
 def _scale_bar(axes: Axes, reach: float, unit: str) -> Artist:
-    power = 10 ** np.floor(np.log10(reach / 4))
-    length = float(max(step for step in (1, 2, 5) if step * power <= reach / 4) * power)
+    length = round_step(reach / 4, (1, 2, 5))
     label = formats.quantity(length, unit)
     bar = AnchoredSizeBar(axes.transData, length, label, "lower left", pad=0.3, sep=3, label_top=True, color=style.INK)
     bar.patch.set(facecolor="white", alpha=BACKING["alpha"], linewidth=0)

@@ -18,7 +18,7 @@ FINEST = 1 / 500  # A bend in a boundary that is a smaller share of the map's wi
 
 @dataclass(frozen=True)
 class Outline:
-    """In the map's own coordinates."""
+    """An area's outline, in the map's own coordinates."""
 
     rings: list[np.ndarray]
     inside: tuple[float, float]

@@ -65,7 +65,7 @@ def credit(axes: Axes, layers: MapLayers) -> None:
 
 
 def credit_height(axes: Axes) -> float:
-    """In inches."""
+    """The height in inches that a map's credit needs."""
     return 0.13 * len(axes.get_xlabel().splitlines())
 
 
@@ -80,7 +80,10 @@ def _fill_water(axes: Axes, shapes: list[np.ndarray]) -> None:
 
 
 def _lengths_in_view(on_page: np.ndarray, frame: Bbox) -> np.ndarray:
-    """Of the segment that starts at each point. It is zero across a gap, and where the segment's middle is outside."""
+    """The length in view of the segment that starts at each point.
+
+    It is zero across a gap, and where the segment's middle is outside.
+    """
     following = np.roll(on_page, -1, axis=0)
     middles = (on_page + following) / 2
     is_inside = ((frame.min <= middles) & (middles <= frame.max)).all(axis=1)

@@ -6,6 +6,7 @@ import pandas as pd
 
 from analysis.present import escape
 from analysis.present.markup.table import Col, Table
+from analysis.stats.amounts import significant
 from analysis.stats.intervals import Estimate
 
 DIGITS = 10  # A float holds more digits, but its last ones are noise.
@@ -32,7 +33,7 @@ def _spread(col: Col) -> Iterator[list[object]]:
 
 def _cell(value: object) -> object:
     if isinstance(value, float):
-        return float(f"{value:.{DIGITS}g}")
+        return significant(value, DIGITS)
     return value if value is None or isinstance(value, int) else str(value)
 
 
@@ -41,5 +42,5 @@ def plain_cell(value: object) -> object:
     if pd.isna(value):
         return None
     if isinstance(value, float):
-        return int(value) if value.is_integer() else float(f"{value:.12g}")
+        return int(value) if value.is_integer() else significant(value, 12)
     return value.date().isoformat() if isinstance(value, pd.Timestamp) else value

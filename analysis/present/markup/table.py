@@ -58,5 +58,5 @@ class Table:
 
 
 def filled(columns: Sequence[Col]) -> list[Col]:
-    """Without the columns that hold nothing."""
+    """The columns that hold any value."""
     return [col for col in columns if any(value is not None for value in col.values)]

@@ -164,7 +164,7 @@ def _every_quarter(results: Results, voice: Voice) -> list[Col]:
 
 
 def areas(results: Results, voice: Voice, by: str | None = None) -> Table | None:
-    """By default, the kind of place that best divides the study."""
+    """The places of one kind, which by default is the kind that best divides the study."""
     if not (contrast := claims.places.contrast(results)):
         return None
     by = by or contrast.kind

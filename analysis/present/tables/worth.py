@@ -12,7 +12,7 @@ from analysis.present.markup.table import Col, Table
 from analysis.results import Results
 from analysis.results.calculator import COMES_WITH, TYPICAL_PLACE
 from analysis.results.market import Worth
-from analysis.stats.shares import adjustments
+from analysis.stats.amounts import adjustments
 
 PRINTED, OF_OTHER_TYPES, CHANGED_FACTS = 15, 4, 3
 NAMED_OF_OTHER_TYPES = 8

@@ -48,7 +48,10 @@ def is_date(value: str) -> bool:
 
 
 def is_whole_date(value: str) -> bool:
-    """For a column whose header does not say so. "Row 2 sty" would pass as a date in Polish."""
+    """Whether a column holds whole dates, though its header does not say so.
+
+    "Row 2 sty" would pass as a date in Polish.
+    """
     return len(value) > 6 and sum(map(str.isdigit, value)) >= 4 and is_date(value)
 
 

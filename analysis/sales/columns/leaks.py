@@ -84,7 +84,10 @@ def gives_price_away(frame: pd.DataFrame, key: str, is_feature: bool = False) ->
 
 
 def _often_equals(values: pd.Series, price: pd.Series) -> bool:
-    """As a parcel's latest price does beside its several sales. Either may be counted in thousands."""
+    """Whether a column equals the price on many rows, as a parcel's latest price does.
+
+    Either may be counted in thousands.
+    """
     is_equal = np.isclose((values / price).to_numpy(float)[:, None], [1, 1e-3, 1e3], rtol=1e-9, atol=0)
     equal_prices = price[is_equal[:, is_equal.sum(axis=0).argmax()]]
     # An area in square feet may be a price in thousands by chance, but not at many different prices in so many rows.

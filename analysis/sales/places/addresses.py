@@ -95,7 +95,7 @@ def _street_parts(street: str) -> tuple[list[str], list[str], list[str]]:
 
 
 def _words(text: str) -> list[str]:
-    """In the Census's spelling, with no ending on an ordinal number."""
+    """An address's words in the Census's spelling, with no ending on an ordinal number."""
     words = (re.sub(r"^0*(\d+)(st|nd|rd|th)?$", r"\1", word) for word in _plain(text).split())
     return [ABBREVIATIONS.get(word, word) for word in words]
 

@@ -76,7 +76,10 @@ def _overlaps(outlines: dict) -> list[tuple[str, str]]:
 
 
 def add_areas(records: Records, kinds: Sequence[Boundaries]) -> None:
-    """In place. A home with no coordinates may name its area in a column that is headed with the kind's label."""
+    """Add each kind of area to the records, as a column.
+
+    A home with no coordinates may name its area in a column that is headed with the kind's label.
+    """
     frame = records.frame
     for kind in kinds:
         given = [key for key, header in records.others.items() if header_key(header) == header_key(kind.label)]

@@ -28,7 +28,7 @@ def needs_streets(frame: pd.DataFrame) -> bool:
 
 
 def add_streets(records: Records) -> None:
-    """In place."""
+    """Add each home's street to the records, as a column."""
     if "address" in records.frame:
         records.frame[STREET] = street_names(records.frame["address"])
         records.headers[STREET] = (f"{records.header('address')} (its street)",)

@@ -42,7 +42,7 @@ Line = list[list[float]]
 
 
 class Box(NamedTuple):
-    """In the order of GeoJSON's `bbox`."""
+    """An extent in degrees, in the order of GeoJSON's `bbox`."""
 
     west: float
     south: float

@@ -63,7 +63,7 @@ def month_number(text: str) -> int | None:
 
 
 def middle_month(quarter: str) -> str | None:
-    """Of a quarter written as `3`, `Q3` or `3rd quarter`."""
+    """The middle month of a quarter that is written as `3`, `Q3` or `3rd quarter`."""
     match = re.fullmatch(r"(?i)(?:q\w*? ?)?([1-4])(?:st|nd|rd|th)?(?: ?q\w*)?", whole_number(quarter))
     return match and str(3 * int(match[1]) - 1)
 
@@ -113,7 +113,7 @@ def _from_digits(digits: str) -> datetime | None:
 
 
 def by_pattern(cell: str, pattern: str | None, offset: int) -> datetime | None:
-    """By a `strptime` pattern, with a number added to the year. With no pattern, the year comes first."""
+    """Read a date by a `strptime` pattern, and add a number to its year. With no pattern, the year comes first."""
     if offset:  # The year is put right first, since it may have three digits and its leap years are ours.
         year = (_year_within(pattern) if pattern else YEAR_FIRST).fullmatch(cell)
         if not year:

@@ -43,7 +43,7 @@ class Grid:
 
     @property
     def name(self) -> str:
-        """As a setting names it."""
+        """The name by which a setting refers to this table."""
         return self.path.relative_to(self.file.parent).as_posix()
 
 

@@ -34,7 +34,7 @@ def has_values(frame: pd.DataFrame, key: str) -> bool:
 
 
 def is_among(values: pd.Series, others: pd.Series | pd.Index) -> pd.Series:
-    """As `isin`, which takes texts one at a time. A blank is among none."""
+    """The same as `isin`, which is slow because it takes texts one at a time. A blank is among none."""
     ours, theirs = (pa.array(each.array, pa.large_string()) for each in (values, others))
     return pd.Series(np.asarray(pc.is_in(ours, theirs, skip_nulls=True)), values.index)
 
