@@ -39,6 +39,7 @@ PARTS = {
     "signs": honesty.signs,
     "events": questions.made_up_events,
     "resales": questions.repeat_sales,
+    "payments": questions.payments,
     "replay": replay.measure,
     "assessments": assessments.verdicts,
     "roll": assessments.roll,

@@ -6,13 +6,16 @@ import numpy as np
 import pandas as pd
 
 from analysis.findings import events
+from analysis.findings.payment import find_affordability
 from analysis.findings.resales import find_resales
 from analysis.findings.trend import Indices
 from analysis.fitting.held_out import fit_whole
 from analysis.models.totals import valuation_columns
 from analysis.models.valuation.additive import AdditiveModel
 from analysis.present.claims.questions import event_verdict
-from analysis.settings import Event
+from analysis.sales.load import load_sales
+from analysis.settings import Event, Series
+from analysis.sources import source_from
 from analysis.stats.geometry import distance_km
 from tests import made_up
 
@@ -87,3 +90,28 @@ def repeat_sales(samples, scratch):
     )
     print(f"The lowest months:\n{lines.idxmin()}\nCorrelations of yearly changes:\n{yearly.corr()}")
     yield "Seattle: the repeat-sales index's yearly changes against Case-Shiller's", yearly.corr().iloc[0, 2], 0.85, 1
+
+
+def payments(samples, scratch):
+    """Bothell's payment and real change in each month of 2022, against a calculation from the series' own files."""
+    names = {"inflation": "us_cpi.csv", "mortgage_rate": "us_mortgage_rate_2019_2025.csv"}
+    series = Series(**{name: str(samples / "series" / file) for name, file in names.items()})
+    source = source_from([samples / MARKETS["Bothell"]]).with_settings(series=series)
+    trend = indices_of(sales := load_sales(source)).whole
+    cpi, rates = (pd.read_csv(path, index_col=0, parse_dates=True).iloc[:, 0] for path in source.series_files.values())
+    by_month = trend.months.to_period("M")
+    rate, level = rates.groupby(rates.index.to_period("M")).mean() / 1200, cpi.to_period("M").rolling(3).mean()
+    loan_for_one_a_month = sum((1 + rate) ** -month for month in range(1, 361))
+    expected = pd.DataFrame(
+        {"payment": 0.8 * by_month["value"] / loan_for_one_a_month, "real": by_month["value"] / level}
+    )
+    expected["real"] = expected["real"] / expected["real"].shift(12)
+    ours = {pd.Period(row.month): row.payment for row in find_affordability(sales, trend, source.settings).payments}
+    found = pd.DataFrame({"payment": ours, "real": by_month["real"] / by_month["real"].shift(12)}).sort_index()
+    print(found.loc["2022"].round(3), trend.over(12).real)
+    yield (
+        "Bothell: the largest gap to a separate calculation",
+        (found / expected - 1).loc["2022"].abs().max().max(),
+        0,
+        1e-6,
+    )
