@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from analysis.findings.assessments import ranked_by_estimate, vertical_equity
+from analysis.findings.ratios import ranked_by_estimate, vertical_equity
 from analysis.present.claims.assessments import PROGRESSIVE, REGRESSIVE, vertical_verdict
 
 KNOWN_SPREAD = 0.35  # This is the standard deviation of the log value that the table's columns explain.

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from analysis.findings.ratios import ratio_studies, ratios_by_price
+from analysis.findings.ratios import ranked_by_estimate, ratio_studies, ratios_by_price, vertical_equity
 from analysis.fitting.calibration import Calibration
 from analysis.fitting.valuer import Valuer
 from analysis.models.folds import MIN_TEST_ROWS
@@ -38,6 +38,7 @@ def assess(sales: Sales, calibration: Calibration) -> Accuracy:
     if sales.has("latitude", "longitude") and len(located := unseen.dropna(subset="latitude")) >= MIN_LOCATED:
         residuals = located[["latitude", "longitude"]].assign(ratio=located["estimate"] / located["price"])
         moran, moran_p = _clustering(located, sales.seed)
+    ranked = ranked_by_estimate(unseen.assign(ratio=unseen["estimate"] / unseen["price"]))
     return Accuracy(
         cross_validated=cross_validated,
         count=len(unseen),
@@ -50,6 +51,7 @@ def assess(sales: Sales, calibration: Calibration) -> Accuracy:
         ),
         coverage=_coverage("All rows, cross-validated" if cross_validated else "All test rows", unseen),
         ratios=ratio_studies(unseen["estimate"], unseen["price"], sales),
+        vertical=vertical_equity(ranked["ratio"].to_numpy()),
         residuals=residuals,
         morans_i=moran,
         morans_p=moran_p,

@@ -6,19 +6,27 @@ import numpy as np
 import pandas as pd
 
 from analysis.findings.counts import period_of
-from analysis.findings.ratios import CLOSE, MIN_GROUP_SALES, RESAMPLES, groups_by, ratio_studies_of
+from analysis.findings.ratios import (
+    CLOSE,
+    MIN_GROUP_SALES,
+    RESAMPLES,
+    fifths,
+    groups_by,
+    ranked_by_estimate,
+    ratio_studies_of,
+    vertical_equity,
+)
 from analysis.fitting.valuer import Valuer
 from analysis.models.roles import COORDINATES, LOT, MIN_LOCATED, TIME, TYPE, YEAR_BUILT
-from analysis.results.assessments import Assessments, Decile, Stratum, VerticalEquity
+from analysis.results.assessments import Assessments, Stratum, ValueGroup
 from analysis.results.valuation import RatioStudy
 from analysis.sales.calendar import Calendar
 from analysis.sales.columns.vocabulary import values_are
 from analysis.sales.table import MIN_SALES_FOR_MEDIAN, Column, Sales
 from analysis.stats.errors import median_ratio
 from analysis.stats.intervals import Z_95, Estimate, holm, resample, share
-from analysis.stats.medians import log_ratio_of_medians, median_test_score
+from analysis.stats.medians import median_test_score
 from analysis.stats.periods import years
-from analysis.stats.ratio import is_extreme
 
 ASSESSED = "assessed_value"
 DECILES = 10
@@ -46,6 +54,7 @@ def find_assessments(sales: Sales, valuer: Valuer, housing: str | None = None) -
     (study,) = ratio_studies_of([("All", rows.index)], rows[ASSESSED], rows["price"], sales.seed)
     (ours,) = ratio_studies_of([("All", rows.index)], rows["estimate"], rows["price"], sales.seed)
     ranked, located = ranked_by_estimate(rows), rows.reindex(columns=[*COORDINATES, "ratio"]).dropna()
+    tenths = np.array_split(np.arange(len(ranked)), DECILES) if len(ranked) >= ENOUGH_SALES else []
     return Assessments(
         period=period_of(rows[TIME]) if span else None,
         years=span,
@@ -54,7 +63,8 @@ def find_assessments(sales: Sales, valuer: Valuer, housing: str | None = None) -
         housing_is_given=housing is not None,
         near_median=share((rows["ratio"] / study.median_ratio.value - 1).abs() <= CLOSE),
         vertical=vertical_equity(ranked["ratio"].to_numpy()),
-        deciles=_deciles(ranked, sales.seed),
+        fifths=_value_groups(ranked, fifths(len(ranked)), sales.seed),
+        deciles=_value_groups(ranked, tenths, sales.seed),
         types=_strata(rows, sales.column(TYPE), sales, housing, level_error),
         areas=_strata(rows, sales.leading_place, sales, housing, level_error),
         ours=ours,
@@ -95,34 +105,13 @@ def _with_level_error(study: RatioStudy, error: float) -> RatioStudy:
     return replace(study, median_ratio=Estimate(median, median - below, median + above))
 
 
-def ranked_by_estimate(rows: pd.DataFrame) -> pd.DataFrame:
-    """The cheapest first, without the extreme ratios.
-
-    Ranking by price would make a fair roll look regressive, since a low price is partly luck, and ranking by
-    assessed value would make it look progressive. A held-out estimate shares the error of neither.
-    """
-    return rows[~is_extreme(rows["ratio"].to_numpy())].sort_values(["estimate", "draw"], kind="stable")
-
-
-def vertical_equity(ratios: np.ndarray) -> VerticalEquity:
-    """From ratios that are ranked by value. For a steady slope, the outer fifths give about the strongest test."""
-    fifth = max(round(len(ratios) / 5), MIN_SALES_FOR_MEDIAN)
-    cheapest, dearest = ratios[:fifth], ratios[-fifth:]
-    gap = Estimate.normal(*log_ratio_of_medians(cheapest, dearest)).map(np.expm1)
-    return VerticalEquity(float(np.median(cheapest)), float(np.median(dearest)), gap)
-
-
-def _deciles(ranked: pd.DataFrame, seed: int) -> tuple[Decile, ...]:
-    if len(ranked) < ENOUGH_SALES:
-        return ()
-
-    def decile(number: int, rows: pd.DataFrame) -> Decile:
+def _value_groups(ranked: pd.DataFrame, groups: list[np.ndarray], seed: int) -> tuple[ValueGroup, ...]:
+    def group(rank: int, rows: pd.DataFrame) -> ValueGroup:
         draws = resample(median_ratio, rows[ASSESSED], rows["price"], seed=seed, most=RESAMPLES)
         ratio = Estimate.from_draws(rows["ratio"].median(), draws)
-        return Decile(number, len(rows), float(rows["estimate"].median()), ratio)
+        return ValueGroup(rank, len(rows), float(rows["estimate"].median()), ratio)
 
-    tenths = np.array_split(np.arange(len(ranked)), DECILES)
-    return tuple(decile(number, ranked.iloc[places]) for number, places in enumerate(tenths, 1))
+    return tuple(group(rank, ranked.iloc[places]) for rank, places in enumerate(groups, 1))
 
 
 def _strata(

@@ -32,8 +32,14 @@ def compare(predictions: dict[str, Predictions], sales: Sales) -> Comparison:
         train_rmse = float(errors.rmse(model.train, model.train_price))
         train_draws = errors.rmse_draws(model.train - model.train_price, draws.shape[-1], sales.seed)
         gap = Estimate.from_draws(rmse.value - train_rmse, draws[place, 0] - train_draws)
-        behind = Estimate.from_draws(rmse.value - values[best, 0], draws[place, 0] - draws[best, 0])
-        scores[name] = Score(name, len(model.train), train_rmse, rmse, mae, r_squared, median_error, gap, behind)
+        against = {
+            other: Estimate.from_draws(rmse.value - values[at, 0], draws[place, 0] - draws[at, 0])
+            for at, other in enumerate(predictions)
+        }
+        behind = against[list(predictions)[best]]
+        del against[name]
+        measures = rmse, mae, r_squared, median_error
+        scores[name] = Score(name, len(model.train), train_rmse, *measures, gap, behind, against)
     squares = (columns[1 + best] - price) ** 2
     return Comparison(len(price), scores, float(squares.max() / max(squares.sum(), 1e-9)))
 

@@ -3,9 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from analysis.results.valuation import RatioStudy
-from analysis.sales.table import Column, Sales
+from analysis.results.valuation import RatioStudy, VerticalEquity
+from analysis.sales.table import MIN_SALES_FOR_MEDIAN, Column, Sales
 from analysis.stats.intervals import Estimate, resample, share
+from analysis.stats.medians import log_ratio_of_medians
 from analysis.stats.ratio import at_most_a_tenth, is_extreme, lies_far_out, ratio_statistics
 
 MIN_GROUP_SALES = 30
@@ -29,11 +30,33 @@ def groups_by(column: Column | None, rows: pd.DataFrame) -> list[Group]:
     return [(column.level(level), each) for level, each in levels if MIN_GROUP_SALES <= len(each) < len(rows)]
 
 
+def ranked_by_estimate(rows: pd.DataFrame) -> pd.DataFrame:
+    """The cheapest first, without the extreme ratios.
+
+    Ranking by price would make a fair roll look regressive, since a low price is partly luck, and ranking by
+    assessed value would make it look progressive. A held-out estimate shares the error of neither.
+    """
+    return rows[~is_extreme(rows["ratio"].to_numpy())].sort_values(["estimate", "draw"], kind="stable")
+
+
+def fifths(count: int) -> list[np.ndarray]:
+    """The places in each fifth of a ranking. The outer two are of one size, which is enough for a median."""
+    places, outer = np.arange(count), max(round(count / 5), MIN_SALES_FOR_MEDIAN)
+    return [places[:outer], *np.array_split(places[outer:-outer], 3), places[-outer:]]
+
+
+def vertical_equity(ratios: np.ndarray) -> VerticalEquity:
+    """From ratios that are ranked by value. For a steady slope, the outer fifths give about the strongest test."""
+    cheapest, *_, dearest = (ratios[places] for places in fifths(len(ratios)))
+    gap = Estimate.normal(*log_ratio_of_medians(cheapest, dearest)).map(np.expm1)
+    return VerticalEquity(float(np.median(cheapest)), float(np.median(dearest)), gap)
+
+
 def ratios_by_price(value: pd.Series, price: pd.Series, seed: int) -> tuple[RatioStudy, ...]:
-    """Ranked as PRB ranks them, by value and price together. By price alone, even fair values would seem to lean."""
+    """Held-out estimates by tenth. They are ranked by themselves, as they are for the verdict."""
     if len(value) < BANDS * MIN_GROUP_SALES:
         return ()
-    ranked = (value / (value / price).median() + price).sort_values(kind="stable").index
+    ranked = value.sort_values(kind="stable").index
     bands = np.array_split(np.arange(len(ranked)), BANDS)
     return ratio_studies_of([(str(number), ranked[rows]) for number, rows in enumerate(bands, 1)], value, price, seed)
 

@@ -10,11 +10,12 @@ from typing import Any
 from analysis.present import claims, phrases
 from analysis.results import Results
 from analysis.results.assessments import Assessments, Stratum
-from analysis.results.comparison import BASELINE, Score
+from analysis.results.comparison import BASELINE, Comparison, Score
 from analysis.results.effects import Effects
 from analysis.results.evidence import Theme
 from analysis.results.market import Area, Change, Market, Trend
 from analysis.results.period import Period
+from analysis.results.valuation import VerticalEquity
 from analysis.roles import ROLES
 from analysis.sales.table import BLANK, MIN_SALES_FOR_MEDIAN, Column, Sales
 
@@ -41,7 +42,7 @@ def to_json(data: dict[str, Any]) -> str:
     return json.dumps(_without_thin_medians(data), indent=1, allow_nan=False)
 
 
-def _score(score: Score) -> dict[str, Any]:
+def _score(score: Score, comparison: Comparison) -> dict[str, Any]:
     measures = {name: getattr(score, name) for name in ("test_rmse", "mae", "r_squared", "median_error")}
     return {
         "train_rmse": score.train_rmse,
@@ -49,6 +50,13 @@ def _score(score: Score) -> dict[str, Any]:
         "intervals": {name: [estimate.low, estimate.high] for name, estimate in measures.items()},
         "train_rows": score.train_count,
         "overfits": claims.overfits(score),
+        "against": {
+            "baseline" if name == BASELINE else name: {
+                **plain(gap),
+                "verdict": claims.models.paired_verdict(gap, comparison),
+            }
+            for name, gap in score.against.items()
+        },
     }
 
 
@@ -143,6 +151,10 @@ def _stratum(stratum: Stratum) -> dict[str, Any]:
     }
 
 
+def _vertical(equity: VerticalEquity) -> dict[str, Any]:
+    return {"verdict": claims.assessments.vertical_verdict(equity), **plain(equity)}
+
+
 def _assessor(found: Assessments | None) -> list[dict[str, Any]]:
     """A row for all the sales, which also holds the rest of the study, and then a row for each area."""
     if not found:
@@ -152,9 +164,9 @@ def _assessor(found: Assessments | None) -> list[dict[str, Any]]:
         **_stratum(found.overall),
         "period": found.period,
         "priced_at": found.priced_at,
-        "verdict": claims.assessments.vertical_verdict(found.vertical),
-        **plain(found.vertical),
-        "deciles": [{"label": str(row.decile), **plain(row)} for row in found.deciles],
+        **_vertical(found.vertical),
+        "fifths": [{"label": str(row.rank), **plain(row)} for row in found.fifths],
+        "deciles": [{"label": str(row.rank), "decile": row.rank, **plain(row)} for row in found.deciles],
         "types": list(map(_stratum, found.types)),
         "areas": areas,
         "ours": found.ours,
@@ -164,7 +176,8 @@ def _assessor(found: Assessments | None) -> list[dict[str, Any]]:
 
 def study_data(results: Results) -> dict[str, Any]:
     sales, description, accuracy, market = (results.sales, results.description, results.accuracy, results.market)
-    scores = results.comparison.scores if results.comparison else {}
+    comparison = results.comparison
+    scores = {name: _score(score, comparison) for name, score in comparison.scores.items()} if comparison else {}
     data = {
         "title": results.title,
         "rows_read": sales.rows_read,
@@ -185,10 +198,10 @@ def study_data(results: Results) -> dict[str, Any]:
         "typical": {**plain(description.typical), "period": description.typical_period},
         "typical_by_type": description.by_type,
         "split": description.parts,
-        "models": {name: _score(score) for name, score in scores.items() if name != BASELINE},
+        "models": {name: score for name, score in scores.items() if name != BASELINE},
     }
-    if results.comparison:
-        data |= {"baseline": _score(scores[BASELINE]), "lowest_test_rmse": results.comparison.best.name}
+    if comparison:
+        data |= {"baseline": scores[BASELINE], "lowest_test_rmse": comparison.best.name}
     if results.effects:
         data |= _effects(results.effects)
     if results.forest:
@@ -197,6 +210,7 @@ def study_data(results: Results) -> dict[str, Any]:
         errors = ("cross_validated", "count", "median_error", "log_rmse", "blend")
         checks = ("coverage", "test_coverage", "ratios", "morans_i")
         data["accuracy"] = {name: getattr(accuracy, name) for name in (*errors, *checks)}
+        data["accuracy"]["vertical"] = _vertical(accuracy.vertical)
         data["newest"] = results.newest
     if market:
         data |= {"trend": _changes(market.trend) if market.trend else None, "assessor": _assessor(results.assessments)}

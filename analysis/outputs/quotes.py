@@ -110,13 +110,18 @@ def with_named_rows(value: Any) -> Any:
     return {key: with_named_rows(item) for key, item in value.items()} if isinstance(value, dict) else value
 
 
+def _estimate(fields: dict[str, float]) -> Estimate:
+    return Estimate(*(fields[end] for end in ESTIMATE_FIELDS))
+
+
 def ways_to_write(results: Results) -> dict[str, Callable[..., str]]:
     """A shortcode's formats, which are also the filters of notes.md."""
     voice = formats.Voice.of(results.sales)
     return {
         "exact": voice.exact,
         "money": voice.money,
-        "about": lambda estimate: voice.about(Estimate(*(estimate[end] for end in ESTIMATE_FIELDS))),
+        "about": lambda fields: voice.about(_estimate(fields)),
+        "between": lambda fields: voice.between(_estimate(fields), signed=fields["low"] < 0),
         "count": formats.count,
         "percent": formats.percent,
         "decimal": formats.decimal,

@@ -144,7 +144,7 @@ def _result(call: Call, quoted: _Quoted) -> str:
         raise call.mistake(cause, f"If it means the right one today, write {as_typed(lasting or '')}.")
     if value is None:
         raise call.mistake(f'{study} has no result "{name}".', nearest(name, quoted.values, LIST_NAMES))
-    if way == ["about"] and f"{name}.low" in quoted.values:
+    if way in (["about"], ["between"]) and f"{name}.low" in quoted.values:
         value = {field: quoted.values[f"{name}.{field}"] for field in ESTIMATE_FIELDS}
     if call.options:
         return _wording(call, _plainly(value))

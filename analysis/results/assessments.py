@@ -6,7 +6,7 @@ from datetime import date
 import pandas as pd
 
 from analysis.results.period import Period
-from analysis.results.valuation import RatioStudy
+from analysis.results.valuation import RatioStudy, VerticalEquity
 from analysis.stats.intervals import Estimate
 
 
@@ -21,22 +21,13 @@ class Stratum:
 
 
 @dataclass(frozen=True)
-class Decile:
-    """A tenth of the sales, ranked by our held-out estimate."""
+class ValueGroup:
+    """A fifth or a tenth of the sales, ranked by our held-out estimate."""
 
-    decile: int
+    rank: int  # The cheapest group is 1.
     count: int
     median_value: float  # This is the median of our estimates.
     median_ratio: Estimate
-
-
-@dataclass(frozen=True)
-class VerticalEquity:
-    """The median ratios of the cheapest and the dearest fifth, ranked by our held-out estimate."""
-
-    cheapest: float
-    dearest: float
-    gap: Estimate  # The first is above the second by this share.
 
 
 @dataclass(frozen=True)
@@ -48,7 +39,8 @@ class Assessments:
     housing_is_given: bool  # The settings name the kind of housing.
     near_median: Estimate  # This share of the ratios is within 10% of their median.
     vertical: VerticalEquity
-    deciles: tuple[Decile, ...]
+    fifths: tuple[ValueGroup, ...]  # The first and the last are those that `vertical` compares.
+    deciles: tuple[ValueGroup, ...]
     types: tuple[Stratum, ...]  # Here and in `areas`, the one with the most sales comes first.
     areas: tuple[Stratum, ...]
     ours: RatioStudy  # This tests our held-out estimates on the same sales.

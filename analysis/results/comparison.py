@@ -1,6 +1,6 @@
 """The forest, and every model on the same test rows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from analysis.stats.intervals import Estimate
 
@@ -51,6 +51,7 @@ class Score:
     median_error: Estimate
     gap: Estimate  # This is the test RMSE less the training RMSE.
     behind_best: Estimate  # This is the test RMSE less that of the model with the lowest.
+    against: dict[str, Estimate] = field(default_factory=dict)  # This is the test RMSE less each other model's.
 
 
 @dataclass(frozen=True)

@@ -32,6 +32,15 @@ class RatioStudy:
 
 
 @dataclass(frozen=True)
+class VerticalEquity:
+    """The median ratios of the cheapest and the dearest fifth, ranked by our held-out estimate."""
+
+    cheapest: float
+    dearest: float
+    gap: Estimate  # The first is above the second by this share.
+
+
+@dataclass(frozen=True)
 class Accuracy:
     """The valuation model on sales that it had not seen: the test rows, or every row if cross-validated."""
 
@@ -43,10 +52,11 @@ class Accuracy:
     test_coverage: tuple[Coverage, ...]  # All the test rows come first, and then each third.
     coverage: Coverage
     ratios: tuple[RatioStudy, ...]  # The whole study comes first, and then each area.
+    vertical: VerticalEquity
     residuals: pd.DataFrame | None  # It has latitude, longitude and ratio.
     morans_i: float | None
     morans_p: float | None
-    # Each tenth of value has one, the cheapest first, given 30 sales in each.
+    # Each tenth by estimate has one, the cheapest first, given 30 sales in each.
     ratios_by_price: tuple[RatioStudy, ...] = ()
 
 

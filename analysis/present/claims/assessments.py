@@ -1,10 +1,10 @@
-"""Verdicts on the assessor's values."""
+"""Verdicts on the assessor's values, and on our own estimates by the same test."""
 
 from collections.abc import Sequence
 
 from analysis.present.claims.models import RATIO_NAMES, RATIO_PLACES, is_usual
-from analysis.results.assessments import Assessments, Stratum, VerticalEquity
-from analysis.results.valuation import RatioStudy
+from analysis.results.assessments import Assessments, Stratum
+from analysis.results.valuation import RatioStudy, VerticalEquity
 from analysis.stats.intervals import Estimate
 from analysis.stats.ratio import COD_RANGES, USUAL_RANGES
 
@@ -28,8 +28,12 @@ def vertical_verdict(equity: VerticalEquity) -> str:
     return EVEN if max(-gap.low, gap.high) <= SMALL_GAP else UNCLEAR
 
 
+def _slightly(equity: VerticalEquity) -> str:
+    return "slightly " if abs(equity.gap.value) < SMALL_GAP else ""
+
+
 def heading(equity: VerticalEquity) -> str:
-    slightly = "slightly " if abs(equity.gap.value) < SMALL_GAP else ""
+    slightly = _slightly(equity)
     return {
         REGRESSIVE: f"Cheap homes are {slightly}over-assessed compared with expensive ones",
         PROGRESSIVE: f"Expensive homes are {slightly}over-assessed compared with cheap ones",
@@ -38,15 +42,23 @@ def heading(equity: VerticalEquity) -> str:
     }[vertical_verdict(equity)]
 
 
-def contrary_measures(found: Assessments) -> list[str]:
+def own_heading(equity: VerticalEquity) -> str:
+    slightly = _slightly(equity)
+    return {
+        REGRESSIVE: f"Our own estimates run {slightly}high for cheap homes compared with expensive ones",
+        PROGRESSIVE: f"Our own estimates run {slightly}high for expensive homes compared with cheap ones",
+        EVEN: "Our own estimates treat cheap and expensive homes about alike",
+        UNCLEAR: "Our own estimates do not clearly favour cheap or expensive homes",
+    }[vertical_verdict(equity)]
+
+
+def contrary_measures(study: RatioStudy, equity: VerticalEquity) -> list[str]:
     """Those of PRD and PRB that are outside the standard's range on a side that the verdict does not take."""
-    study = found.overall.study
     sides = {"prd": study.prd.value > 1, "prb": study.prb.value < 0}
     return [
         RATIO_NAMES[name]
         for name, is_regressive in sides.items()
-        if not is_usual(study, name)
-        and vertical_verdict(found.vertical) != (REGRESSIVE if is_regressive else PROGRESSIVE)
+        if not is_usual(study, name) and vertical_verdict(equity) != (REGRESSIVE if is_regressive else PROGRESSIVE)
     ]
 
 
@@ -79,8 +91,8 @@ def level(study: RatioStudy) -> str:
 
 
 def level_places(found: Assessments) -> int:
-    """A small legal fraction needs more decimals."""
-    return RATIO_PLACES["median_ratio"] + (level(found.overall.study) == "fraction")
+    """The decimals of a percentage. A small legal fraction needs one."""
+    return int(level(found.overall.study) == "fraction")
 
 
 def furthest_apart(strata: Sequence[Stratum]) -> Stratum | None:

@@ -39,6 +39,11 @@ def against_best(score: Score, comparison: Comparison) -> str:
     return "worse" if score.behind_best.sign > 0 and can_rank(comparison) else "too close to call"
 
 
+def paired_verdict(gap: Estimate, comparison: Comparison) -> str:
+    """On a model whose test RMSE is `gap` above another's."""
+    return by_sign(gap, "worse", "better", "too close to call") if can_rank(comparison) else TOO_FEW
+
+
 def one_miss_dominates(comparison: Comparison) -> bool:
     return can_rank(comparison) and comparison.worst_miss_share >= DOMINANT_MISS
 
@@ -128,20 +133,6 @@ def searched_trees(forest: ForestResult) -> bool:
 
 def searched_a_sample(results: Results) -> bool:
     return bool(results.forest and results.forest.searched_rows < len(results.sales.learning))
-
-
-def fairness(study: RatioStudy) -> str:
-    """PRB decides, since PRD is swayed by a few expensive homes."""
-    slight = "slightly " if is_usual(study, "prb") else ""
-    if not (slight or study.prb.sign):
-        favoured = "cheap" if study.prb.value < 0 else "expensive"
-        return f"{favoured} homes may be valued too high, but the homes are too few to be sure"
-    return by_sign(
-        study.prb,
-        f"expensive homes are valued {slight}high against cheap ones",
-        f"cheap homes are valued {slight}high against expensive ones",
-        "neither cheap nor expensive homes are clearly favoured",
-    )
 
 
 def is_usual(study: RatioStudy, name: str) -> bool:

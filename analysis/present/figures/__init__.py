@@ -35,6 +35,7 @@ FIGURES: dict[str, Callable[[Results, Voice], Drawing | None]] = {
     "importances": models.importances,
     "errors": models.errors,
     "asking": models.asking,
+    "assessor-fifths": assessments.fifths,
     "assessor-deciles": assessments.deciles,
 }
 # On a phone, these scroll sideways.

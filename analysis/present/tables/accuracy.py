@@ -14,11 +14,18 @@ from analysis.stats.ratio import USUAL_RANGES
 
 EVIDENCE = {FACTS: "The facts alone", WITH_REMARKS: "With the remarks", WITH_LIST_PRICE: "With the list price too"}
 RATIO_HEADERS = {"median_ratio": "Median ratio", "cod": "COD", "prd": "PRD", "prb": "PRB"}
-RATIO_SHOWS = {
-    name: partial(formats.decimal_with_range, places=claims.models.RATIO_PLACES[name]) for name in RATIO_HEADERS
-}
 Shows = Mapping[str, Callable[[Estimate], str]]  # Each statistic has its format.
 RATIO_MEANINGS = ("scatter of the ratios, in percent", "above 1: cheap homes run high", "below 0: cheap homes run high")
+
+
+def level_with_range(ratio: Estimate, places: int = 0) -> str:
+    """A median ratio is a share of the price, as it is in the text and the charts."""
+    return f"{formats.percent(ratio.value, places)} ({formats.percent_range(ratio, places)})"
+
+
+RATIO_SHOWS: dict[str, Callable[[Estimate], str]] = {
+    name: partial(formats.decimal_with_range, places=claims.models.RATIO_PLACES[name]) for name in RATIO_HEADERS
+} | {"median_ratio": level_with_range}
 
 
 def back_test(results: Results, voice: Voice) -> Table | None:
@@ -84,8 +91,11 @@ def ratio_summary(
     return Table(caption, columns, note, csv_columns=[*names, Col("Result", values)])
 
 
-def range_text(low: float, high: float) -> str:
-    return f"{formats.number(low)} to {formats.number(high)}"
+def range_texts(ranges: Mapping[str, tuple[float, float]]) -> dict[str, str]:
+    return {
+        name: " to ".join(formats.percent(end) if name == "median_ratio" else formats.number(end) for end in ends)
+        for name, ends in ranges.items()
+    }
 
 
 def ratios(results: Results, voice: Voice) -> Table | None:
@@ -93,7 +103,7 @@ def ratios(results: Results, voice: Voice) -> Table | None:
         return None
     study = results.accuracy.ratios[0]
     caption = f"Ratio study of our estimates, on {formats.counted(study.count, voice.sale)}"
-    ranges = Col("Usual range", [range_text(*ends) for ends in USUAL_RANGES.values()])
+    ranges = Col("Usual range", list(range_texts(USUAL_RANGES).values()))
     within = "share valued that closely", study.within_ten
     return ratio_summary(caption, study, RATIO_SHOWS, voice.price, within, ranges)
 
@@ -120,5 +130,5 @@ def price_ratios(results: Results, voice: Voice) -> Table | None:
     if not results.accuracy:
         return None
     columns = _by_group(results.accuracy.ratios_by_price, "Tenth", ("median_ratio", "cod"), voice)
-    caption = "Ratio study of our estimates by tenth of value, the cheapest first, with 95% intervals"
+    caption = "Ratio study of our estimates by tenth of the estimate, the cheapest first, with 95% intervals"
     return Table(caption, columns)

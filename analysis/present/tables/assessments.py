@@ -6,7 +6,7 @@ from functools import partial
 from analysis.present import claims, formats
 from analysis.present.formats import Voice
 from analysis.present.markup.table import Col, Table
-from analysis.present.tables.accuracy import RATIO_HEADERS, RATIO_SHOWS, range_text, ratio_summary
+from analysis.present.tables.accuracy import RATIO_HEADERS, RATIO_SHOWS, level_with_range, range_texts, ratio_summary
 from analysis.results import Results
 from analysis.results.assessments import Assessments, Stratum
 from analysis.stats.intervals import Estimate
@@ -16,7 +16,7 @@ MOST_AREAS = 10  # The site unfolds the rest.
 
 
 def _level(found: Assessments) -> partial[str]:
-    return partial(formats.decimal_with_range, places=claims.assessments.level_places(found))
+    return partial(level_with_range, places=claims.assessments.level_places(found))
 
 
 def _of_period(found: Assessments) -> str:
@@ -27,8 +27,7 @@ def overall(results: Results, voice: Voice) -> Table | None:
     if not (found := results.assessments):
         return None
     study, shows = found.overall.study, RATIO_SHOWS | {"median_ratio": _level(found)}
-    ranges = USUAL_RANGES | {"cod": claims.assessments.cod_range(found.overall)}
-    usual = {name: range_text(*ends) for name, ends in ranges.items()}
+    usual = range_texts(USUAL_RANGES | {"cod": claims.assessments.cod_range(found.overall)})
     if claims.assessments.level(study) == "fraction":
         usual["median_ratio"] = "not judged"
     caption = f"Ratio study of the assessor's values, on {formats.counted(study.count, 'sale')}{_of_period(found)}"
@@ -40,7 +39,7 @@ def deciles(results: Results, voice: Voice) -> Table | None:
     if not (found := results.assessments):
         return None
     columns = [
-        Col("Tenth", [str(row.decile) for row in found.deciles]),
+        Col("Tenth", [str(row.rank) for row in found.deciles]),
         Col("Sales", [row.count for row in found.deciles], formats.count),
         Col("Our median estimate", [row.median_value for row in found.deciles], voice.money),
         Col("Median ratio (95% interval)", [row.median_ratio for row in found.deciles], _level(found)),
