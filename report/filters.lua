@@ -32,6 +32,9 @@ local printed = {
   ["new-page"] = function()
     return typst("#pagebreak(weak: true)")
   end,
+  ["fresh-page"] = function()
+    return typst("#fresh-page()")
+  end,
   ["table-note"] = function(div)
     return pandoc.utils.stringify(div):match("%S") and set_by("table-note")(div) or {}
   end,
@@ -87,6 +90,29 @@ local function for_one_format(element)
   end
 end
 
+-- An author may refer to a table, figure or section that is on the site alone.
+local unprinted = {}
+local function note_label(element)
+  unprinted[element.identifier] = true
+end
+
+local labels = {
+  Div = function(div)
+    if div.classes:includes("site-only") then
+      div:walk({ Div = note_label, Figure = note_label, Header = note_label, Image = note_label })
+    end
+  end,
+}
+
+local KINDS = { fig = "a figure", tbl = "a table", sec = "a section" }
+local references = {
+  Cite = function(cite)
+    local label = cite.citations[1].id
+    local kind = #cite.citations == 1 and unprinted[label] and KINDS[label:match("^%a+")]
+    return kind and pandoc.Inlines(kind .. " on the website") or nil
+  end,
+}
+
 local by_format = {
   Span = for_one_format,
   Header = function(heading)
@@ -108,4 +134,4 @@ local headings = {
   end,
 }
 
-return { summary, by_format, in_print and headings or {} }
+return in_print and { summary, labels, references, by_format, headings } or { summary, by_format }

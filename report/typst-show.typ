@@ -5,13 +5,27 @@
 #let blue = rgb("#14608f")
 #let heading-font = ("Source Sans 3", "DejaVu Sans")
 
+// No page is left half empty, because nothing moves to the next page unless it needs less than half of one.
+#let text-height = 9.2in
+#let most-left-empty = 0.44 * text-height
+#let tallest-whole-table = 0.33 * text-height // This leaves room for a heading and a paragraph to move with it.
+// What follows starts a new page, unless this one has that much room.
+#let needs-room(height) = {
+  block(breakable: false, height: height, above: 0pt, below: 0pt)
+  v(-height)
+}
+#let fresh-page() = {
+  place.flush()
+  needs-room(most-left-empty)
+}
+
 #let part(title) = {
-  pagebreak(weak: true)
+  fresh-page()
   [#heading(level: 1, numbering: none, title) <part>]
 }
 
 #let appendices(title, hide-parent: false, body) = {
-  pagebreak(weak: true)
+  fresh-page()
   counter(heading).update(0)
   state("appendix-state", none).update(title)
   set heading(numbering: (..n) => if n.pos().len() < 3 { numbering("A.1", ..n) })
@@ -25,7 +39,14 @@
   text(size: 19pt, weight: 600, body)
 })
 #let small-print(body) = text(size: 8.5pt, fill: muted, body)
+$if(handout)$
 #let with-note(body) = block(sticky: true, above: 1.4em, below: 1.5em, body)
+$else$
+// A block that sticks to its note moves whole, however long it is.
+#let with-note(body) = context {
+  block(sticky: measure(body, width: 6.5in).height <= tallest-whole-table, above: 1.4em, below: 1.5em, body)
+}
+$endif$
 #let table-note(body) = block(above: 0pt, below: 1.3em, inset: (top: -0.7em), small-print(body))
 #let key-figures(..figures) = block(below: 1.3em, grid(
   columns: if figures.pos().len() == 3 { (2fr, 3fr, 3fr) } else { (1fr,) * 4 },
@@ -93,7 +114,11 @@
 // A short table stays on one page; a long one breaks, under a repeated header.
 #show figure.where(kind: "quarto-float-tbl"): set block(breakable: true)
 #show figure.where(kind: "quarto-float-tbl"): it => context {
-  block(breakable: measure(it.body, width: 6.5in).height > 4.9in, it)
+  block(breakable: measure(it.body, width: 6.5in).height > tallest-whole-table, it)
+}
+// The text goes on past a figure too tall to wait for.
+#show figure.where(kind: "quarto-float-fig"): it => context {
+  if measure(it, width: 6.5in).height > 0.48 * text-height { place(bottom, float: true, it) } else { it }
 }
 
 $if(firm-logo)$
@@ -102,11 +127,30 @@ $endif$
 
 $if(handout)$
 $else$
+// Sections are listed only while they fit on one page.
+#let contents-depth() = if query(heading.where(level: 2, outlined: true)).len() > 30 { 1 } else { $toc-depth$ }
+// Contents that would leave their own page half empty go on the cover.
+#let contents-are-short() = query(heading.where(outlined: true)).filter(it => it.level <= contents-depth()).len() <= 22
+#let contents() = {
+  // The standard entry puts a word joiner before its page number, which some PDF readers then see in every digit.
+  show outline.entry: it => link(it.element.location(), it.indented(it.prefix(), it.body() + h(1fr) + it.page()))
+  show outline.entry.where(level: 1): it => {
+    let is-part = it.element.numbering == none
+    set block(sticky: true, above: if is-part { 1.3em } else { 0.75em })
+    set text(weight: 600, size: if is-part { 11.5pt } else { 10pt }, fill: if is-part { blue } else { ink })
+    it
+  }
+  show link: set text(fill: ink)
+  heading(level: 1, numbering: none, outlined: false, bookmarked: true)[Contents]
+  v(1em)
+  outline(title: none, depth: contents-depth(), indent: 1.1em)
+}
+
 #page[
 $if(firm-logo)$
   #place(top + right, firm-logo(0.8in))
 $endif$
-  #v(2in)
+  #context v(if contents-are-short() { 0.9in } else { 2in })
   #line(length: 100%, stroke: 3pt + blue)
   #show title: set text(font: heading-font, size: 32pt, weight: 600)
   #title[$title$]
@@ -125,6 +169,7 @@ $if(date)$
   #text(size: 13pt)[$date$]
 $endif$
   #v(1fr)
+  #context if contents-are-short() { contents() + v(1fr) }
   #text(fill: muted)[Every figure and every verdict in this report is computed from the tables named under Provenance. It is a statistical study, not an appraisal.]
 ]
 
@@ -139,28 +184,8 @@ $endif$
   },
 )
 
-#{
-  // The standard entry puts a word joiner before its page number, which some PDF readers then see in every digit.
-  show outline.entry: it => link(it.element.location(), it.indented(it.prefix(), it.body() + h(1fr) + it.page()))
-  show outline.entry.where(level: 1): it => {
-    let is-part = it.element.numbering == none
-    set block(sticky: true, above: if is-part { 1.3em } else { 0.75em })
-    set text(weight: 600, size: if is-part { 11.5pt } else { 10pt }, fill: if is-part { blue } else { ink })
-    it
-  }
-  show link: set text(fill: ink)
-  heading(level: 1, numbering: none, outlined: false, bookmarked: true)[Contents]
-  v(1em)
-  context {
-    // Sections are listed only while they fit on this one page.
-    let sections = query(heading.where(level: 2, outlined: true)).len()
-    outline(title: none, depth: if sections > 30 { 1 } else { $toc-depth$ }, indent: 1.1em)
-  }
+#context if not contents-are-short() {
+  contents()
+  pagebreak(weak: true)
 }
-$if(opens-with-comparison)$
-// The table that compares the studies is short, so it shares the page of contents.
-#v(2em)
-$else$
-#pagebreak(weak: true)
-$endif$
 $endif$

@@ -58,7 +58,6 @@ def book_files(root: Path, studies: Sequence[Study], look: Look = PLAIN) -> dict
     # The brand is already in the theme and the layout, in colours that can be read, so Quarto is not to apply it too.
     configuration = {"book": book, "shortcodes": [f"{COMMON}/shortcodes.lua"], "brand": False}
     configuration["cover-lines"] = list(map(escape.metadata, _cover_lines(all_results)))
-    configuration["opens-with-comparison"] = bool(side_by_side.by_currency(all_results))
     if logo := look.logo:
         book["sidebar"] = {"logo": f"{COMMON}/{logo.name}", "logo-alt": logo.alt.translate(escape.LOOK_ALIKES)}
         configuration |= logo_options(look, COMMON)
@@ -119,8 +118,9 @@ def _comparisons(studies: Sequence[Results], look: Look, files: dict[str, bytes]
             files |= draw_overlap(name, overlap, look)
             about, path = json.loads(files.pop(f"{name}.json")), f"{GENERATED}/{name}"
             blocks.append(markdown.figure(f"{path}.svg", f"fig-{name}", narrow_path=f"{path}-narrow.svg", **about))
-    is_mixed = len(studies) > 1 and [len(group) for group in groups] != [len(studies)]
-    return {"comparisons": blocks, "currencies_differ": is_mixed}
+    if side_by_side.currencies_differ(studies):
+        notice("Studies are compared only in one known currency. Set currency in study.toml for one that names none.")
+    return {"comparisons": blocks}
 
 
 def _cover_lines(studies: Sequence[Results]) -> list[str]:

@@ -1,4 +1,4 @@
-"""Several studies in one table. Studies in different currencies are never compared."""
+"""Several studies in one table. Those with no dates, or in different currencies, are never compared."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -16,12 +16,22 @@ MIN_SHARED_MONTHS = 6
 MOST_LINES = 5
 
 
+def _dated(studies: Sequence[Results]) -> list[Results]:
+    """Prices of an unknown time say nothing beside another study's."""
+    return [results for results in studies if results.description.typical_period]
+
+
 def by_currency(studies: Sequence[Results]) -> list[list[Results]]:
     """The groups that can be compared. A study that names no currency may be in any, so it joins none."""
     groups: dict[str, list[Results]] = {}
-    for results in studies:
+    for results in _dated(studies):
         groups.setdefault(results.sales.units.currency, []).append(results)
     return [group for currency, group in groups.items() if currency and len(group) > 1]
+
+
+def currencies_differ(studies: Sequence[Results]) -> bool:
+    dated = len(_dated(studies))
+    return dated > 1 and [len(group) for group in by_currency(studies)] != [dated]
 
 
 def _trends(group: Sequence[Results]) -> list[Trend | None]:
@@ -48,13 +58,14 @@ def table(group: Sequence[Results]) -> Table:
         Col("Change in a year (95% interval)", [each and each.total for each in changes], formats.change_with_range),
         Col("Measured to", [each and formats.months_of(each.later, short=True) for each in changes]),
     ]
-    note = "Each study is at the prices of its own period. A change is like for like." if any(changes) else ""
+    note = "Each study is at the prices of its own period." + " A change is like for like." * any(changes)
     return Table("Each study's latest prices", filled(columns), note)
 
 
 def _period(results: Results) -> str:
     span = results.description.typical_period
-    return formats.short_period(span, results.description.dates_are_years) if span else "not given"
+    assert span
+    return formats.short_period(span, results.description.dates_are_years)
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from analysis.present.claims import worth
 from analysis.present.formats import by_sign
+from analysis.results import Results
 from analysis.results.effects import Beside, Effects, Feature, LargeHomes, LevelEffect, NumberEffect, StandIn
 from analysis.results.first_model import FirstModel
 from analysis.stats.intervals import Estimate
@@ -12,6 +14,12 @@ Effect = NumberEffect | LevelEffect
 AGREEMENT = 1e-6
 STANDS_IN_FROM, LOOSELY_FROM = 0.5, 0.2
 LEADING_FEATURES = 4
+
+
+def is_worth_printing(results: Results) -> bool:
+    """The stepwise model's account of the features, which the settings can ask for by naming some."""
+    settings = results.settings
+    return worth.prices_several(results) or bool(settings.published or settings.predictors.always)
 
 
 def weights_agree(model: FirstModel) -> bool:

@@ -6,6 +6,7 @@ from analysis.results import Results
 from analysis.results.market import MIN_SALES_TO_QUOTE, Curve, TypicalHome, Worth
 
 IN_PROSE, IN_SUMMARY, FAMILIES_IN_SUMMARY = 2, 5, 2
+SEVERAL = 3
 CLEAR, TOO_FEW, UNCLEAR, NOTHING = "clear", "too few to quote", "no clear effect", "adds nothing by itself"
 
 
@@ -86,6 +87,12 @@ def accounts(results: Results) -> list[Account]:
 
 def main(results: Results) -> Account | None:
     return next(iter(accounts(results)), None)
+
+
+def prices_several(results: Results) -> bool:
+    """Where the sales price only a feature or two, other models' rankings of the features add little."""
+    account = main(results)
+    return account is not None and len(account.leading) >= SEVERAL
 
 
 def names(results: Results) -> list[str]:
