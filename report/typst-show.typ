@@ -24,6 +24,17 @@
   [#heading(level: 1, numbering: none, title) <part>]
 }
 
+// Opens the lines of the report's end a little, where its last page would be half empty. Page breaks waste some room,
+// so one that measures as nearly full may spill over too.
+#let filling-last-page(body) = context {
+  let opened(extra) = { set par(leading: 0.62em + extra, spacing: 1em + extra); body }
+  let pages(extra) = measure({ show pagebreak: none; opened(extra) }, width: 6.5in).height / text-height
+  let length = pages(0em)
+  let last = calc.fract((here().position().y - 0.95in) / text-height + length)
+  let lacking = if last < 0.6 { 0.6 - last } else if last > 0.82 { 1.6 - last } else { 0 }
+  opened(if lacking == 0 { 0em } else { calc.min(0.1 * lacking / calc.max(pages(0.1em) - length, 0.01), 0.25) * 1em })
+}
+
 #let appendices(title, hide-parent: false, body) = {
   fresh-page()
   counter(heading).update(0)
@@ -31,7 +42,7 @@
   set heading(numbering: (..n) => if n.pos().len() < 3 { numbering("A.1", ..n) })
   show heading.where(level: 1): set heading(supplement: [Appendix])
   set text(size: 8.8pt)
-  body
+  filling-last-page(body)
 }
 
 #let headline(body) = block(above: 0.9em, below: 1.1em, {

@@ -122,6 +122,9 @@ def _strata(
     studies = ratio_studies_of(groups, rows[ASSESSED], rows["price"], sales.seed)
     studies = tuple(_with_level_error(study, level_error) for study in studies)
     gaps, clear = against_the_rest(rows["ratio"], [members for _, members in groups])
+    # A quoted gap must agree with the table beside it, whose medians are of the trimmed ratios.
+    untrimmed = np.array([rows["ratio"][members].median() for _, members in groups])
+    gaps = (1 + gaps) * [study.median_ratio.value for study in studies] / untrimmed - 1
     return tuple(
         Stratum(study, housing or housing_of(rows.loc[members], sales), float(gap), bool(differs))
         for (_, members), study, gap, differs in zip(groups, studies, gaps, clear, strict=True)

@@ -2,11 +2,13 @@ import html
 import json
 import re
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
 import pytest
 
+from analysis.findings.accuracy import assess
 from analysis.findings.assessments import against_the_rest, find_assessments, housing_of
 from analysis.findings.ratios import ratio_studies, ratio_studies_of
 from analysis.fitting.cache import Cache
@@ -22,6 +24,7 @@ from analysis.present.formats import Voice
 from analysis.present.page import Page, Study
 from analysis.progress import silent
 from analysis.results.assessments import Stratum
+from analysis.results.valuation import VerticalEquity
 from analysis.sales.table import MIN_SALES_FOR_MEDIAN
 from analysis.sources import source_from
 from analysis.stats.intervals import Estimate
@@ -64,9 +67,9 @@ def assessed_at(folder, results):
     return found
 
 
-def chapter(results):
+def chapter(results, name="assessments"):
     context = Page(Study(results, {}), "town", {}, "").context()
-    return html.unescape(Narrative(made_up.ROOT).write("assessments", context))
+    return html.unescape(Narrative(made_up.ROOT).write(name, context))
 
 
 @pytest.mark.parametrize("name", rolls.FAIR)
@@ -109,11 +112,44 @@ def test_the_chapter_gives_its_verdict_chart_and_map(results):
     assert all(f"#tbl-town-{name}" in text for name in ("assessor", "assessor-areas", "assessor-deciles"))
     assert "Secret" not in text
     voice = Voice.of(results.sales)
-    chart, on_map = (figures.FIGURES[f"assessor-{name}"](results, voice) for name in ("deciles", "map"))
+    chart, on_map = (figures.FIGURES[f"assessor-{name}"](results, voice) for name in ("fifths", "map"))
     drawn = chart.figure.axes[0].lines[-1].get_ydata()
-    assert list(drawn) == [row.median_ratio.value for row in results.assessments.deciles]
+    equity = results.assessments.vertical
+    assert (len(drawn), drawn[0], drawn[-1]) == (5, equity.cheapest, equity.dearest)
+    said = re.search(r"cheapest fifth of homes are assessed at (\d+%).* fifth at (\d+%)", text).groups()
+    assert set(said) <= {label.get_text() for label in chart.figure.axes[0].texts}
+    level = re.search(r"median home is assessed at (\d+%)", text)[1]
+    assert f"| level of value against price | {level} (" in text
+    assert len(figures.FIGURES["assessor-deciles"](results, voice).readings) == 10
     dots = on_map.figure.axes[0].collections[0].get_offsets()
     assert len(dots) == judge.sales_studied(results.assessments.ours) // MIN_SALES_FOR_MEDIAN
+
+
+@pytest.mark.parametrize(
+    ("gap", "words"),
+    [
+        ((0.03, 0.02, 0.04), "run slightly high for cheap homes"),
+        ((-0.1, -0.15, -0.05), "run high for expensive homes"),
+        ((0.02, 0.005, 0.035), "treat cheap and expensive homes about alike"),
+        ((0.04, -0.02, 0.1), "do not clearly favour"),
+    ],
+)
+def test_our_own_estimates_are_named_and_judged_by_the_fifths_whatever_prb_says(results, gap, words):
+    tilted = replace(results.accuracy.ratios[0], prb=Estimate(-0.1, -0.12, -0.08))
+    accuracy = replace(results.accuracy, ratios=(tilted,), vertical=VerticalEquity(1.04, 0.97, Estimate(*gap)))
+    text = chapter(replace(results, accuracy=accuracy), "models")
+    assert f"## Our own estimates {words}" in text
+    assert "104% of the price in the fifth of homes that we value lowest, and 97%" in text
+    assert bool(re.search("The tilt in [^.]*PRB", text)) == ("high for cheap" not in words)
+
+
+def test_estimates_that_are_too_flat_are_found_to_run_high_for_cheap_homes(results):
+    price = results.sales.frame["price"]
+    flat = price * (price / price.median()) ** TILT
+    held_out = pd.DataFrame({"estimate": flat, "low": 0.9 * flat, "high": 1.1 * flat})
+    accuracy = assess(results.sales, SimpleNamespace(intervals=SimpleNamespace(held_out=held_out)))
+    assert judge.vertical_verdict(accuracy.vertical) == judge.REGRESSIVE
+    assert judge.vertical_verdict(results.accuracy.vertical) != judge.REGRESSIVE
 
 
 def test_results_json_keeps_its_rows_and_the_first_holds_the_rest(results):
@@ -150,6 +186,17 @@ def test_the_area_furthest_from_the_rest_is_named(assessed_at):
     raised = assessed_at(assessed_value=lambda frame: frame["price"] * np.where(frame["zip"] == "01002", 1.3, 1))
     (named,) = re.findall(r"Homes in \w+ (?:code )?(\d+) are assessed about (\d+)% (\w+)", chapter(raised))
     assert (named[0], int(named[1]), named[2]) == ("01002", pytest.approx(30, abs=3), "higher")
+
+
+def test_an_areas_gap_is_that_of_the_trimmed_medians_in_its_table(assessed_at):
+    def values(frame):
+        ratios = 1 + 0.4 * frame["draw"].rank(pct=True)
+        return frame["price"] * ratios * np.where(frame["zip"] == "01002", np.where(frame.index % 12, 1.3, 50), 1)
+
+    areas = {area.study.label: area for area in assessed_at(assessed_value=values).assessments.areas}
+    high, other = areas["01002"], areas["01001"]
+    assert high.study.trimmed
+    assert high.against_the_rest == pytest.approx(high.study.median_ratio.value / other.study.median_ratio.value - 1)
 
 
 def test_sales_outside_the_market_are_not_studied(results, assessed_at):

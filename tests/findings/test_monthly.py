@@ -94,6 +94,10 @@ def test_studies_are_compared_on_one_window_and_in_one_currency(studies):
     assert (table["Study"], table["Measured to"]) == (["still", "season"], ["Jan–Jun 2024"] * 2)
     assert side_by_side.overlap(group).changes.iloc[0].tolist() == [0, 0]
     assert not side_by_side.by_currency([results("still", ""), results("gap", "")])
+    undated = replace(group[1], description=replace(group[1].description, typical_period=None))
+    assert not side_by_side.by_currency([group[0], undated])
+    assert not side_by_side.currencies_differ([group[0], undated])
+    assert side_by_side.currencies_differ([group[0], results("gap", "£")])
 
 
 def incomplete(counts, start="2021-01"):

@@ -1,15 +1,21 @@
 import csv
 import io
+from functools import partial
+from types import SimpleNamespace
 
+import numpy as np
+import pandas as pd
 import pytest
 from jinja2 import FileSystemLoader
 
 from analysis.errors import InputError, Mistakes
+from analysis.findings.compare import compare
 from analysis.outputs.notes import notes_chapter
 from analysis.present import claims, formats
 from analysis.present.escape import to_csv
 from analysis.present.templating import environment, render
 from analysis.results.comparison import Comparison, Score
+from analysis.results.first_model import Predictions
 from analysis.results.valuation import Coverage, RatioStudy
 from analysis.sales.table import Units
 from analysis.stats.intervals import Estimate, share
@@ -62,14 +68,34 @@ def test_better_and_overfits():
     assert (ranking.best.name, ranking.tied, ranking.worse, ranking.overfitting) == ("a", ["b"], ["c"], ["b"])
 
 
-@pytest.mark.parametrize(
-    ("prb", "start"),
-    [(-0.1, "cheap homes are valued high"), (0.03, "expensive homes are valued slightly"), (0.01, "neither")],
-)
-def test_fairness(prb, start):
-    assert claims.models.fairness(RatioStudy("", 1, UP, UP, UP, Estimate(prb, prb - 0.02, prb + 0.02), UP)).startswith(
-        start
-    )
+def test_a_paired_test_finds_a_small_steady_lead_and_not_a_lucky_one():
+    random = np.random.default_rng(0)
+    price = pd.DataFrame({"price": random.uniform(1e5, 3e5, 300)})
+    misses = random.normal(0, 2e4, 300)
+    errors = {"first": misses, "closer": 0.98 * misses, "lucky": 0.98 * random.permutation(misses)}
+
+    def compared(rows):
+        truth = price["price"].to_numpy()[:rows]
+        guesses = {name: truth + each[:rows] for name, each in errors.items()}
+        sales = SimpleNamespace(test=price[:rows], learning=price[:rows], seed=0)
+        found = compare({name: Predictions(each, truth, each) for name, each in guesses.items()}, sales)
+        return found.scores, partial(claims.models.paired_verdict, comparison=found)
+
+    scores, verdict = compared(300)
+    first, closer, lucky = (scores[name] for name in errors)
+    assert set(first.against) == {"mean", "closer", "lucky"}
+    assert closer.against["first"].value == pytest.approx(-0.02 * first.test_rmse.value)
+    assert closer.test_rmse.high > first.test_rmse.value
+    gaps = closer.against["first"], first.against["closer"], lucky.against["first"]
+    assert list(map(verdict, gaps)) == ["better", "worse", "too close to call"]
+    scores, verdict = compared(19)
+    assert verdict(scores["closer"].against["first"]) == "too few to tell"
+
+
+@pytest.mark.parametrize(("cod", "missed"), [(4, []), (10, []), (16, ["COD"])])
+def test_our_own_estimates_cannot_be_too_even(cod, missed):
+    study = RatioStudy("", 1, *(Estimate(value, value, value) for value in (1, cod, 1, 0)), UP)
+    assert claims.models.outside_usual_ranges(study) == missed
 
 
 def test_money_is_rounded_to_what_the_interval_supports():

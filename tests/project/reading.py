@@ -31,6 +31,24 @@ def pdf_text(site):
     return "\n".join(pdf_pages(site))
 
 
+def page_fills(pdf):
+    """How far down the area for text each page's last line is, as a share."""
+    top, bottom = 792 - 0.95 * 72, 0.85 * 72
+
+    def fill(page):
+        heights = []
+
+        def note(text, outer, inner, *font):
+            if text.strip():
+                heights.append(inner[4] * outer[1] + inner[5] * outer[3] + outer[5])
+
+        page.extract_text(visitor_text=note)
+        # The page's number is below the area.
+        return (top - min(height for height in heights if height > bottom - 5)) / (top - bottom)
+
+    return list(map(fill, pdf.pages))
+
+
 def site_text(site):
     pages = (page.read_text(encoding="utf-8") for page in sorted(site.rglob("*.html")))
     return "\n".join(html.unescape(re.sub(r"(?s)<(script|style)\b.*?</\1>|<[^>]+>", "", page)) for page in pages)

@@ -17,7 +17,16 @@ from pypdf import PdfReader
 from analysis.assets import EXAMPLE_CHAPTER, files_under
 from analysis.project.scaffold import skeleton, write_files
 from tests.made_up import ROOT, run
-from tests.project.reading import assert_accessible, assert_finished, pdf_pages, pdf_text, squeezed, tool
+from tests.project.reading import (
+    assert_accessible,
+    assert_finished,
+    page_fills,
+    pdf_pages,
+    pdf_text,
+    site_text,
+    squeezed,
+    tool,
+)
 
 pytestmark = pytest.mark.xdist_group("shipped")
 
@@ -49,8 +58,8 @@ def test_results(site):
 def test_pdf(site):
     assert_finished(site)
     pdf = PdfReader(site / "report.pdf")
-    assert len(pdf.pages) <= 45
-    assert all(len(text) > 60 for text in pdf_pages(site))
+    assert len(pdf.pages) <= 40
+    assert not [number for number, fill in enumerate(page_fills(pdf), 1) if fill <= 0.5]
     assert {"Ames, Iowa", "Sacramento, California"} <= {
         entry.title for entry in pdf.outline if not isinstance(entry, list)
     }
@@ -62,18 +71,34 @@ def test_pdf(site):
     assert not re.search(r"0\.000000|study\.toml,|show_addresses|\b(OldTown|NAmes|ELK_GROVE)\b", pdf_text(site))
 
 
+def test_the_pdf_keeps_the_main_evidence_and_the_site_adds_the_detail(site):
+    in_pdf, on_site = squeezed(pdf_text(site)), squeezed(site_text(site))
+    of_each = ("Central tendencies", "Pearson correlations among", "The main correlations again", "Our weights beside")
+    printed = dict.fromkeys((*of_each, "Training and test error of every"), 2)
+    printed |= {"model’s coefficients": 1, "leading features that": 0, "the best trial first": 0, "by tenth of the": 0}
+    for caption, count in printed.items():
+        words = squeezed(caption)
+        assert in_pdf.replace("'", "’").count(words) == count, caption
+        assert on_site.replace("'", "’").count(words) >= max(count, 1), caption
+    assert squeezed("The studies side by side") not in on_site
+
+
+def test_the_ames_chapter_quotes_the_paired_test(site):
+    models = json.loads((site / "results.json").read_text())["studies"]["ames"]["models"]
+    gap = models["stepwise_forest_order"]["against"]["random_forest"]
+    quoted = re.search(r"theforest.shasa95%intervalof−\$([\d,]+)to\+\$([\d,]+),soluck", squeezed(pdf_text(site)))
+    assert [int(end.replace(",", "")) for end in quoted.groups()] == pytest.approx([-gap["low"], gap["high"]], abs=50)
+
+
 def test_the_site_and_the_pdf_number_their_tables_and_figures_alike(site):
     in_pdf = squeezed(pdf_text(site))
-    for page in (
-        site / "index.html",
-        site / "report/studies/ames/models.html",
-        site / "report/studies/provenance.html",
-    ):
-        labels = re.findall(
-            r"<figcaption[^>]*>\s*((?:Table|Figure)&nbsp;[\w.]+: \w+)", page.read_text(encoding="utf-8")
-        )
+    chapters = [f"{study}/{name}" for study in ("ames", "sacramento") for name in ("features", "linear", "models")]
+    for page in ("index", *(f"report/studies/{name}" for name in (*chapters, "provenance"))):
+        text = (site / f"{page}.html").read_text(encoding="utf-8")
+        printed = re.split(r'<section id="sec-[^>]*unnumbered', text)[0]
+        labels = re.findall(r"<figcaption[^>]*>\s*((?:Table|Figure)&nbsp;[\w.]+: \w+)", printed)
         assert labels
-        assert all(squeezed(label.replace("&nbsp;", "")) in in_pdf for label in labels)
+        assert all(squeezed(label.replace("&nbsp;", "")) in in_pdf for label in labels), page
 
 
 def test_pdf_ua(site):
