@@ -209,8 +209,8 @@ def study_data(results: Results) -> dict[str, Any]:
     if accuracy:
         errors = ("cross_validated", "count", "median_error", "log_rmse", "blend")
         checks = ("coverage", "test_coverage", "ratios", "morans_i")
-        data["accuracy"] = {name: getattr(accuracy, name) for name in (*errors, *checks)}
-        data["accuracy"]["vertical"] = _vertical(accuracy.vertical)
+        tested = {name: getattr(accuracy, name) for name in (*errors, *checks)}
+        data["accuracy"] = tested | {"vertical": _vertical(accuracy.vertical)}
         data["newest"] = results.newest
     if market:
         data |= {"trend": _changes(market.trend) if market.trend else None, "assessor": _assessor(results.assessments)}

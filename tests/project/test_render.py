@@ -49,7 +49,7 @@ def test_build_and_quarto_render_follow_the_data(tmp_path, quarto):
     (project / "data/town/logo.svg").write_bytes((made_up.ROOT / "report/favicon.svg").read_bytes())
     (project / "report/chapters/mine.qmd").write_text(
         "# My own\n\nThe village has {{< result village rows_kept >}} homes. See @fig-town-prices and @fig-mine.\n\n"
-        "{{< figure village prices label=fig-mine >}}\n"
+        "{{< figure village prices label=fig-mine >}}\n\nCompare @fig-town-pairs.\n"
     )
     with (project / "index.qmd").open("a") as page:
         page.write('\nThese homes {{< result town price_kind sold="*changed* hands" >}} for ')
@@ -76,6 +76,7 @@ def test_build_and_quarto_render_follow_the_data(tmp_path, quarto):
     assert re.search(r'<img src="village/prices.svg"[^>]* alt="\w', page)
     number = re.search(r"<figcaption[^>]*>\s*Figure&nbsp;([\d.]+):", page)[1]
     assert f"andFigure{number}." in squeezed(pdf_text(site))
+    assert "Compareafigureonthewebsite." in squeezed(pdf_text(site))
     dearer = table.assign(price=table["price"] + 111_111)
     made_up.write_study(project / "data/town", dearer, 'title = "Renamed"')
     for gone in ("data/village.csv", "report/chapters/mine.qmd"):

@@ -42,7 +42,7 @@ def _by_value(found: Assessments, rows: Sequence[ValueGroup], group: str, voice:
             ha="left" if side > 0 else "right", va="center", color=style.PRIMARY,
             bbox={"facecolor": "white", "edgecolor": "none", "pad": 1},
         )  # fmt: skip
-    axes.margins(x=0.2 if style.is_narrow() else 0.1)
+    axes.margins(x=0.3 if style.is_narrow() else 0.1)
     axes.update_datalim([(1, level * (1 - LEAST_REACH)), (1, level * (1 + LEAST_REACH))])
     axes.autoscale_view()
     labelled = rows[:: 2 if group == "fifth" else 3] if style.is_narrow() else rows
