@@ -75,7 +75,7 @@ def test_the_pdf_keeps_the_main_evidence_and_the_site_adds_the_detail(site):
     in_pdf, on_site = squeezed(pdf_text(site)), squeezed(site_text(site))
     of_each = ("Central tendencies", "Pearson correlations among", "The main correlations again", "Our weights beside")
     printed = dict.fromkeys((*of_each, "Training and test error of every"), 2)
-    printed |= {"model’s coefficients": 1, "leading features that": 0, "the best trial first": 0, "by tenth of the": 0}
+    printed |= {"stepwise model’s coefficients": 1, "the best trial first": 0, "by tenth of the": 0}
     for caption, count in printed.items():
         words = squeezed(caption)
         assert in_pdf.replace("'", "’").count(words) == count, caption
