@@ -6,7 +6,7 @@
   // A reader's words are seldom the report's. Each line has words that ask for the same thing, by the name in the
   // address of the section that answers it, which stays the same while its heading changes with the data.
   const TOPICS = {
-    trend: "trend rising rise rose risen falling fall fell fallen up down growth increase decrease drop appreciation direction index forecast",
+    trend: "trend rising rise rose risen falling fall fell fallen up down growth increase decrease drop appreciation direction index forecast inflation",
     typical: "typical median average mean usual",
     worth: "worth add extra",
     accuracy: "accuracy accurate reliable reliability trust error wrong precise confident",
@@ -15,6 +15,8 @@
     seasons: "season seasonal seasonality spring summer autumn winter timing",
     quarters: "quarter volume busy activity",
     latest: "latest recent current now today inventory supply",
+    payment: "payment mortgage affordability afford monthly loan interest",
+    resales: "resales resold resale gain profit loss flip",
     pace: "pace days fast quickly long speed",
     calculator: "calculator calculate estimate value",
     comparables: "comparable comps similar",
