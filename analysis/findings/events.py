@@ -15,7 +15,7 @@ from analysis.findings.index import AdjustedPrices
 from analysis.models.roles import COORDINATES, TIME, TYPE
 from analysis.models.valuation.algebra import robust_sd
 from analysis.results.period import Period
-from analysis.results.questions import EventEffect, EventPeriod, Obstacle
+from analysis.results.questions import MIN_EVENT_SALES, EventEffect, EventPeriod, Obstacle
 from analysis.roles import places_among
 from analysis.sales.calendar import YEAR
 from analysis.sales.columns.stack import find_column
@@ -26,7 +26,6 @@ from analysis.stats.geometry import centre, project_km
 from analysis.stats.intervals import Z_95, Estimate
 
 REACH_DAYS, PERIOD_MONTHS = 730, 6  # Sales count for two years on either side, and are charted by the half-year.
-MIN_SALES = 10  # Each group needs this many on each side of the date.
 CONTROLS_PER_SALE, FEWEST_CONTROLS = 3, 200
 PLACEBOS, MOST_PLACEBO_SALES = 200, 1000
 MIN_GROUPS = 5  # With fewer other values, a column gives no made-up events.
@@ -165,12 +164,12 @@ def _levels(*groups: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     limit = REINED_AT * robust_sd(np.concatenate(spreads))
     reined, counts = [spread.clip(-limit, limit) for spread in spreads], np.array(list(map(len, groups)))
     squares = counts * np.array([each.var() for each in reined])
-    variances = (squares + MIN_SALES * squares.sum() / (counts - 1).sum()) / (counts - 1 + MIN_SALES)
+    variances = (squares + MIN_EVENT_SALES * squares.sum() / (counts - 1).sum()) / (counts - 1 + MIN_EVENT_SALES)
     return middles + [each.mean() for each in reined], np.maximum(variances, 1e-10) / counts
 
 
 def _before_and_after(
-    market: Market, touched: np.ndarray, controls: np.ndarray, day: float, fewest: int = MIN_SALES
+    market: Market, touched: np.ndarray, controls: np.ndarray, day: float, fewest: int = MIN_EVENT_SALES
 ) -> Gap | None:
     cells = [
         market.value[rows[(market.day[rows] >= day) == later]]

@@ -7,7 +7,7 @@ import re
 from datetime import date
 from typing import Any
 
-from analysis.present import claims, phrases
+from analysis.present import claims, phrases, questions
 from analysis.results import Results
 from analysis.results.assessments import Assessments, Stratum
 from analysis.results.comparison import BASELINE, Comparison, Score
@@ -159,7 +159,7 @@ def _resales(found: Resales) -> dict[str, Any]:
         ],
         "index": found.index,
         "gap": found.gap,
-        "verdict": claims.questions.agreement(found),
+        "verdict": questions.agreement(found),
     }
 
 
@@ -243,9 +243,7 @@ def study_data(results: Results) -> dict[str, Any]:
     if results.resales:
         data["resales"] = _resales(results.resales)
     if results.events:
-        data["events"] = [
-            {**plain(event), "verdict": claims.questions.event_verdict(event)} for event in results.events
-        ]
+        data["events"] = [{**plain(event), "verdict": questions.event_verdict(event)} for event in results.events]
     if results.evidence:
         data["evidence"] = results.evidence
     data |= {"months": description.months, "quarters": description.quarters, "bands": description.bands}

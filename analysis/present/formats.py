@@ -7,6 +7,7 @@ from datetime import date
 
 from analysis.fitting.catalogue import MODELS
 from analysis.results.comparison import BASELINE
+from analysis.results.market import Change
 from analysis.results.period import Period
 from analysis.sales.table import Sales, Units
 from analysis.stats import amounts
@@ -92,6 +93,12 @@ def _share_places(estimate: Estimate) -> int:
 def share(estimate: Estimate, signed: bool = False) -> str:
     """An estimated share or change, rounded by its interval, and so alike wherever it appears."""
     return percent(estimate.value, _share_places(estimate), signed)
+
+
+def real_share(change: Change) -> str:
+    """A change after inflation, with its sign, and rounded as the same change before inflation is."""
+    assert change.real
+    return percent(change.real.value, _share_places(change.total), signed=True)
 
 
 def share_range(estimate: Estimate, signed: bool = False) -> str:

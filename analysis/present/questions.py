@@ -1,4 +1,4 @@
-"""What the report says of series, payments, resales and events, as plain text."""
+"""What the report says of series, payments, resales and events, as verdicts and plain text."""
 
 from collections.abc import Iterator
 from itertools import groupby
@@ -10,16 +10,42 @@ from analysis.present.addresses import slug_of
 from analysis.present.formats import Voice, months_of, named_month
 from analysis.results import Results
 from analysis.results.period import Period
-from analysis.results.questions import Affordability, EventEffect, Resales
+from analysis.results.questions import MIN_EVENT_SALES, Affordability, EventEffect, Gains, Resales
 from analysis.sales.columns.stack import find_column
 from analysis.sales.series import INCOME, INFLATION, MORTGAGE_RATE
 from analysis.settings import Event
+from analysis.stats.periods import DAYS_PER_MONTH
 
+AGREE_WITHIN = 0.01  # Two indices agree if they clearly part by less than this share a year.
+CANNOT_TELL = "cannot tell"
+MIN_PAIRS_TO_NAME = 20
 SERIES = {
     INFLATION: ("inflation series", "figure after inflation"),
     MORTGAGE_RATE: ("mortgage rate", "payment"),
     INCOME: ("income series", "share of income"),
 }
+
+
+def agreement(resales: Resales) -> str:
+    if not (gap := resales.gap):
+        return CANNOT_TELL
+    return "agree" if max(-gap.low, gap.high) <= AGREE_WITHIN else formats.by_sign(gap, "faster", "slower", CANNOT_TELL)
+
+
+def worst_year(resales: Resales) -> tuple[int, Gains] | None:
+    """The year whose buyers most often sold at a loss, if any did."""
+    years = [
+        pair
+        for pair in resales.by_year_bought.items()
+        if pair[1].count >= MIN_PAIRS_TO_NAME and pair[1].share_at_a_loss
+    ]
+    return max(years, key=lambda pair: pair[1].share_at_a_loss or 0) if len(years) > 1 else None
+
+
+def event_verdict(event: EventEffect) -> str:
+    if event.obstacle or not event.effect:
+        return CANNOT_TELL
+    return formats.by_sign(event.effect, "prices rose", "prices fell", "no clear effect")
 
 
 def series_notes(results: Results, name: str) -> list[str]:
@@ -105,21 +131,20 @@ def resales_heading(found: Resales) -> str:
 
 
 def indices_agree(found: Resales) -> str:
-    verdict, opening = claims.questions.agreement(found), "An index from those pairs alone"
+    verdict, opening = agreement(found), "An index from those pairs alone"
     if not found.gap:
         return "The pairs are too few, or span too short a time, to check our index."
+    drift = f"{'gains' if found.gap.value > 0 else 'loses'} {formats.size_of_change(found.gap)} a year against it"
     if verdict == "agree":
-        return f"{opening} agrees with ours, to within {formats.percent(claims.questions.AGREE_WITHIN)} a year."
-    if verdict == claims.questions.CANNOT_TELL:
+        agrees = f"{opening} agrees with ours to within {formats.percent(AGREE_WITHIN)} a year"
+        return f"{agrees}, though it {drift}." if found.gap.sign else f"{agrees}."
+    if verdict == CANNOT_TELL:
         return (
             f"{opening} does not clearly part from ours, but is too rough to confirm it: "
             f"it rises by {formats.share_range(found.gap, True)} a year more."
         )
     why = " Homes that are done up and sold on would have that effect." * (verdict == "faster")
-    return (
-        f"{opening} does not agree with ours: it {'gains' if verdict == 'faster' else 'loses'} "
-        f"{formats.size_of_change(found.gap)} a year against it.{why}"
-    )
+    return f"{opening} does not agree with ours: it {drift}.{why}"
 
 
 def event_names(results: Results) -> dict[str, EventEffect]:
@@ -132,7 +157,7 @@ def event_names(results: Results) -> dict[str, EventEffect]:
 
 
 def event_heading(event: EventEffect) -> str:
-    verdict = claims.questions.event_verdict(event)
+    verdict = event_verdict(event)
     if event.effect and event.effect.sign and not event.obstacle:
         return f"{event.name}: {verdict} {formats.size_of_change(event.effect)} against comparable homes"
     return f"{event.name}: {'we cannot tell its effect' if event.obstacle else verdict} on prices"
@@ -166,15 +191,10 @@ def event_story(event: EventEffect, results: Results) -> list[str]:
                 f"There are no {voice.sales} of {homes} in the two years from {when}, so there is nothing to measure."
             ),
         }
-        return [
-            reasons.get(
-                event.obstacle or "",
-                (
-                    f"There are too few {voice.sales} to compare: {homes} had {counts}, "
-                    f"and the others {event.compared_with:,} in all."
-                ),
-            )
-        ]
+        too_few = (
+            f"The {homes} had {counts}. They and the others each need {formats.spelled(MIN_EVENT_SALES)} on each side."
+        )
+        return [reasons.get(event.obstacle or "", too_few)]
     others = "the nearest other homes" if event.are_nearest else "all the other homes"
     gap = formats.change_with_range(event.effect)
     said = [f"From {when}, like-for-like {voice.prices} of {homes} moved by {gap} against those of {others}."]
@@ -196,5 +216,10 @@ def event_story(event: EventEffect, results: Results) -> list[str]:
         )
     if not event.drift_before:
         said.append(f"The earlier {voice.sales} are too few to show whether the groups were already parting.")
+    if (months := round((event.period.last - event.date).days / DAYS_PER_MONTH)) < claims.market.YEAR:
+        said.append(
+            f"The records run only {formats.duration(max(months, 1))} past that date, "
+            "so a slower effect would not show yet."
+        )
     said.append(f"It rests on {counts}, against {event.compared_with:,} others, {formats.period(event.period)}.")
     return [*said, "An event that was announced earlier may have been in the prices before its date."]

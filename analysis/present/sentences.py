@@ -11,7 +11,6 @@ from analysis.present.formats import Voice, capital, months_of
 from analysis.results.market import Change, Segment, Trend
 from analysis.results.monthly import Latest, Measure
 from analysis.sales.table import Sales
-from analysis.stats.intervals import Estimate
 
 MOST_IN_A_HEADING = 2
 MOST_CHANGES = 2  # The words name this many of the month's other measures.
@@ -47,7 +46,7 @@ def direction_details(direction: Direction, sales: Sales) -> list[str]:
         way = direction.turn.sign if direction.turn else -1
         said.append(f"Like for like, {voice.prices} in {months_of(key.later)} {_against(key, still=key.sign == -way)}.")
     elif key.real and key.months == YEAR:
-        said.append(_real_change(key, key.real, voice))
+        said.append(_real_change(key, voice))
     if direction.turn and direction.leading_split:
         said.append(f"{capital(_move(direction.turn))}.")
     if direction.latest_month:
@@ -75,14 +74,17 @@ def direction_details(direction: Direction, sales: Sales) -> list[str]:
     return [re.sub("^They", capital(voice.prices), first) for first in said[:1]] + said[1:]
 
 
-def _real_change(change: Change, real: Estimate, voice: Voice) -> str:
+def _real_change(change: Change, voice: Voice) -> str:
     subject = f"After inflation of {formats.percent(change.inflation or 0, 1)}, {voice.prices}"
-    if not real.sign:
-        return f"{subject} showed no clear change on a year before ({formats.share(real, True)})."
-    return (
-        f"{subject} were {formats.size_of_change(real)} "
-        f"{formats.by_sign(real, 'higher', 'lower', '')} than a year before."
-    )
+    if size := _real_size(change):
+        return f"{subject} were {size} than a year before."
+    return f"{subject} showed no clear change on a year before ({formats.real_share(change)})."
+
+
+def _real_size(change: Change) -> str:
+    """Such as "2% lower". It is empty where the change after inflation is not clear."""
+    way = formats.by_sign(change.real, "higher", "lower", "") if change.real else ""
+    return way and f"{formats.real_share(change).lstrip('+−')} {way}"
 
 
 def _split(segments: tuple[Segment, Segment], joint: str, sales: Sales) -> str:
@@ -98,11 +100,11 @@ def _against(change: Change, still: bool = False) -> str:
 def _after_inflation(change: Change) -> str:
     if change.months < YEAR or not (change.real or change.months > YEAR):
         return ""
-    if not (real := change.real):
+    if not change.real:
         return " (before inflation)"
-    if not real.sign:
-        return f" ({formats.share(real, True)} after inflation, which is no clear change)"
-    return f" ({formats.size_of_change(real)} {formats.by_sign(real, 'higher', 'lower', '')} after inflation)"
+    if size := _real_size(change):
+        return f" ({size} after inflation)"
+    return f" ({formats.real_share(change)} after inflation, which is no clear change)"
 
 
 def _as_paid(change: Change, still: bool) -> str:
@@ -122,7 +124,7 @@ def _segment_move(segment: Segment, sales: Sales) -> str:
     verdict = claims.market.verdict(segment.yearly)
     unclear = {"flat": "were flat", TOO_FEW: "showed no clear change"}
     move = unclear.get(verdict) or f"{verdict} {formats.size_of_change(total)}"
-    real = f" ({formats.share(segment.yearly.real, True)} after inflation)" if segment.yearly.real else ""
+    real = f" ({formats.real_share(segment.yearly)} after inflation)" if segment.yearly.real else ""
     return f"{move} {_where(segment, sales)}{real}"
 
 
@@ -135,7 +137,7 @@ def _where(segment: Segment, sales: Sales) -> str:
 def year_after_inflation(trend: Trend, sales: Sales) -> str:
     """For a page whose heading gives only the change in the prices that were paid."""
     change = trend.over(YEAR)
-    return _real_change(change, change.real, Voice.of(sales)) if change and change.real else ""
+    return _real_change(change, Voice.of(sales)) if change and change.real else ""
 
 
 def segment_year(segment: Segment, sales: Sales) -> str:

@@ -8,6 +8,7 @@ from analysis.results.period import Period
 from analysis.stats.intervals import Estimate
 
 DOWN_PAYMENT, LOAN_YEARS = 0.2, 30
+MIN_EVENT_SALES = 10  # Each group needs this many on each side of an event's date.
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from analysis.findings.trend import Indices
 from analysis.fitting.held_out import fit_whole
 from analysis.models.totals import valuation_columns
 from analysis.models.valuation.additive import AdditiveModel
-from analysis.present.claims.questions import event_verdict
+from analysis.present.questions import event_verdict
 from analysis.sales.load import load_sales
 from analysis.settings import Event, Series
 from analysis.sources import source_from

@@ -131,7 +131,7 @@ def test_resales_give_their_gains_and_no_single_sale(town, data, indices):
         None,
     )
     flipped = made_up.with_prices(town.sales, frame["price"] * (1 + 0.2 * frame.index.isin(second)))
-    assert claims.questions.agreement(find_resales(flipped, indices.market)) == "faster"
+    assert questions.agreement(find_resales(flipped, indices.market)) == "faster"
 
 
 def test_the_repeat_sales_interval_holds_the_truth():
@@ -171,7 +171,7 @@ def test_groups_that_were_already_parting_get_no_verdict(town, indices):
     dated = events.Market.of(town.sales, indices.market.prices)
     drifting = replace(dated, value=dated.value + is_near(dated.frame) * (dated.day - dated.day.min()) / 365 * 0.3)
     found = events.find_event(Event(name="A station", date=DAY, **SPOT), town.sales, drifting)
-    assert (found.obstacle, claims.questions.event_verdict(found)) == ("parting", "cannot tell")
+    assert (found.obstacle, questions.event_verdict(found)) == ("parting", "cannot tell")
 
 
 def test_the_interval_widens_where_neighbourhoods_drift(town, indices):

@@ -81,18 +81,18 @@ def event(found: EventEffect, results: Results, voice: Voice) -> Drawing | None:
     figure, axes = style.new_chart(1.9)
     readings, day = [], float(dates.date2num(found.date))
     for each, gap in periods:
-        x, colour = (
-            float(dates.date2num([each.period.first, each.period.last]).mean()),
-            style.PRIMARY if each.after else style.MUTED,
-        )
+        x = float(dates.date2num([each.period.first, each.period.last]).mean())
+        colour, count = style.PRIMARY if each.after else style.MUTED, formats.counted(each.sales, voice.sale)
+        if not style.is_narrow():
+            axes.annotate(
+                count, (x, gap.high), (0, 2), textcoords="offset points", ha="center", fontsize=8, color=colour
+            )
         axes.vlines(x, gap.low, gap.high, color=colour)
         axes.plot(x, gap.value, "o", color=colour, markersize=5)
-        text = (
-            f"{formats.months_of(each.period)}: {formats.change_with_range(gap)}, "
-            f"from {formats.counted(each.sales, voice.sale)}"
-        )
+        text = f"{formats.months_of(each.period)}: {formats.change_with_range(gap)}, from {count}"
         readings.append(Reading(x, gap.value, text))
     axes.axhline(0, color=style.INK, linewidth=0.6)
+    axes.margins(y=0.15)
     axes.axvline(day, color=style.ACCENT)
     top = ("data", "axes fraction")
     axes.annotate(

@@ -1,7 +1,6 @@
 """Tables of prices, over time, by type and by place."""
 
 from collections.abc import Iterable, Sequence
-from functools import partial
 
 import pandas as pd
 
@@ -9,7 +8,7 @@ from analysis.present import claims, formats, phrases
 from analysis.present.addresses import page_of
 from analysis.present.formats import Voice, capital
 from analysis.present.markup.table import Col, Link, Table, filled
-from analysis.present.tables.monthly import measures, yearly_columns
+from analysis.present.tables.monthly import measures, real_column, yearly_columns
 from analysis.results import Results
 from analysis.results.description import Quarter
 from analysis.results.market import Area, Change
@@ -84,7 +83,7 @@ def trend(results: Results, voice: Voice) -> Table | None:
         Col("Against", list(map(against, changes))),
         Col("Change (95% interval)", [change.total for change in changes], formats.change_with_range),
         Col("Verdict", list(map(claims.market.verdict, changes))),
-        *filled([Col("After inflation", [change.real for change in changes], partial(formats.share, signed=True))]),
+        *filled([real_column(changes)]),
         Col(f"{capital(voice.sales)} then", [change.earlier_sales for change in changes], formats.count),
         Col(f"{capital(voice.sales)} now", [change.later_sales for change in changes], formats.count),
     ]

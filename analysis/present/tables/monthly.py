@@ -123,11 +123,15 @@ def local_indices(results: Results, voice: Voice) -> Table | None:
 
 def yearly_columns(changes: Sequence[Change | None]) -> list[Col]:
     """For a table that is then `filled`."""
-    real = [each.real.value if each and each.real else None for each in changes]
     return [
         Col("Change in a year (95% interval)", [each and each.total for each in changes], formats.change_with_range),
-        Col("After inflation", real, lambda share: formats.percent(share, signed=True)),
+        real_column(changes),
     ]
+
+
+def real_column(changes: Sequence[Change | None]) -> Col:
+    texts = {each.real: formats.real_share(each) for each in changes if each and each.real}
+    return Col("After inflation", [each and each.real for each in changes], texts.__getitem__)
 
 
 def league(

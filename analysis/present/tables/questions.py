@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from analysis.present import claims, formats
+from analysis.present import formats, questions
 from analysis.present.formats import Voice, capital
 from analysis.present.markup.table import Col, Table, filled
 from analysis.results import Results
@@ -37,7 +37,7 @@ def resales(results: Results, voice: Voice) -> Table | None:
         Col("Median years held", [row.median_years for row in rows], partial(formats.decimal, places=1)),
         Col("Sold at a loss", [row.share_at_a_loss for row in rows], formats.percent),
     ]
-    note = "A recent year holds only the owners who sold again quickly."
+    note = "A recent year holds only the owners who sold again quickly, often after building work."
     return Table("Resales by the year of buying", filled(columns), note, most=12, unfolds=True)
 
 
@@ -57,7 +57,7 @@ def events(results: Results, voice: Voice) -> Table:
         Col("Event", [row.name for row in rows]),
         Col("Date", [formats.day(row.date) for row in rows]),
         Col("Effect (95% interval)", [row.effect for row in rows], formats.change_with_range, is_answer=True),
-        Col("Verdict", list(map(claims.questions.event_verdict, rows))),
+        Col("Verdict", list(map(questions.event_verdict, rows))),
         Col(f"{capital(voice.sales)} before", [row.sales_before for row in rows], formats.count),
         Col(f"{capital(voice.sales)} after", [row.sales_after for row in rows], formats.count),
     ]
