@@ -18,7 +18,6 @@ from analysis.models.roles import AREA, BATHS, BEDS, LOT, TYPE, YEAR_BUILT, is_l
 from analysis.models.totals import valuation_columns
 from analysis.models.valuation.additive import AdditiveModel
 from analysis.models.valuation.features import MANY_VALUES, YEARS, Arrays
-from analysis.models.valuation.hyperparameters import FULL
 from analysis.models.valuation.meanings import expected_sign, grade_ranks, is_grade, may_turn, words_of
 from analysis.models.valuation.model import ValuationModel
 from analysis.models.valuation.spread import WIDE, conformal_margins
@@ -54,7 +53,7 @@ MIN_ERRORS = 20  # With fewer held-out errors, a type has no range and so no tab
 
 def rates_without(sales: Sales, number: int) -> tuple[int, AdditiveModel]:
     """The additive model without one fold, where the intervals do not need that fold's whole valuation."""
-    rows = seeded_sample(sales.frame[folds_of(sales.frame["draw"], sales) != number], FULL.coefficient_rows)
+    rows = seeded_sample(sales.frame[folds_of(sales.frame["draw"], sales) != number], MOST_SALES)
     return number, AdditiveModel(valuation_columns(sales)).fit(rows, rows["price"])
 
 

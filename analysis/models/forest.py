@@ -25,6 +25,7 @@ FIRST_SETTING = ForestSetting(RANKING_TREES, 20, "a third", "squared_error")
 SEARCH_ROWS = 2500  # Settings are compared on at most this many rows.
 ROWS_PER_TREE = 30_000
 LARGE_ROWS, LARGE_TREES = 15_000, 100  # In the same time, a large study gains more from rows than from trees.
+HUGE_ROWS, HUGE_TREES = 100_000, 50  # Such a forest is only compared, and twice the trees would gain under 1%.
 CLOSE_ENOUGH = 1.005  # Fewer trees win when their error is within this factor of the best.
 PERMUTED_ROWS = 2000
 THREADED_ROWS = 600  # A smaller tree is mostly Python's work, which threads cannot share.
@@ -126,7 +127,7 @@ def search_forest(
                 trials.append(ForestTrial(stage, setting, scores[setting]))
             best = min(settings, key=scores.__getitem__)
     if len(y) > LARGE_ROWS:
-        best = replace(best, trees=LARGE_TREES)
+        best = replace(best, trees=HUGE_TREES if len(y) > HUGE_ROWS else LARGE_TREES)
         return best, trials, grow(X, y, best, seed, threads)
     largest = grow(sample if sampled else X, prices, replace(best, trees=max(TREES)), seed, threads, may_stop=True)
     by_size = [ForestTrial("trees", replace(best, trees=n), error) for n, error in largest.out_of_bag_rmse.items()]

@@ -129,8 +129,7 @@ def place(name: str, kind: str, sales: Sales) -> str:
 
 
 def _is_a_towns_name(name: str, kind: str, sales: Sales) -> bool:
-    is_within_towns = is_place(kind) and kind != "city" and sales.has("city")
-    return is_within_towns and name.casefold() in map(str.casefold, sales.frame["city"].dropna().unique())
+    return is_place(kind) and kind != "city" and name.casefold() in sales.towns
 
 
 def enough_recent(voice: Voice) -> str:

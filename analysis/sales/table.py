@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from datetime import date
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -239,6 +240,11 @@ class Sales:
     def can_model(self) -> bool:
         parts = self.frame["part"].value_counts()
         return self.rows_kept >= MIN_HOMES_TO_MODEL and len(parts) == 3 and parts.min() >= 2
+
+    @cached_property
+    def towns(self) -> frozenset[str]:
+        """Their names, in lower case."""
+        return frozenset(map(str.casefold, self.frame["city"].dropna().unique()) if self.has("city") else ())
 
     def has(self, *keys: str) -> bool:
         return all(has_values(self.frame, key) for key in keys)
