@@ -8,7 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from analysis import notice
-from analysis.project.upgrade import CONFIGURATION
+from analysis.project.configuration import CONFIGURATION
 
 GITIGNORE = ".gitignore"
 

@@ -17,15 +17,19 @@ from analysis.progress import shown_progress
 from analysis.project.build import build_site, prepare
 from analysis.project.folders import checksums
 from analysis.project.quarto import OutdatedError
-from analysis.project.quarto_inputs import quarto_inputs
+from analysis.project.quarto_inputs import authors_words, quarto_inputs
 from analysis.project.renderer import Renderer, scratch_renderer
 from analysis.project.server import Edition, Server
+from analysis.receipts import RECEIPTS
 
-WATCHED = ("data", "templates", "report", "index.qmd", "_extensions", "_brand")
+WATCHED = ("data", "editions", "templates", "report", "index.qmd", "_extensions", "_brand")
 # These match _quarto.yml, _variables.yml and their like.
 CONFIGURATIONS = ("_*.yml", "_*.yaml", "_*.local", "_environment*")
-# Our output and editors' own files must not start a render.
-NOT_WATCHED = re.compile(r"^report/studies(/|$)|(^|/)(\.|~\$|__pycache__)|~$")
+NOT_WATCHED = re.compile(
+    rf"^({GENERATED}|{SITE})(/|$)"  # These are our output.
+    r"|^(site_libs|_freeze|index_files)(/|$)|^(index|report|search)\.(?!qmd$)[^/]+$"  # Quarto makes these as it works.
+    rf"|(^|/)(?!{re.escape(RECEIPTS)}$)(\.|~\$|__pycache__)|~$"  # These belong to editors and other tools.
+)
 IDLE_MILLISECONDS = 500
 MOST_PAGES_AHEAD = 3  # Rendering more of them one by one takes as long as the whole site.
 IN_HOME_PAGE = {f"{GENERATED}/_summary.md", f"{GENERATED}/_home-page.json"}
@@ -94,21 +98,17 @@ class _Builder:
 
 
 def _start_watching(root: Path, changed: Event, ended: Event) -> Thread:
-    configurations = [path for pattern in CONFIGURATIONS for path in root.glob(pattern)]
-    linked = {path.resolve() for path in (*files_under(root, *WATCHED).values(), *configurations) if path.is_symlink()}
+    files = (*files_under(root, *WATCHED).values(), *root.iterdir())
+    linked = {path.resolve() for path in files if path.is_symlink() and path.is_file()}
 
-    def matters(change: Change, changed: str) -> bool:
-        if not (path := Path(changed)).is_relative_to(root):
-            return True
-        name = path.relative_to(root).as_posix()
-        if path in linked or (path.parent == root and any(map(path.match, CONFIGURATIONS))):
-            return True
-        return name.partition("/")[0] in WATCHED and not NOT_WATCHED.search(name)
+    def may_matter(change: Change, changed: str) -> bool:
+        path = Path(changed)
+        return not (path.is_relative_to(root) and NOT_WATCHED.search(path.relative_to(root).as_posix()))
 
     changes = watch(
         root,
         *linked,
-        watch_filter=matters,
+        watch_filter=may_matter,
         stop_event=ended,
         yield_on_timeout=True,
         rust_timeout=IDLE_MILLISECONDS,
@@ -117,8 +117,24 @@ def _start_watching(root: Path, changed: Event, ended: Event) -> Thread:
     next(changes)  # Watching starts now, so that an edit during the first render is seen.
 
     def pass_on() -> None:
-        for _ in filter(None, changes):
-            changed.set()
+        for batch in changes:
+            paths = {Path(path) for _, path in batch}
+            if paths & linked or _any_is_used(root, paths):
+                changed.set()
 
     (watcher := Thread(target=pass_on, daemon=True)).start()
     return watcher
+
+
+def _any_is_used(root: Path, paths: set[Path]) -> bool:
+    """Outside the usual places a file counts if the author names it, as a logo is named and a log is not."""
+    for path in paths:
+        if not path.is_relative_to(root) or path.relative_to(root).as_posix().partition("/")[0] in WATCHED:
+            return True
+        if path.parent == root and any(map(path.match, CONFIGURATIONS)):
+            return True
+    try:
+        words = authors_words(root) if paths else ""
+    except OSError:  # A file went while it was being read, which is itself a change.
+        return True
+    return any(re.search(rf"(?<![\w.-]){re.escape(path.name)}(?![\w-])", words) for path in paths - {root})

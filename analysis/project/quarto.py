@@ -13,6 +13,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -43,6 +44,7 @@ def _series_in(text: str) -> Series | None:
     return (int(version[1]), int(version[2])) if version else None
 
 
+@cache
 def version_of(command: str) -> str:
     """What Quarto says that its version is, or nothing if it does not run."""
     try:

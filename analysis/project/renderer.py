@@ -7,16 +7,13 @@ from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import yaml
-
 from analysis.assets import DRAFT, GENERATED
 from analysis.errors import InputError
 from analysis.progress import Progress
+from analysis.project.configuration import CONFIGURATION, SITE_FORMAT, for_a_copy
 from analysis.project.folders import files_in, write_files
 from analysis.project.quarto import Run, render
-from analysis.project.upgrade import CONFIGURATION
 
-SITE_FORMAT = "html"
 RESULTS = "results.json"
 
 
@@ -71,11 +68,6 @@ def scratch_renderer(quarto: str, is_outdated: Callable[[], bool] = bool) -> Ite
 
 def _copy(files: Mapping[str, Path], folder: Path) -> list[str]:
     """Copy the project without its pre-render and post-render steps, which we do ourselves. Returns its formats."""
-    lines = files[CONFIGURATION].read_bytes().splitlines(keepends=True)
-    configuration = b"".join(line for line in lines if b"_render.py" not in line)
+    configuration, formats = for_a_copy(files[CONFIGURATION].read_bytes())
     write_files(folder, {**files, CONFIGURATION: configuration})
-    try:
-        formats = yaml.safe_load(configuration)["format"]
-    except (yaml.YAMLError, KeyError, TypeError):  # Quarto will say what is wrong, and where.
-        formats = SITE_FORMAT
-    return [formats] if isinstance(formats, str) else list(formats)
+    return formats

@@ -10,8 +10,8 @@ from analysis.assets import DRAFT, SITE
 from analysis.errors import InputError
 from analysis.inputs import checksum
 from analysis.own_outputs import MANIFEST, written_in
+from analysis.project.configuration import CONFIGURATION
 from analysis.project.folders import files_in, move_all, staging, write_files
-from analysis.project.upgrade import CONFIGURATION
 
 ALWAYS_WRITTEN = ("index.html", "report.pdf", "results.json", "search.json")
 VALUATION_FILES = ("valuation.pdf", "estimates.csv", "comparables.csv")

@@ -9,15 +9,14 @@ from pathlib import Path
 
 from analysis import notice
 from analysis.assets import COMMON, DRAFT, SITE, bundled, is_former_copy
+from analysis.project.configuration import CONFIGURATION, with_output_folder
 
-CONFIGURATION = "_quarto.yml"
 # Quarto needs these before pre-render has run.
 FIXED_IN_PLACE = ("index.qmd", "report/pre_render.py", "report/post_render.py")
 COPIED_PATH = re.compile(
     rb"(?<![\w/])report/(favicon\.svg|filters\.lua|typst\.lua|theme\.scss|fonts\.css|fonts|scripts\.html"
     rb"|page\.typ|typst-show\.typ)(?![\w./-])"
 )
-SITE_AS_OUTPUT = re.compile(rb"(?m)^(  output-dir: )_site(?=\r?$)")
 
 
 def use_installed_files(root: Path) -> None:
@@ -34,7 +33,7 @@ def use_installed_files(root: Path) -> None:
 def render_to_a_draft(root: Path) -> None:
     """In post-render, since Quarto forbids pre-render to change the output folder."""
     written = _configuration(root)
-    if written and _change(root / CONFIGURATION, SITE_AS_OUTPUT.sub(rb"\1" + DRAFT.encode(), written)):
+    if written and _change(root / CONFIGURATION, with_output_folder(written, SITE, DRAFT)):
         notice(f"{CONFIGURATION} now renders to a draft first, so that a failed render keeps {SITE}.")
 
 
