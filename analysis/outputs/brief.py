@@ -17,7 +17,8 @@ from analysis import inputs
 from analysis.assets import GENERATED, bundled, files_under, overrides
 from analysis.present import sketch as frame
 from analysis.present.addresses import page_of
-from analysis.present.brand import LOGO_TYPES, Look, font_face
+from analysis.present.brand import Look, font_face
+from analysis.present.brand_file import LOGO_TYPES
 from analysis.present.brief import Brief, Subject, brief_of
 from analysis.present.markup.table import Table
 from analysis.present.templating import render

@@ -1,43 +1,21 @@
 """The firm's look, from Quarto's _brand.yml. Its colours are darkened until they can be read on white."""
 
-import colorsys
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
 
-import yaml
-
-from analysis import inputs, notice
-from analysis.errors import InputError
+from analysis import inputs
+from analysis.errors import InputError, Mistakes, suggestion
+from analysis.present import brand_file
+from analysis.present.brand_file import Entry, FontFile, Logo
+from analysis.present.colours import hue_gap, readable
 from analysis.sources import Source
-
-if TYPE_CHECKING:
-    from brand_yml import Brand
 
 FILE_NAMES = ("_brand.yml", "_brand.yaml", "_brand/_brand.yml", "_brand/_brand.yaml")
 INK, PRIMARY, ACCENT, FONT = "#1d2731", "#14608f", "#d55e00", "Source Sans 3"
 TEXT_CONTRAST, BODY_CONTRAST = 4.5, 7  # These are WCAG 2's levels AA and AAA.
 LEAST_HUE_GAP = 0.12  # A line and the mark on it must be this far apart on the colour wheel.
-LOGO_TYPES = {".png": "image/png", ".jpg": "image/jpeg", ".jpeg": "image/jpeg", ".svg": "image/svg+xml"}
-FONT_TYPES = (".ttf", ".otf")  # Typst and matplotlib read no web fonts.
-SAFE_FAMILY = re.compile(r"\w[\w .+-]*")
-
-
-@dataclass(frozen=True)
-class Logo:
-    name: str
-    content: bytes
-    alt: str
-
-
-@dataclass(frozen=True)
-class FontFile:
-    family: str
-    name: str
-    content: bytes
-    weight: str
-    style: str
 
 
 @dataclass(frozen=True)
@@ -83,12 +61,20 @@ def font_face(font: FontFile, address: str) -> str:
 def find_look(*folders: Path) -> Look:
     """From the first folder that has a brand file, or whose _quarto.yml names one."""
     for folder in folders:
-        named = _brand_option(folder / "_quarto.yml") if inputs.is_file(folder / "_quarto.yml") else None
-        if named is False:
+        option = _brand_option(folder / "_quarto.yml")
+        if option.value is False:
             return PLAIN
-        for name in [named] if isinstance(named, str) else FILE_NAMES:
+        if isinstance(option.value, dict):
+            return _look_of(option)
+        if isinstance(option.value, str):
+            if not inputs.is_file(named := folder / option.value.lstrip("/")):
+                beside = (path.name for path in inputs.files_matching(named.parent, "*.y*ml"))
+                cure = suggestion(named.name, beside, "Correct its name.")
+                raise option.mistake(f'there is no brand file "{option.value}".', cure)
+            return _look_of(Entry.read(named))
+        for name in FILE_NAMES:
             if inputs.is_file(folder / name):
-                return _read(folder / name)
+                return _look_of(Entry.read(folder / name))
     return PLAIN
 
 
@@ -99,96 +85,29 @@ def look_for(source: Source) -> Look:
     return find_look(*beside, *project, Path())
 
 
-@inputs.recorded
-def _brand_option(path: Path) -> object:
-    try:
-        return _light(yaml.safe_load(path.read_bytes()).get("brand"))
-    except (yaml.YAMLError, AttributeError):  # Quarto will say what is wrong, and where.
-        return None
+def _brand_option(path: Path) -> Entry:
+    """It may name a file, hold the brand itself, or be false. Quarto prefers the one at the top to the project's."""
+    options = Entry(path, None)
+    with suppress(InputError):  # Quarto will say what is wrong, and where.
+        options = Entry.read(path) if inputs.is_file(path) else options
+    return (options["project"]["brand"] if options["brand"].value is None else options["brand"]).light()
 
 
-def _light(value: Any) -> Any:
-    """Quarto lets a value have a light and a dark form. Our pages are light."""
-    if isinstance(value, dict):
-        has_modes = value and value.keys() <= {"light", "dark"}
-        return _light(value.get("light")) if has_modes else {key: _light(each) for key, each in value.items()}
-    return value
-
-
-def _read(path: Path) -> Look:
-    from brand_yml import Brand  # It is slow to load, and most studies have no brand.
-
-    try:
-        given = yaml.safe_load(inputs.used(path).read_bytes()) or {}
-        used = {key: _light(given[key]) for key in ("color", "logo", "typography") if key in given}
-        brand = Brand.model_validate(used)
-        colours, typography = brand.color, brand.typography
-        primary = readable(colours.primary, TEXT_CONTRAST) if colours and colours.primary else PRIMARY
-        ink = readable(colours.foreground, BODY_CONTRAST) if colours and colours.foreground else INK
-    except (yaml.YAMLError, ValueError, TypeError) as error:
-        cause = " ".join(str(error).split("For further")[0].split("[type=")[0].split())
-        raise InputError(path, f"this is no valid brand file: {cause}.", "Correct it, or remove it.") from None
-    font = _family(typography.base.family if typography and typography.base else None, path) or FONT
-    headings = _family(typography.headings.family if typography and typography.headings else None, path) or font
-    hues = [colorsys.rgb_to_hls(*_rgb(colour))[0] for colour in (primary, ACCENT)]
-    is_alike = min(gap := abs(hues[0] - hues[1]), 1 - gap) < LEAST_HUE_GAP
-    files = _font_files(brand, {font, headings} - {FONT}, path)
-    return Look(ink, primary, PRIMARY if is_alike else ACCENT, font, headings, files, _logo(brand, path))
-
-
-def _family(name: str | None, path: Path) -> str | None:
-    if name and not SAFE_FAMILY.fullmatch(name):
-        raise InputError(path, f'"{name}" is not the name of one font.', "Give one family, such as Open Sans.")
-    return name
-
-
-def _local_file(location: Any, brand_file: Path, suffixes: Any) -> Path | None:
-    """Nothing is fetched, so a file on the web is passed over."""
-    path = brand_file.parent / str(location.root)
-    if not isinstance(location.root, Path) or path.suffix.lower() not in suffixes:
-        notice(f"{brand_file}: {location.root} is not used. Give a local file that ends in {' or '.join(suffixes)}.")
-        return None
-    if not inputs.is_file(path):
-        notice(f"{brand_file}: {location.root} is not used, since there is no such file.")
-        return None
-    return path
-
-
-def _logo(brand: "Brand", path: Path) -> Logo | None:
-    sizes = (getattr(brand.logo, size, None) for size in ("medium", "small", "large"))
-    resource: Any = next(filter(None, sizes), brand.logo)
-    if not hasattr(resource, "path") or not (file := _local_file(resource.path, path, LOGO_TYPES)):
-        return None
-    return Logo(f"logo{file.suffix.lower()}", inputs.used(file).read_bytes(), resource.alt or "Logo")
-
-
-def _font_files(brand: "Brand", families: set[str], path: Path) -> tuple[FontFile, ...]:
-    found: list[FontFile] = []
-    for font in brand.typography.fonts if brand.typography else ():
-        if font.family in families and font.source in ("google", "bunny"):
-            notice(f"{path}: fonts are not downloaded, so {font.family} shows only where it is installed.")
-        for file in getattr(font, "files", ()) if font.family in families else ():
-            if local := _local_file(file.path, path, FONT_TYPES):
-                name, weight = f"brand-{len(found)}{local.suffix.lower()}", str(file.weight)
-                found.append(FontFile(font.family, name, inputs.used(local).read_bytes(), weight, file.style))
-    return tuple(found)
-
-
-def _rgb(colour: str) -> tuple[float, ...]:
-    from PIL import ImageColor
-
-    return tuple(channel / 255 for channel in ImageColor.getrgb(colour)[:3])
-
-
-def contrast_with_white(colour: str) -> float:
-    """As WCAG 2 defines it, from 1 to 21."""
-    red, green, blue = (each / 12.92 if each <= 0.04045 else ((each + 0.055) / 1.055) ** 2.4 for each in _rgb(colour))
-    return 1.05 / (0.2126 * red + 0.7152 * green + 0.0722 * blue + 0.05)
-
-
-def readable(colour: str, contrast: float) -> str:
-    """The lightest shade of the colour that has this contrast with white."""
-    hue, lightness, saturation = colorsys.rgb_to_hls(*_rgb(colour))
-    shades = (colorsys.hls_to_rgb(hue, lightness * percent / 100, saturation) for percent in range(100, -1, -1))
-    codes = ("#" + "".join(f"{round(255 * channel):02x}" for channel in shade) for shade in shades)
-    return next(code for code in codes if contrast_with_white(code) >= contrast)
+def _look_of(brand: Entry) -> Look:
+    mistakes, colours, families, logo = Mistakes(), {}, {}, None
+    mistakes.found += brand_file.slips(brand)
+    for role, contrast in (("primary", TEXT_CONTRAST), ("foreground", BODY_CONTRAST)):
+        with mistakes.noting():
+            if colour := brand_file.colour(brand, role):
+                colours[role] = readable(colour, contrast)
+    for use in ("base", "headings"):
+        with mistakes.noting():
+            families[use] = brand_file.family(brand, use)
+    with mistakes.noting():
+        logo = brand_file.logo(brand)
+    font = families.get("base") or FONT
+    headings, primary = families.get("headings") or font, colours.get("primary", PRIMARY)
+    files = brand_file.font_files(brand, {font, headings} - {FONT}, mistakes)
+    mistakes.stop_if_any()
+    accent = PRIMARY if hue_gap(primary, ACCENT) < LEAST_HUE_GAP else ACCENT
+    return Look(colours.get("foreground", INK), primary, accent, font, headings, files, logo)

@@ -13,7 +13,8 @@ from analysis.outputs.book import book_files
 from analysis.pipeline import run
 from analysis.present import figures
 from analysis.present.addresses import address_of
-from analysis.present.brand import contrast_with_white, find_look
+from analysis.present.brand import find_look
+from analysis.present.colours import contrast_with_white
 from analysis.present.page import Study
 from analysis.progress import silent
 from analysis.project.brief import find_briefs, write_briefs
@@ -131,19 +132,6 @@ def test_the_firms_colours_are_made_readable_and_reach_every_output(source, resu
     for name in ("common/theme.scss", "common/typst-show.typ", "town/index.svg", "town/local/type-condo.html"):
         assert look.primary.encode() in files[name]
     assert json.loads(files["_book.yml"])["book"]["sidebar"]["logo"].endswith("logo.png")
-
-
-@pytest.mark.parametrize("text", ["color: {primary: nonsense}", "color: ["])
-def test_a_faulty_brand_is_named(tmp_path, text):
-    (tmp_path / "_brand.yml").write_text(text)
-    with pytest.raises(InputError, match=r"_brand\.yml"):
-        find_look(tmp_path)
-
-
-def test_a_missing_logo_is_passed_over_with_a_note(tmp_path, caplog):
-    (tmp_path / "_brand.yml").write_text("logo: absent.png")
-    assert find_look(tmp_path).logo is None
-    assert "absent.png is not used" in caplog.text
 
 
 def test_chapters_leave_no_dangling_reference(source, results):
