@@ -17,6 +17,25 @@ class InputError(Exception):
         where, cause, cure = self.args
         return f"{where}: {cause} {cure}"
 
+    @property
+    def parts(self) -> Sequence["InputError"]:
+        return [self]
+
+
+class SeveralMistakes(InputError):
+    def __init__(self, found: Sequence[InputError]) -> None:
+        lines = "".join(f"\n  {error}" for error in found)
+        super().__init__(f"{len(found)} mistakes", f"{lines}\n", "Correct them all, and run this again.")
+        self._found = found
+
+    def __reduce__(self) -> tuple[type, tuple[object]]:
+        """A worker sends its error back as a pickle."""
+        return type(self), (self._found,)
+
+    @property
+    def parts(self) -> Sequence[InputError]:
+        return self._found
+
 
 class Answer(NamedTuple):
     """A line of study.toml that would settle a question."""
@@ -45,13 +64,12 @@ class Mistakes:
         try:
             yield
         except InputError as error:
-            self.found.append(error)
+            self.found += error.parts
 
     def stop_if_any(self) -> None:
         distinct = list({str(error): error for error in self.found}.values())
         if len(distinct) > 1:
-            lines = "".join(f"\n  {error}" for error in distinct)
-            raise InputError(f"{len(distinct)} mistakes", f"{lines}\n", "Correct them all, and run this again.")
+            raise SeveralMistakes(distinct)
         if distinct:
             raise distinct[0]
 

@@ -2,15 +2,16 @@
 
 import datetime
 import re
-import tomllib
 from collections.abc import Mapping
 from datetime import date
+from difflib import get_close_matches
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self, get_args
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
 
-from analysis.errors import Answer, InputError, suggestion
+from analysis import settings_mistakes, toml_statements
+from analysis.errors import Answer, Mistakes
 from analysis.roles import OTHER_PLACE, ROLES, VALUE_PART
 
 
@@ -32,6 +33,8 @@ RowRule = Literal[
 Cell = str | int | float | date
 SUMMED = "assessed_value"
 WEB_ADDRESS = r"^(?i:https?)://[^/\s]"
+# The table cannot be read as the author means it without these.
+HOW_TO_READ = ("joins", "areas", "landmarks", "downloads", "columns", "sheet", "encoding")
 
 
 class Section(BaseModel):
@@ -268,48 +271,66 @@ class Settings(Section):
 def read_settings(path: Path | None) -> Settings:
     if path is None:
         return Settings()
-    try:
-        return _validated(tomllib.loads(path.read_text(encoding="utf-8-sig")), path)
-    except UnicodeDecodeError:
-        raise InputError(path, "this is not UTF-8 text, which TOML must be.", "Save it as UTF-8.") from None
-    except tomllib.TOMLDecodeError as error:
-        cure = 'Correct that line; text goes in straight quotes, as in title = "My town".'
-        raise InputError(path, f"this is not valid TOML: {error}.", cure) from None
+    settings, _ = sound_part(path, mistakes := Mistakes())
+    mistakes.stop_if_any()
+    return settings
 
 
 def settings_from(given: Mapping[str, Any] | str | Path | None) -> Settings:
     """From Python: what a study.toml would hold, or the path of one."""
-    if isinstance(given, Mapping):
-        return _validated(dict(given), "settings")
-    return read_settings(None if given is None else Path(given))
+    if not isinstance(given, Mapping):
+        return read_settings(None if given is None else Path(given))
+    settings, found, _ = _validated(dict(given), "settings")
+    (mistakes := Mistakes()).found += found
+    mistakes.stop_if_any()
+    return settings
 
 
-def _validated(values: dict[str, Any], where: Path | str) -> Settings:
+def sound_part(path: Path, mistakes: Mistakes) -> tuple[Settings, bool]:
+    """The settings that have no mistake, and whether they give the table the columns that all of them would."""
     try:
-        return Settings.model_validate(values)
-    except ValidationError as error:
-        # A misspelt key also makes the right one missing, and the misspelling is the better message.
-        first = min(error.errors(), key=lambda problem: problem["type"] != "extra_forbidden")
-        raise InputError(where, *_explain(dict(first))) from None
+        values, faults = toml_statements.read(path.read_text(encoding="utf-8-sig"))
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        cause = "this is not UTF-8 text, which TOML must be."
+        mistakes.found.append(settings_mistakes.SettingError(path, line, cause, "Save it as UTF-8."))
+        return Settings(), False
+    settings, found, faulty = _validated(values, path, is_whole=not faults)
+    found += [settings_mistakes.not_toml(path, each) for each in faults]
+    mistakes.found += sorted(found, key=lambda each: each.line)
+    faulty |= {re.sub(r"^\W*(\w*)(?s:.*)", r"\1", each.text) for each in faults}
+    return settings, not any(get_close_matches(name, HOW_TO_READ, cutoff=0.8) for name in faulty)
 
 
-def _explain(problem: dict[str, Any]) -> tuple[str, str]:
-    place = [part for part in problem["loc"] if isinstance(part, str) and part != "[key]"]
-    name = ".".join(place) or "columns"
-    if problem["type"] == "extra_forbidden" or "[key]" in problem["loc"]:
-        known = ROLES if place[0] == "columns" else _keys_at(place[:-1])
-        if place[:-1] and place[-1] in Settings.model_fields:
-            return f'"{name}" is not a setting.', f"Move {place[-1]} above the first [section]."
-        return f'"{name}" is not a setting.', suggestion(place[-1], known, f"Use one of: {', '.join(known)}.")
-    if problem["type"] == "missing":
-        return f'"{name}" is missing.', "Add it."
-    reason = problem["msg"].removeprefix("Value error, ")
-    return f'"{name}" is not valid: {reason[0].lower()}{reason[1:]}.', "Correct it or remove it."
+def _validated(
+    values: dict[str, Any], where: Path | str, *, is_whole: bool = True
+) -> tuple[Settings, list[settings_mistakes.SettingError], set[str]]:
+    """Each faulty setting is left out, since the rules that span several are tried only on sound ones."""
+    found, faulty = list[settings_mistakes.SettingError](), set[str]()
+    while problems := settings_mistakes.problems(Settings, values):
+        # What seems to be missing may only have been left out, or may be on a line that could not be read.
+        real = {
+            keys: each
+            for keys, each in problems.items()
+            if not keys or not faulty
+            if is_whole or not keys or each[0]["type"] not in ("missing", "value_error")
+        }
+        found += settings_mistakes.explain(Settings, real, where)
+        if () in problems:
+            return Settings(), found, set(HOW_TO_READ)
+        faulty |= {str(keys[0]) for keys in problems}
+        values = _without(values, {keys[:2] for keys in problems})
+    return Settings.model_validate(values), found, faulty
 
 
-def _keys_at(place: list[str]) -> tuple[str, ...]:
-    section: Any = Settings
-    for key in place:
-        annotation = section.model_fields[key].annotation
-        section = next(kind for kind in (*get_args(annotation), annotation) if hasattr(kind, "model_fields"))
-    return tuple(section.model_fields)
+def _without(values: dict[str, Any], faulty: set[toml_statements.Keys]) -> dict[str, Any]:
+    """A section loses only its faulty keys or items, and goes whole if that changes nothing."""
+    kept = {name: value for name, value in values.items() if (name,) not in faulty}
+    for name in {str(keys[0]) for keys in faulty} & kept.keys():
+        if isinstance(section := kept[name], Mapping):
+            kept[name] = {key: value for key, value in section.items() if (name, key) not in faulty}
+        elif isinstance(section, list):
+            kept[name] = [item for number, item in enumerate(section) if (name, number) not in faulty]
+        if kept[name] == section:
+            del kept[name]
+    return kept

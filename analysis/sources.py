@@ -10,10 +10,11 @@ from glob import escape
 from pathlib import Path, PureWindowsPath
 
 from analysis import inputs, notice
-from analysis.errors import InputError
+from analysis.errors import InputError, suggestion
 from analysis.own_outputs import kind_of_output
 from analysis.receipts import DOWNLOADED, Receipt, key_for, receipts_in
 from analysis.settings import Settings, read_settings
+from analysis.settings_mistakes import SettingError, mistake_in
 
 TABLE_SUFFIXES = {".csv", ".tsv", ".tab", ".txt", ".xlsx", ".xlsm", ".xls", ".ods", ".parquet"}
 # Files of these kinds often hold something else, such as a map. In a folder, one that holds no table is passed over.
@@ -56,6 +57,10 @@ class Source:
     def settings_name(self) -> str:
         return str(self.settings_path or SETTINGS_NAME)
 
+    def mistake(self, setting: str, cause: str, cure: str, word: str | None = None) -> SettingError:
+        """`setting` is written as "predictors.exclude", and `word` is the name within it that is wrong."""
+        return mistake_in(self.settings_path or SETTINGS_NAME, re.findall(r"\w+", setting), cause, cure, word)
+
     def beside_settings(self, name: str) -> Path:
         """A file that the settings name: among the downloads, else beside the settings, else beside the data."""
         downloads = zip(self.settings.every_download, self.downloaded.items(), strict=False)
@@ -65,8 +70,9 @@ class Source:
         for folder in folders:
             if inputs.is_file(folder / name):
                 return folder / name
-        cure = f"Put it in {folders[0]}, or correct its name."
-        raise InputError(self.settings_name, f'the file "{name}" does not exist.', cure)
+        beside = (path.name for path in folders[0].glob(f"*{escape(Path(name).suffix)}"))
+        cure = suggestion(name, beside, f"Put it in {folders[0]}, or correct its name.")
+        raise self.mistake("", f'the file "{name}" does not exist.', cure, name)
 
     @property
     def downloaded(self) -> dict[Path, Receipt]:

@@ -17,13 +17,13 @@ from analysis.sources import Source
 
 # A layer imports only from those before it, so a stage depends on no code after its own layer.
 LAYERS = (
-    "errors", "garbage", "inputs", "assets", "progress", "web", "roles", "settings", "receipts", "own_outputs",
-    "sources", "stats", "sales", "results", "models", "fitting", "findings", "present", "outputs", "pipeline",
-    "downloads", "project", "cli",
+    "errors", "garbage", "inputs", "assets", "progress", "web", "roles", "toml_statements", "settings_mistakes",
+    "settings", "receipts", "own_outputs", "sources", "stats", "sales", "results", "models", "fitting", "findings",
+    "present", "outputs", "pipeline", "downloads", "project", "cli",
 )  # fmt: skip
 LIBRARIES = (
     "pandas", "numpy", "scipy", "scikit-learn", "geopy", "matplotlib", "pyarrow", "pydantic", "python-calamine",
-    "charset-normalizer", "babel", "pyproj", "jinja2", "pyyaml", "brand-yml", "pyogrio", "shapely",
+    "charset-normalizer", "babel", "pyproj", "jinja2", "pyyaml", "pyogrio", "shapely",
 )  # fmt: skip
 
 

@@ -16,10 +16,11 @@ from analysis.errors import InputError, Mistakes
 from analysis.outputs import export
 from analysis.outputs.brief import BriefWriter, local_pages, monthly_page
 from analysis.outputs.editions import edition_files, read_edition
+from analysis.outputs.markdown_syntax import Draft
 from analysis.outputs.narrative import Narrative
 from analysis.outputs.notes import notes_chapter, read_notes
 from analysis.outputs.own_chapters import FOLDER, copy_chapters, home_page, is_chapter
-from analysis.outputs.proofread import Draft, proofread
+from analysis.outputs.proofread import proofread
 from analysis.outputs.shortcodes import Shortcodes
 from analysis.present import advice, escape, formats, phrases, side_by_side
 from analysis.present.addresses import brief_page, slug_of

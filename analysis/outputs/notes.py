@@ -7,12 +7,15 @@ from urllib.parse import unquote
 from uuid import uuid4
 
 from analysis import inputs
+from analysis.assets import GENERATED
 from analysis.errors import InputError, Mistakes
-from analysis.outputs.markdown_syntax import ANY_SHORTCODE, IMAGE, as_one_chapter, line_at, prose
+from analysis.outputs.links import ELSEWHERE, downloads_from, links_in, with_addresses
+from analysis.outputs.markdown_syntax import ANY_SHORTCODE, Draft, as_one_chapter
+from analysis.outputs.notes_template import rendered
 from analysis.outputs.own_chapters import front_matter
 from analysis.outputs.quotes import quotable, ways_to_write, with_named_rows
 from analysis.outputs.shortcodes import Call, replace_calls
-from analysis.present.templating import environment, render
+from analysis.present.templating import nearest
 from analysis.results import Results
 from analysis.sales.reading.grid import encoding_of
 
@@ -24,18 +27,26 @@ def read_notes(path: Path) -> str:
     return inputs.used(path).read_text(encoding=encoding_of(path))
 
 
-def images_in(text: str, notes: Path) -> dict[str, Path]:
-    """The images that the notes show, by the address they are given there."""
-    images = {}
-    for match in IMAGE.finditer(prose(text)):
-        path = notes.parent / unquote(match[2].strip("<>"))
+def images_in(text: str, notes: Path, mistakes: Mistakes | None = None) -> dict[str, Path]:
+    """The images that the notes show, by the address they are given there. Without `mistakes`, any stops the work."""
+    images, found = {}, mistakes or Mistakes()
+    for link in links_in(text):
+        if not link.is_picture or (link.is_html and ELSEWHERE.match(link.address)):
+            continue
+        images[link.address] = path = notes.parent / unquote(link.address)
         inside = path.resolve().is_relative_to(notes.parent.resolve())
         if not (inside and inputs.is_file(path) and path.suffix.lower() in IMAGE_SUFFIXES):
-            typed = read_notes(notes)
-            line = f"line {line_at(typed, typed.index(match[2]))}: " if match[2] in typed else ""
-            cause = f'{line}the image "{match[2]}" is not a picture in this folder.'
-            raise InputError(notes, cause, "Put a PNG, JPEG or SVG beside the notes, and give its name.")
-        images[match[2]] = path
+            beside = [each.name for each in notes.parent.iterdir() if each.suffix.lower() in IMAGE_SUFFIXES]
+            cure = nearest(path.name, sorted(beside), "Put a PNG, JPEG or SVG beside the notes, and give its name.")
+            cause = f'the image "{link.address}" is not a picture in this folder.'
+            draft = Draft(notes, read_notes(notes), text, "")
+            places = [each.start for each in links_in(draft.typed) if each.address == link.address]
+            found.found += [draft.mistake_at(place, cause, cure) for place in places] or [
+                InputError(notes, cause, cure)
+            ]
+            del images[link.address]
+    if not mistakes:
+        found.stop_if_any()
     return images
 
 
@@ -57,17 +68,15 @@ def notes_chapter(
         return ""
 
     written = replace_calls(read_notes(path), path, hold, mistakes)
-    text = _rendered(ANY_SHORTCODE.sub(lambda shortcode: hold(shortcode[0]), written), path, results)
-    images = images_in(text, path)
+    template, data = (
+        ANY_SHORTCODE.sub(lambda shortcode: hold(shortcode[0]), written),
+        with_named_rows(quotable(results)),
+    )
+    text = rendered(template, path, {**data, "study": data}, ways_to_write(results), mistakes)
+    images = images_in(text, path, mistakes)
     names = {address: f"notes-{n}{images[address].suffix.lower()}" for n, address in enumerate(images, 1)}
-    text = IMAGE.sub(lambda match: f"{match[1]}{names.get(match[2], match[2])}{match[3] or ''})", text)
+    text = with_addresses(text, downloads_from(f"{GENERATED}/study") | names)
     text = re.sub("|".join(held), release, text) if held else text
     heading = "" if text.lstrip().startswith(("# ", "---")) else DEFAULT_HEADING
     text = as_one_chapter(heading + text, "title" in front_matter(text, path))
     return text, {names[address]: inputs.used(image).read_bytes() for address, image in images.items()}
-
-
-def _rendered(template: str, path: Path, results: Results) -> str:
-    jinja, data, filters = environment(), with_named_rows(quotable(results)), ways_to_write(results)
-    jinja.filters |= filters
-    return render(lambda: jinja.from_string(template), path, {**data, "study": data}, filters)

@@ -18,8 +18,9 @@ import yaml
 from analysis import inputs, notice
 from analysis.assets import GENERATED
 from analysis.errors import InputError, Mistakes
-from analysis.outputs.markdown_syntax import FRONT_MATTER, as_one_chapter, line_at, prose, top_headings
-from analysis.outputs.proofread import INCLUDE, Draft
+from analysis.outputs.links import downloads_from, with_addresses
+from analysis.outputs.markdown_syntax import FRONT_MATTER, Draft, as_one_chapter, line_at, prose, top_headings
+from analysis.outputs.proofread import INCLUDE
 from analysis.outputs.shortcodes import Call, Shortcodes, replace_calls
 
 FOLDER = "report/chapters"
@@ -73,7 +74,8 @@ def _copy(
         notice(f'{path} is left out, since it is part of "{study}" and the studies are: {", ".join(studies)}.')
         return None
     _check_includes(typed, path, root, mistakes)
-    text = replace_calls(typed, path, partial(shortcodes.expand, folder=folder), mistakes)
+    linked = with_addresses(typed, downloads_from(posixpath.join(GENERATED, folder), path.parent))
+    text = replace_calls(linked, path, partial(shortcodes.expand, folder=folder), mistakes)
     if is_chapter(path):
         text = as_one_chapter(text, "title" in fields)
         if not ("title" in fields or top_headings(typed) or INCLUDE.match(prose(typed).lstrip())):

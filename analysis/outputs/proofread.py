@@ -1,18 +1,27 @@
 """Slips in an author's text that Quarto would publish raw, or that would stop Typst with a dump of its own code."""
 
-import posixpath
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from difflib import get_close_matches
+from itertools import chain
 from pathlib import Path
-from urllib.parse import unquote
 
 from analysis import inputs
 from analysis.assets import GENERATED
 from analysis.errors import InputError
-from analysis.outputs.markdown_syntax import ANY_SHORTCODE, COMMENT_OR_CODE, IMAGE, blanked, line_at, prose
+from analysis.outputs.links import Site, anchors_in
+from analysis.outputs.markdown_syntax import (
+    ANY_SHORTCODE,
+    FRONT_MATTER,
+    NOT_MARKDOWN,
+    Draft,
+    blanked,
+    plain_prose,
+    prose,
+)
+from analysis.outputs.notes_template import TAG
+from analysis.outputs.shortcodes import SHORTCODE
 from analysis.present.templating import nearest
 
 OUR_SHORTCODES = ("result", "figure", "table")
@@ -26,6 +35,7 @@ LABEL_IN_CODE = re.compile(rf"""(?:label[:=]|^[ \t]*```+[ \t]*\{{[^#\n]*#)\s*["'
 # Pandoc reads this as a citation, and Quarto then takes those that start with a kind as cross-references.
 AT_NAME = re.compile(r"(?<![\w\\.])@(\w(?:\w|[:.#$%&+?<>~/-](?=\w))*)")
 NOT_CITED = (
+    r"<(?P<element>script|style)\b.*?</(?P=element)>|"
     r"\]\([^)\n]*\)|<[^<>\s][^<>]*>|\{[^{}\n]*\}|\$\$.*?\$\$"  # These are addresses, HTML, attributes and equations.
     r"|^ {0,3}\[[^\]^\n]+\]:[^\n]*|^(?: {4}|\t)[^\n]*"  # These define links, or may be indented code.
 )
@@ -36,22 +46,13 @@ CITES = re.compile(r"^\s*(bibliography|references):", re.MULTILINE)
 # These bring labels or shortcodes that cannot be known before Quarto runs, so only its own warnings can judge them.
 MORE_LABELS = re.compile(r"\{\{<\s*embed|^\s*crossref:|output: *asis", re.MULTILINE)
 MORE_SHORTCODES = re.compile(r"^\s*shortcodes:", re.MULTILINE)
-
-
-@dataclass(frozen=True)
-class Draft:
-    """One of the author's files."""
-
-    path: Path
-    typed: str
-    text: str  # This is what Quarto will read, with our shortcodes and any Jinja expanded.
-    folder: str  # Its links start from this folder of the project.
-
-    def mistake(self, token: str, cause: str, cure: str, *, last: bool = False) -> InputError:
-        """The line is that of `token` in what was typed, if it is there."""
-        found = list(re.finditer(rf"{re.escape(token)}(?![\w-])", blanked(self.typed, COMMENT_OR_CODE)))
-        line = f"line {line_at(self.typed, found[-1 if last else 0].start())}: " if found else ""
-        return InputError(self.path, line + cause, cure)
+OUTPUT_FILE = re.compile(r"""^\s*output-file:\s*["']?([^"'#\n]+?)(?:\.pdf)?["']?\s*(?:#.*)?$""", re.MULTILINE)
+MISTYPED = re.compile(
+    r"\{ ?\{|\} ?\}|\{ ?%|%\}(?<!\d%\})|\{ ?< ?[A-Za-z]|\s> ?\}"
+    r"""|(?:[{]|[(\[<] ?<) ?(?:result|figure|table) +[\w"][^=\n]*[ >}]"""
+)
+# The further ones are a value in single braces, and a comment with a single #.
+MISTYPED_IN_NOTES = re.compile(rf"{MISTYPED.pattern}|\{{ ?(?:[a-z]+[_.][\w.]+ ?\}}|[\w.]+ ?\| ?\w)|\{{#\s")
 
 
 def proofread(root: Path, drafts: Sequence[Draft], files: Mapping[str, bytes]) -> Iterator[InputError]:
@@ -63,10 +64,16 @@ def proofread(root: Path, drafts: Sequence[Draft], files: Mapping[str, bytes]) -
     labels = Counter(label for page in pages for label in LABEL.findall(prose(page)))
     known = {*labels, *(label for page in pages for label in LABEL_IN_CODE.findall(page))}
     is_extended = bool(MORE_SHORTCODES.search(settings) or inputs.files_matching(root, "_extensions/**/*.y*ml"))
+    has_more_labels, cites = bool(MORE_LABELS.search(settings)), bool(CITES.search(settings))
+    anchors = chain(known, ["refs"] * cites, chain.from_iterable(map(anchors_in, pages)))
+    pdf = f"{named[1]}.pdf" if (named := OUTPUT_FILE.search(settings)) else "report.pdf"
+    site = Site(root, files, None if has_more_labels else anchors, pdf)
     for draft in drafts:
         yield from _unknown_shortcodes(draft, is_extended)
-        yield from _at_names(draft, known, bool(MORE_LABELS.search(settings)), bool(CITES.search(settings)))
-        yield from _images(root, draft, files)
+        yield from _at_names(draft, known, has_more_labels, cites)
+        if not draft.path.name.lower().startswith("readme"):
+            yield from _mistyped_braces(draft)
+            yield from site.broken_links(draft)
         for label in dict.fromkeys(LABEL.findall(prose(draft.text))):
             if labels[label] > 1 and not draft.path.name.startswith("_"):
                 yield draft.mistake(label, f'the label "{label}" is used twice.', "Choose another.", last=True)
@@ -79,12 +86,8 @@ def _text_of(path: Path) -> str:
 def _included(root: Path, draft: Draft) -> Iterator[str]:
     """The text that comes from outside the chapters' folder, and so has no copy."""
     for name in INCLUDE.findall(prose(draft.text)):
-        if not (within := _in_project(name, draft)).startswith(GENERATED) and inputs.is_file(root / within):
+        if not (within := draft.in_project(name)).startswith(GENERATED) and inputs.is_file(root / within):
             yield _text_of(root / within)
-
-
-def _in_project(address: str, draft: Draft) -> str:
-    return posixpath.normpath(posixpath.join(draft.folder, address)).lstrip("/")
 
 
 def _unknown_shortcodes(draft: Draft, is_extended: bool) -> Iterator[InputError]:
@@ -112,15 +115,26 @@ def _at_names(draft: Draft, labels: set[str], has_more_labels: bool, cites: bool
             yield draft.mistake(f"@{name}", f'"@{name}" would be read as a citation.', cure)
 
 
-def _images(root: Path, draft: Draft, files: Mapping[str, bytes]) -> Iterator[InputError]:
-    if draft.path.name.startswith("_"):
-        return  # An included file's links start from the chapter that includes it.
-    for _, address, _ in IMAGE.findall(prose(draft.text)):
-        name = _in_project(unquote(address.strip("<> ")), draft)
-        if re.match(r"<?\w\w+:|.*\{\{<", address) or not posixpath.splitext(name)[1]:
-            continue
-        is_generated = name.startswith(f"{GENERATED}/")
-        if not (name.removeprefix(f"{GENERATED}/") in files if is_generated else inputs.is_file(root / name)):
-            beside = (path.name for path in inputs.files_matching(draft.path.parent, "*"))
-            cure = nearest(posixpath.basename(name), beside, "Put it beside this file, or correct its name.")
-            yield draft.mistake(address, f'there is no image "{address}".', cure)
+def _mistyped_braces(draft: Draft) -> Iterator[InputError]:
+    """Jinja has its own say on the braces of the notes. An unclosed shortcode of ours has been reported already."""
+    is_notes, text = draft.is_notes, plain_prose(draft.typed)
+    if block := FRONT_MATTER.match(draft.typed):  # Closing braces are YAML's own there.
+        text = blanked(blanked(block[0], NOT_MARKDOWN), r"(?<![>}])\}+|(?<!\S)#[^\n]*") + text[block.end() :]
+
+    def without_shortcode(match: re.Match[str]) -> str:
+        line = text[text.rfind("\n", 0, match.start()) + 1 : match.end()] + text[match.end() :].partition("\n")[0]
+        is_uneven = match[0].startswith("{{{") != match[0].endswith("}}}") and line.count("{") != line.count("}")
+        return ("}}" if is_uneven else "  ") + blanked(match[0][2:], ".+")
+
+    text = blanked(ANY_SHORTCODE.sub(without_shortcode, text), SHORTCODE)
+    text = blanked(text, TAG) if is_notes else text
+    ended = 0
+    for slip in (MISTYPED_IN_NOTES if is_notes else MISTYPED).finditer(text):
+        if slip.start() >= ended:
+            name = re.match(r"[\W\s]*([\w-]*)", draft.typed[slip.start() :])
+            meant = get_close_matches(name[1] if name else "", (*OUR_SHORTCODES, *QUARTOS_SHORTCODES), n=1, cutoff=0.8)
+            usual = "{{ median_price | money }}" if is_notes else "{{< result STUDY median_price money >}}"
+            example = f"{{{{< {meant[0]} ... >}}}}" if meant else "{## so ##}" if slip[0][:2] == "{#" else usual
+            cure = f"Write it as {example}, or put it in backticks to show it as typed."
+            yield draft.mistake_at(slip.start(), "these braces would be printed as they are.", cure)
+            ended = slip.start() + len(text[slip.start() :].partition("\n")[0])

@@ -103,6 +103,10 @@ class Rows(list[Any]):
             raise ValueError(f'a row\'s position changes with the data, so write ["{row_names(rows)[key]}"] for it')
         return rows[key]
 
+    def __dir__(self) -> list[str]:
+        """These are suggested for a name that is no row's."""
+        return list(_named_rows(list(self)))
+
 
 def with_named_rows(value: Any) -> Any:
     if isinstance(value, list):

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from difflib import get_close_matches
 from pathlib import Path
 from traceback import extract_tb
-from typing import Any
+from typing import Any, NoReturn
 
 from jinja2 import BaseLoader, DictLoader, StrictUndefined, TemplateError, TemplateSyntaxError, UndefinedError
 from jinja2.sandbox import ImmutableSandboxedEnvironment
@@ -35,6 +35,7 @@ FILTERS: tuple[Callable[..., Any], ...] = (
     formats.period,
     formats.quantity,
 )
+FAILURES = (TemplateError, ArithmeticError, AttributeError, LookupError, TypeError, ValueError, RecursionError)
 NEAREST = 3
 LIST_NAMES = "`housing-report names` lists all that can be quoted."
 
@@ -62,18 +63,28 @@ class _Undefined(StrictUndefined):
             options["exc"] = lambda message: UnknownName(name, None if obj is missing else _names_in(obj))
         super().__init__(hint, obj, name, **options)
 
+    def _fail(self, *arguments: object) -> NoReturn:
+        self._fail_with_undefined_error()
+
+    # Jinja leaves these out, so Python would name this class in place of the mistake.
+    __round__ = __abs__ = __index__ = __format__ = _fail
+
 
 def _names_in(value: object) -> list[str]:
     return list(map(str, value)) if isinstance(value, dict) else [name for name in dir(value) if name[0] != "_"]
 
 
-def _finalize(value: object) -> Markup:
+def check_single(value: object) -> None:
     if value is None:
-        value = StrictUndefined("a value that is printed here does not exist for this study")
+        raise UndefinedError("a value that is printed here does not exist for this study")
     if isinstance(value, dict):
         raise ValueError(f"this has several parts, so name one of them, such as .{next(iter(value), 'value')}")
     if isinstance(value, list):
         raise ValueError("this is a list, so name one of its rows, or loop over it")
+
+
+def _finalize(value: object) -> Markup:
+    check_single(value)
     return value if isinstance(value, Markup) else Markup(escape.markdown(str(value)))
 
 
@@ -94,19 +105,24 @@ def environment(templates: BaseLoader | None = None) -> ImmutableSandboxedEnviro
     return jinja
 
 
-def render(load: Callable[[], Any], where: Path, context: dict[str, Any], filters: Iterable[str] = ()) -> str:
-    """A mistake in a template is reported with its file and line. `filters` are those to suggest."""
+def render(load: Callable[[], Any], where: Path, context: dict[str, Any]) -> str:
+    """A mistake in a template is reported with its file and line."""
     try:
         return load().render(context)
-    except TemplateSyntaxError as error:
-        place = error.filename or where, f"line {error.lineno}: {(error.message or '').rstrip('.')}."
-        raise InputError(*place, _cure(error, context, filters)) from None
-    except (TemplateError, ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
-        frames = [frame for frame in extract_tb(error.__traceback__) if not frame.filename.endswith(".py")]
-        file = where if not frames or frames[-1].filename == "<template>" else frames[-1].filename
-        line = f"line {frames[-1].lineno}: " if frames else ""
-        cause = f"there is no {error}" if isinstance(error, KeyError) else str(error).rstrip(".")
-        raise InputError(file, f"{line}{cause}.", _cure(error, context, filters)) from error
+    except FAILURES as error:
+        file, line, cause, cure = diagnosis(error, context, ())
+        raise InputError(file or where, f"line {line}: " * bool(line) + cause, cure) from error
+
+
+def diagnosis(error: Exception, context: dict[str, Any], filters: Iterable[str]) -> tuple[str | None, int, str, str]:
+    """The file and the line, where they are known, and the cause and the cure. `filters` are those to suggest."""
+    cure = _cure(error, context, filters)
+    if isinstance(error, TemplateSyntaxError):
+        return error.filename, error.lineno, f"{(error.message or '').rstrip('.')}.", cure
+    frames = [frame for frame in extract_tb(error.__traceback__) if not frame.filename.endswith(".py")]
+    file = frames[-1].filename if frames and frames[-1].filename != "<template>" else None
+    cause = f"there is no {error}" if isinstance(error, KeyError) else str(error).rstrip(".")
+    return file, (frames[-1].lineno or 0) if frames else 0, f"{cause}.", cure
 
 
 def _cure(error: Exception, context: dict[str, Any], filters: Iterable[str]) -> str:

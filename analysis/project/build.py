@@ -10,6 +10,7 @@ from analysis import inputs
 from analysis.assets import GENERATED, SITE, bundled
 from analysis.fitting.cache import Cache
 from analysis.fitting.keys import Stage, key_of, study_stage
+from analysis.pipeline.settings_check import check_chapters, every_mistake_at_once
 from analysis.pipeline.warm_up import workers_warming_up
 from analysis.progress import Progress, silent
 from analysis.project import upgrade
@@ -18,7 +19,7 @@ from analysis.project.folders import checksums, files_in, locked
 from analysis.project.quarto import version_of
 from analysis.project.quarto_inputs import quarto_inputs
 from analysis.project.renderer import Renderer
-from analysis.sources import Source, project_sources
+from analysis.sources import SETTINGS_NAME, Source, project_sources
 
 QUARTO_BYTES = 10_000_000  # Quarto's own libraries and working files take this much.
 COPIES = 2  # The chapters and figures are copied to the draft and to the site.
@@ -26,13 +27,16 @@ COPIES = 2  # The chapters and figures are copied to the draft and to the site.
 
 def prepare(root: Path, progress: Progress = silent, *, use_cache: bool = True) -> None:
     """Write the chapters, unless they and every file that they were made from are as they were."""
-    with locked(root):  # A second render waits here, and then finds the work done.
+    studies = (([path.parent], path) for path in sorted(root.glob(f"data/[!.]*/{SETTINGS_NAME}")))
+    with locked(root), every_mistake_at_once(studies):  # A second render waits here, and then finds the work done.
         upgrade.use_installed_files(root)
         sources, generated = project_sources(root), root / GENERATED
         stage = _chapters_stage(Cache.if_wanted(use_cache), root, sources)
         if (record := stage.current_record()) and stage.result(record) == checksums(files_in(generated)):
             progress("Chapters", "unchanged", 1, 1)
         else:
+            for source in sources:
+                check_chapters(source)
             with workers_warming_up(sources, use_cache=use_cache), inputs.recording(record := inputs.Record()):
                 from analysis.present.brand import find_look
 

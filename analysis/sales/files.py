@@ -16,7 +16,7 @@ from analysis.sales import not_sales
 from analysis.sales.columns.joins import best_key, join
 from analysis.sales.columns.records import Records, to_records
 from analysis.sales.columns.required import require_roles
-from analysis.sales.columns.stack import require_column, stack
+from analysis.sales.columns.stack import Headers, find_column, refuse_columns, stack
 from analysis.sales.columns.vocabulary import header_key
 from analysis.sales.not_sales import Table
 from analysis.sales.reading import limits
@@ -104,6 +104,9 @@ def read_records(source: Source, needs_price: bool = True, each: Mapper = map) -
     unused = not_sales.without_sales(found)
     tables, grids, rows, empty, capped = [], [], Counter[Path](), [], {}
     later = notices = 0
+    if not (settings.joins or buildings) and (readable := [each.records for each in found if each.records]):
+        every_header = {key: names for each in readable for key, names in each.headers.items()}
+        _check_named_columns([each.grid for each in found], every_header, source)
     for read in (table for table in found if not any(table is each for each in unused)):
         grid, table = read.grid, read.records
         rows[grid.file] += read.rows
@@ -144,18 +147,25 @@ def read_records(source: Source, needs_price: bool = True, each: Mapper = map) -
         is_read = buildings and buildings.records and rule is rules[0] and not buildings.records.later
         records, report = join(records, rule, source, buildings.records if buildings and is_read else None)
         joins.append(report)
+    _check_named_columns(grids, records.headers, source)
     require_roles(grids[0], set(records.headers), settings, needs_price, _offers(records, unused))
     said += [f"{table.grid.name} holds no sales and is not joined, so it is not used." for table in unused]
-    seen = {header_key(name) for grid in grids for name in grid.headers}
-    for role, header in settings.named_columns.items():
-        if header and header_key(header) not in seen:
-            require_column(header, records.headers, f"columns.{role}", source)
     notes = [f"{_some(empty)} no rows."] if empty else []
     notes += [*said, *records.notes]
     for cap in sorted(set(capped.values())):
         names = [name for name, count in capped.items() if count == cap]
         notes.append(f"{_some(names)} exactly {cap:,} rows, {CAPPED}")
     return Read(records, dict(rows), tuple(rules), tuple(joins), notes, unused)
+
+
+def _check_named_columns(grids: list[Grid], headers: Headers, source: Source) -> None:
+    seen = {header_key(name) for grid in grids for name in grid.headers}
+    unknown = [
+        (f"columns.{role}" if role in source.settings.columns else "columns", header)
+        for role, header in source.settings.named_columns.items()
+        if header and header_key(header) not in seen and not find_column(header, headers)
+    ]
+    refuse_columns(unknown, headers, source)
 
 
 def _as_a_setting(grid: Grid, sales: Iterable[Path], source: Source) -> str:

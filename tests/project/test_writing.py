@@ -4,11 +4,17 @@ import html
 import json
 import re
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
-from analysis.errors import InputError
+from analysis.errors import InputError, Mistakes
 from analysis.outputs.book import book_files
+from analysis.outputs.links import links_in
+from analysis.outputs.markdown_syntax import plain_prose
+from analysis.outputs.notes_template import rendered
 from analysis.outputs.quotes import by_name, name_to_use, quotable, row_names
 from analysis.outputs.shortcodes import listing
 from analysis.present.advice import raw_labels
@@ -228,6 +234,105 @@ def test_a_row_in_the_notes_goes_by_its_name(written, town):
     assert f"is {change.months} long" in written(f'is {{{{ trend["{change.name}"].months }}}} long', "notes.md")
     with pytest.raises(InputError, match=rf'line 1: .*write \["{change.name}"\]'):
         written("{{ trend[1].months }}", "notes.md")
+
+
+SLIPS = {
+    "{{ result town rows_kept }}": r"braces.*\{\{< result",
+    "{< result town rows_kept >}": r"braces.*\{\{< result",
+    "{{ < figure town prices > }}": r"braces.*\{\{< figure",
+    "{{% table town ledger %}}": r"braces.*\{\{< table",
+    "{result town rows_kept}": r"braces.*\{\{< result",
+    "{{< result town rows_kept >}}}": r"braces.*\{\{< result",
+    "{{< pagebreak >}": "braces|not closed",
+    "It is {{ rows_kpt }}.": 'braces|Did you mean "rows_kept"',
+    "[Our view](gone.qmd)": 'no page or file "gone.qmd"',
+    '[The rates](<my rates.pdf> "2024")': 'no page or file "my rates.pdf"',
+    "[Home](index.qmd)": r'Did you mean "(\.\./)+index.qmd"',
+    "[Us](www.example.com)": "https://",
+    "[rates]: rates.xlsx": 'no page or file "rates.xlsx"',
+    '<a class="b" href="gone.html">Ours</a>': 'no page or file "gone.html"',
+    '<img alt="A view" src="veiw.png">': 'image "veiw.png"',
+    "- A list\n\n    [![A view](veiw.png)](https://example.com)": 'image "veiw.png"',
+    "[The prices](#fig-town-prises)": 'nothing has the label.*Did you mean "fig-town-prices"',
+    "From $5 [up](#mien) to $9.": 'nothing has the label.*Did you mean "mine"',
+}
+SOUND = r"""## What's *next*, in 2025?
+
+[A](#whats-next-in-2025) [B](#fig-town-prices) [C](#mine) [D](/report.pdf) [E](/index.qmd#sec-summary) [F](/) [G]{#g}
+[H](#g) [I](/report/studies/town/market.html) [J](/report/studies/town/data.qmd#tbl-town-ledger) [K](/rates.pdf?v=2)
+[L](https://example.com/a_(b)) [M](mailto:a@example.com) <a href="#top">N</a> <img src="https://example.com/a.png">
+`[x](gone.qmd)` \[x\](gone) $a[i](x) + \frac{1}{2^{n} }$ {a, b} [O]{style="width: 50%"} ![](/logo.png){width=50%}
+<!-- [x](gone.qmd) -->
+
+    [x](gone.qmd) { <a> }
+
+[^1]: Ibid.
+
+<style>@media print { p { color: red } }</style>
+"""
+
+
+@pytest.mark.parametrize("name", ["report/chapters/mine.qmd", "notes.md"])
+def test_each_slip_that_would_be_published_is_reported_once_on_its_line(written, name):
+    with pytest.raises(InputError) as caught:
+        written("\n\n".join(SLIPS), name)
+    typed, found = "\n\n".join(SLIPS), list(map(str, caught.value.parts))
+    for slip, words in SLIPS.items():
+        line = typed[: typed.index(slip) + len(slip)].count("\n") + 1
+        assert [bool(re.search(words, each)) for each in found if f"{name}: line {line}: " in each] == [True], slip
+    assert len(found) == len(SLIPS)
+
+
+def test_sound_links_code_and_maths_are_no_slips(written, tmp_path):
+    write_files(tmp_path, {"index.qmd": "# Summary {#sec-summary}\n", "rates.pdf": "", "logo.png": ""})
+    chapter = SOUND + "\n$$x^{{2}}$$ `{{ a }}` \\{\\{ b \\}\\}\n\n```\n{% c %}\n```\n"
+    assert written(chapter) == chapter
+    notes = SOUND.replace("![](/logo.png)", "[P](/logo.png)") + "{% if false %}[x](gone.qmd){% endif %}"
+    assert "Ibid." in written(notes, "notes.md")
+
+
+def test_the_downloads_and_the_notes_pictures_are_found_from_the_copy(written, tmp_path):
+    assert written("[A](report.pdf) `[B](report.pdf)`") == "[A](../../report.pdf) `[B](report.pdf)`"
+    write_files(tmp_path, {"view.png": ""})
+    notes = written('[A](results.json) <img src="view.png">', "notes.md")
+    assert '[A](../../../results.json) <img src="notes-1.png">' in notes
+
+
+def test_every_mistake_in_the_notes_is_reported_at_once(written):
+    lines = {
+        "{{ median_prise | exact }} and {{ rows_kpt | round }}": ['"median_price"', '"rows_kept"'],
+        "{{ rows_kept | cuont }}": ['Did you mean "count"'],
+        "{{ typical | money }}": ["several parts"],
+        "{{ title | money }}": ['"money" does not suit'],
+        '{{ trend["hole"].months }}': ['Did you mean "whole"'],
+        "{% for row in mnths %}{{ row.sales | count }} {{ rows_red }}{% endfor %}": ['"months"', '"rows_read"'],
+        "{% set middle = typical.prise %}{{ middle | money }}": ['"price"'],
+        "{% if rows_kept > %}Many.{% endfi %}": ["unexpected", 'Did you mean "endif"'],
+        "{{ rows_kept } and {{ 1 + 1 }}": ["not closed"],
+        "It is {median_price | exact}.": ["braces"],
+        "![A](a.png) ![B](b.png) @fig-gone": ["a.png", "b.png", "fig-gone"],
+        "{% if rows_kept %}": ["never ends"],
+    }
+    with pytest.raises(InputError) as caught:
+        written("\n".join(lines), "notes.md")
+    found = list(map(str, caught.value.parts))
+    for number, expected in enumerate(lines.values(), 1):
+        on_line = [each for each in found if f"notes.md: line {number}: " in each]
+        assert len(on_line) == len(expected), on_line
+        assert all(words in " ".join(on_line) for words in expected), on_line
+
+
+PIECES = ["{{", "}}", "{%", "%}", "{% if a %}", "{% for b in a %}", "{% endif %}", "{% endfor %}", "{% else %}", "a"]
+PIECES += ["{{ gone }}", "{% set c = d %}", "{{ c }}", "|", " ", "\n", '"', "{##", "[", "](", ")", "`", "$", "    "]
+
+
+@given(st.lists(st.sampled_from(PIECES), max_size=12).map("".join))
+def test_any_notes_end_in_text_or_in_mistakes_on_their_own_lines(text):
+    rendered(text, Path("notes.md"), {"a": "xy"}, {}, mistakes := Mistakes())
+    for mistake in mistakes.found:
+        assert 1 <= int(re.search(r"line (\d+)", str(mistake))[1]) <= text.count("\n") + 1
+    assert all(text[link.start :].startswith(link.address[:1].strip(" .")) for link in links_in(text))
+    assert len(plain_prose(text)) == len(text)
 
 
 @pytest.mark.parametrize("name", ["report/chapters/mine.qmd", "notes.md"])

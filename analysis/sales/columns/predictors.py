@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import pandas as pd
 
-from analysis.errors import InputError
 from analysis.roles import OTHER_PLACE, is_segment, role_named
 from analysis.sales.columns.private import PRIVATE, is_known
 from analysis.sales.columns.records import DATE_PART, OTHER, Records
@@ -40,7 +39,7 @@ def settle_types(records: Records, source: Source) -> None:
         if key in codes and frame[key].dtype == float:
             if key in ("price", "living_area", "latitude", "longitude", "lot_area", "hoa"):
                 cause = f'predictors.categories names "{header}", which must stay a number.'
-                raise InputError(source.settings_name, cause, "Remove it from that list.")
+                raise source.mistake("predictors.categories", cause, "Remove it from that list.")
             continue
         is_number = key in records.numbers and key not in codes and not header_is("codes", header)
         if is_number:
@@ -118,11 +117,12 @@ def _screen(frame: pd.DataFrame, found: dict[str, str], records: Records, source
     """Key to why a column is never a predictor: its fault, or the settings. Nothing here depends on the split."""
     rules = source.settings.predictors
     excluded = named_keys(rules.exclude, records, "predictors.exclude", source)
-    wanted = named_keys([*rules.include, *rules.always], records, "predictors", source)
+    wanted = named_keys(rules.include, records, "predictors.include", source)
+    wanted |= named_keys(rules.always, records, "predictors.always", source)
     codes = named_keys(rules.categories, records, "predictors.categories", source)
     if "living_area" in excluded or "price" in wanted:
         cause = "the living area is always a predictor, and the price never is."
-        raise InputError(source.settings_name, cause, "Remove it from the lists under [predictors].")
+        raise source.mistake("predictors", cause, "Remove it from the lists under [predictors].")
     why = {}
     for key in records.headers:
         if key in ("price", "living_area"):

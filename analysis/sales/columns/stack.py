@@ -1,18 +1,21 @@
 """Several tables stacked as one, and their columns by name."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import reduce
 
 import pandas as pd
 
-from analysis.errors import InputError, suggestion
+from analysis.errors import InputError, Mistakes, suggestion
+from analysis.roles import ROLES
 from analysis.sales.columns.records import OTHER, Records
 from analysis.sales.columns.vocabulary import header_key, role_of
 from analysis.sales.table import Habits
+from analysis.settings import Settings
 from analysis.sources import Source
 
 Headers = dict[str, tuple[str, ...]]
+ADDED_LATER = ("street", "latitude", "longitude")
 SAME_ROLE = {"sold_price": "price", "list_price": "price", "full_baths": "baths", "whole_baths": "baths"}
 
 
@@ -30,11 +33,38 @@ def find_column(name: str, headers: Headers) -> str | None:
 
 
 def require_column(name: str, headers: Headers, setting: str, source: Source) -> str:
-    if key := find_column(name, headers):
-        return key
-    known = [header for spellings in headers.values() for header in spellings]
-    cure = suggestion(name, known, "`housing-report check` lists the columns.")
-    raise InputError(source.settings_name, f'{setting} names "{name}", which is no column of the table.', cure)
+    """If it is no column, the error also has every other name in the settings that is none."""
+    if not (key := find_column(name, headers)):
+        refuse_columns([(setting, name)], headers, source)
+    return key or ""
+
+
+def refuse_columns(unknown: Sequence[tuple[str, str]], headers: Headers, source: Source) -> None:
+    """`unknown` has settings, each with a name in it that is no column."""
+    if unknown and not unknown[0][0].startswith("joins"):  # Until the joins are made, not all the columns are there.
+        unknown = [*unknown, *(each for each in _named_columns(source.settings) if not find_column(each[1], headers))]
+    mistakes, known = Mistakes(), [header for spellings in headers.values() for header in spellings]
+    for setting, name in unknown:
+        cure = suggestion(
+            name, [*(key for key in headers if key in ROLES), *known], "`housing-report check` lists the columns."
+        )
+        cause = f'{setting} names "{name}", which is no column of the table.'
+        mistakes.found.append(source.mistake(setting.partition(",")[0], cause, cure, name))
+    mistakes.found.sort(key=lambda each: getattr(each, "line", 0))
+    mistakes.stop_if_any()
+
+
+def _named_columns(settings: Settings) -> Iterator[tuple[str, str]]:
+    """Without the columns that are only added to the table as it is read."""
+    named: dict[str, Iterable[str]] = {
+        **{f"predictors.{name}": names for name, names in settings.predictors},
+        **{f"[{name}]": getattr(settings, name) for name in ("labels", "units", "levels", "rates")},
+        "[fill]": settings.fill.keys() - {"default"},
+        "filters.column": [rule.column for rule in settings.filters],
+    }
+    added = [*(each.name for each in settings.landmarks), *(each.label for each in settings.areas), *ADDED_LATER]
+    for setting, names in named.items():
+        yield from ((setting, name) for name in names if header_key(name) not in map(header_key, added))
 
 
 def stack(tables: Sequence[Records], where: str) -> Records:

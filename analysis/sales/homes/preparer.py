@@ -105,9 +105,9 @@ def own_rates(source: Source, sales: Sales) -> dict[str, float]:
         column = sales.column(key)
         if not column or column.kind != "number" or key in ("latitude", "longitude") or key.startswith(LANDMARK):
             cause = f'[rates] names "{name}", which is no numeric feature that a grid adjusts for.'
-            raise InputError(source.settings_name, cause, "Give it as a line of --adjustments.")
+            raise source.mistake("rates", cause, "Give it as a line of --adjustments.", name)
         if not column.shown:
             cause = f'[rates] names "{name}", whose values are not shown.'
-            raise InputError(source.settings_name, cause, "Name it under [labels] too.")
+            raise source.mistake("rates", cause, "Name it under [labels] too.", name)
         rates[key] = amount
     return rates

@@ -22,7 +22,7 @@ def read_boundaries(source: Source) -> tuple[tuple[Boundaries, ...], list[str]]:
     """Each kind of area that the settings name, and notes on what is wrong with their files."""
     kinds = source.settings.areas
     if len({areas.key for areas in kinds}) < len(kinds):
-        raise InputError(source.settings_name, "two [[areas]] have the same label.", "Give each a label of its own.")
+        raise source.mistake("areas", "two [[areas]] have the same label.", "Give each a label of its own.")
     found = [_read(areas, source) for areas in kinds]
     return tuple(each for each, _ in found), [note for _, notes in found for note in notes]
 

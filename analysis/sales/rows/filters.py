@@ -6,7 +6,6 @@ from datetime import date
 import numpy as np
 import pandas as pd
 
-from analysis.errors import InputError
 from analysis.sales.columns.areas import LARGER_UNIT, SQUARE_FEET
 from analysis.sales.columns.records import Records
 from analysis.sales.columns.stack import Headers, require_column
@@ -40,7 +39,7 @@ def _passes(values: pd.Series, rule: Filter, source: Source) -> pd.Series:
         if values.dtype.kind != ("M" if isinstance(bound, date) else "f"):
             cause = f'the filter compares "{rule.column}" with {bound}, which is another kind of value.'
             cure = "Use a number for numbers, a date such as 2024-01-31 for dates, and keep or drop for text."
-            raise InputError(source.settings_name, cause, cure)
+            raise source.mistake("filters.column", cause, cure, rule.column)
         passes &= ~beyond(values, pd.Timestamp(bound) if isinstance(bound, date) else bound)
     if rule.keep is not None or rule.drop is not None:
         levels = map_distinct(values, level_key).fillna("")
