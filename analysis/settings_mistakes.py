@@ -21,6 +21,16 @@ PATTERNS = {
     "date_format": "it must hold the year, as %Y or %y",
     "label": "it must have a letter or a digit",
 }
+KINDS = {
+    "string": "text in quotes",
+    "int": "a whole number",
+    "float": "a number",
+    "bool": "true or false",
+    "date": "a date such as 2024-01-31",
+    "list": "a list in square brackets",
+    "dict": "a [section] of keys and values",
+    "model": "a [section] of keys and values",
+}
 
 
 class SettingError(InputError):
@@ -125,8 +135,8 @@ def _explain(model: type[BaseModel], keys: Keys, found: list[Mapping[str, Any]])
 def _reason(problem: Mapping[str, Any], place: list[str]) -> str:
     if problem["type"] == "string_pattern_mismatch" and place[-1] in PATTERNS:
         return PATTERNS[place[-1]]
-    if problem["type"] in ("model_type", "dict_type"):
-        return "it should be a section of keys and values"
+    if kind := KINDS.get(re.sub(r"_(type|parsing|from_\w+)$", "", problem["type"])):
+        return f"it should be {kind}"
     reason = re.sub("^Input ", "it ", problem["msg"].removeprefix("Value error, "))
     return reason[0].lower() + reason[1:]
 

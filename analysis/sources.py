@@ -72,7 +72,8 @@ class Source:
                 return folder / name
         beside = (path.name for path in folders[0].glob(f"*{escape(Path(name).suffix)}"))
         cure = suggestion(name, beside, f"Put it in {folders[0]}, or correct its name.")
-        raise self.mistake("", f'the file "{name}" does not exist.', cure, name)
+        shown = "at that address" if "://" in name else f'"{name}"'  # An address may hold a secret.
+        raise self.mistake("", f"the file {shown} does not exist.", cure, name)
 
     @property
     def downloaded(self) -> dict[Path, Receipt]:

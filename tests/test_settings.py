@@ -72,7 +72,14 @@ COLUMNS = [
 
 
 def test_every_misspelt_column_is_reported_at_once(tmp_path):
-    assert_reported(COLUMNS, lambda: made_up.load(tmp_path), tmp_path)
+    lines = [*COLUMNS, ("[[homes]]",), ("living_area = 900",), ('garge = "yes"', 'Did you mean "garage"')]
+    assert_reported(lines, lambda: made_up.load(tmp_path), tmp_path)
+
+
+def test_every_filter_that_does_not_suit_its_column_is_reported_at_once(tmp_path):
+    lines = [("[[filters]]",), ('column = "garage"', "another kind"), ("min = 1",)]
+    lines += [("[[filters]]",), ('column = "sqft"', "another kind"), ("min = 2024-01-01",)]
+    assert_reported(lines, lambda: made_up.load(tmp_path), tmp_path)
 
 
 @pytest.mark.parametrize("command", [prepare, lambda root: source_of([root / "data/town"], None)])
@@ -81,7 +88,8 @@ def test_mistakes_of_every_kind_are_reported_at_once(tmp_path, command):
         ('titel = "A"', 'Did you mean "title"'),
         ("author = Ann", "not valid TOML"),
         ('area_unit = "sqf"', 'cannot be "sqf". Did you mean "sqft"'),
-        ("crs = [1]", "a valid string or a valid integer"),
+        ("crs = [1]", "text in quotes or a whole number"),
+        ('encoding = "utf9"', 'Did you mean "utf8"'),
         ("seed = 1",),
         ("seed = 2", "already given"),
         ('chapters = ["markets"]', 'Did you mean "market"'),
@@ -102,7 +110,7 @@ def test_no_mistake_repeats_a_secret(tmp_path):
         ('"https://example.com/?key=SECRET" = 1', "not a setting"),
         ("[[downloads]]",),
         ("url = https://example.com/a.csv?key=SECRET", "not valid TOML"),
-        ('token_env = ["SECRET"]', "valid string"),
+        ('token_env = ["SECRET"]', "text in quotes"),
     ]
     assert "SECRET" not in assert_reported(lines, lambda: read_settings(tmp_path / "study.toml"), tmp_path)
 

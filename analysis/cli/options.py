@@ -34,7 +34,7 @@ def say(text: str) -> None:
 
 def source_of(tables: Sequence[Path] | None, settings: Path | None, as_of: str | None = None) -> "Source":
     from analysis.assets import example_study
-    from analysis.pipeline.settings_check import check_chapters, every_mistake_at_once
+    from analysis.pipeline.settings_check import check_names, every_mistake_at_once
     from analysis.settings import read_settings
     from analysis.sources import SETTINGS_NAME, source_from
 
@@ -42,7 +42,7 @@ def source_of(tables: Sequence[Path] | None, settings: Path | None, as_of: str |
     with every_mistake_at_once((tables or (), file) for file in files if file.is_file()):
         is_downloaded = bool(settings and settings.is_file() and read_settings(settings).downloads)
         source = source_from(tables or ([] if is_downloaded else [example_study()]), settings)
-        check_chapters(source)
+        check_names(source)
     if not source.settings_path and (beside := source.tables[0].with_name(SETTINGS_NAME)).is_file():
         say(f"Note: {beside} is not used. Give its folder as the table, or pass it with --settings.")
     return source.with_settings(as_of=date_of(as_of)) if as_of else source

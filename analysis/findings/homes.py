@@ -28,7 +28,7 @@ from analysis.results.homes import (
 )
 from analysis.sales.columns.predictors import LANDMARK
 from analysis.sales.columns.remarks import REMARKS, themes_in
-from analysis.sales.homes.preparer import OPINION, PREPARED_FOR
+from analysis.sales.homes import OPINION, PREPARED_FOR
 from analysis.sales.table import Column, Sales
 from analysis.stats.periods import years
 

@@ -21,7 +21,7 @@ from analysis.present.brand import Look, font_face
 from analysis.present.brand_file import LOGO_TYPES
 from analysis.present.brief import Brief, Subject, brief_of
 from analysis.present.markup.table import Table
-from analysis.present.templating import render
+from analysis.present.templating import COMPILED, render
 from analysis.results import Results
 from analysis.results.market import LocalMarket
 from analysis.roles import is_place
@@ -41,6 +41,7 @@ class BriefWriter:
         self._files |= overrides(root, "templates") | overrides(root, "report")
         self._jinja = ImmutableSandboxedEnvironment(
             loader=FunctionLoader(lambda name: self._read(f"templates/{name}").decode("utf-8-sig")),
+            bytecode_cache=COMPILED,
             autoescape=True,
             undefined=StrictUndefined,
             trim_blocks=True,

@@ -13,7 +13,7 @@ from analysis.results.homes import Home
 from analysis.results.roll import Roll
 from analysis.roles import ROLES
 from analysis.sales.columns.predictors import STREET
-from analysis.sales.homes.named_sales import USE
+from analysis.sales.homes import USE
 from analysis.sales.segments import names_a_group
 
 KEPT_FACTS = ("id", "address", "assessed_value")  # These are printed beside the estimates, where homes have them.

@@ -8,6 +8,7 @@ from traceback import extract_tb
 from typing import Any, NoReturn
 
 from jinja2 import BaseLoader, DictLoader, StrictUndefined, TemplateError, TemplateSyntaxError, UndefinedError
+from jinja2.bccache import Bucket, BytecodeCache
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 from jinja2.utils import missing
 from markupsafe import Markup
@@ -88,11 +89,30 @@ def _finalize(value: object) -> Markup:
     return value if isinstance(value, Markup) else Markup(escape.markdown(str(value)))
 
 
+class _Compiled(BytecodeCache):
+    """Compiling the templates takes longer than filling them, and `preview` fills them at every save."""
+
+    def __init__(self) -> None:
+        self._by_key: dict[str, bytes] = {}
+
+    def load_bytecode(self, bucket: Bucket) -> None:
+        """The bucket turns down code whose source has changed."""
+        if bucket.key in self._by_key:
+            bucket.bytecode_from_string(self._by_key[bucket.key])
+
+    def dump_bytecode(self, bucket: Bucket) -> None:
+        self._by_key[bucket.key] = bucket.bytecode_to_string()
+
+
+COMPILED = _Compiled()
+
+
 def environment(templates: BaseLoader | None = None) -> ImmutableSandboxedEnvironment:
     """Markup is finished Markdown; anything else is a value. With no templates, nothing can be included."""
     jinja = ImmutableSandboxedEnvironment(
         loader=templates or DictLoader({}),
         undefined=_Undefined,
+        bytecode_cache=COMPILED,
         finalize=_finalize,
         autoescape=True,  # This marks a macro's output as safe, so that it is not escaped twice.
         trim_blocks=bool(templates),

@@ -10,7 +10,7 @@ from analysis import inputs
 from analysis.assets import GENERATED, SITE, bundled
 from analysis.fitting.cache import Cache
 from analysis.fitting.keys import Stage, key_of, study_stage
-from analysis.pipeline.settings_check import check_chapters, every_mistake_at_once
+from analysis.pipeline.settings_check import check_names, every_mistake_at_once
 from analysis.pipeline.warm_up import workers_warming_up
 from analysis.progress import Progress, silent
 from analysis.project import upgrade
@@ -36,7 +36,7 @@ def prepare(root: Path, progress: Progress = silent, *, use_cache: bool = True) 
             progress("Chapters", "unchanged", 1, 1)
         else:
             for source in sources:
-                check_chapters(source)
+                check_names(source)
             with workers_warming_up(sources, use_cache=use_cache), inputs.recording(record := inputs.Record()):
                 from analysis.present.brand import find_look
 
@@ -63,13 +63,16 @@ def build_site(root: Path, renderer: Renderer, progress: Progress = silent, *, u
     cache, before = Cache.if_wanted(use_cache), checksums(files)
     options = {name: value for name, value in sorted(os.environ.items()) if name.startswith("QUARTO_")}
     key = key_of("cli", SITE, version_of(renderer.quarto), options, before)
+    working_key = key_of("cli", key, "working files")
     if cache.get(key) == checksums(files_in(root / SITE)):
         progress("Site and PDF", "unchanged", 1, 1)
+        renderer.resume_from(root / SITE, lambda: cache.get(working_key))
         return
     site = renderer.site_from(files, progress)
     replace_site(root, site)
     if checksums(quarto_inputs(root) or {}) == before:  # Otherwise the site may hold an edit that the key does not.
         cache.put(key, checksums(site))
+        cache.put(working_key, renderer.working_files())
 
 
 def _check_room(root: Path) -> None:

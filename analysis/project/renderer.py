@@ -1,5 +1,6 @@
 """Quarto uses one core, and two runs cannot share a folder. So each format is rendered in a copy of its own."""
 
+import re
 import shutil
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
@@ -11,10 +12,11 @@ from analysis.assets import DRAFT, GENERATED
 from analysis.errors import InputError
 from analysis.progress import Progress
 from analysis.project.configuration import CONFIGURATION, SITE_FORMAT, for_a_copy
-from analysis.project.folders import files_in, write_files
+from analysis.project.folders import Files, files_in, write_files
 from analysis.project.quarto import Run, render
 
 RESULTS = "results.json"
+WORKING = re.compile(rf"(?!{DRAFT}/)\.quarto/")
 
 
 class Renderer:
@@ -23,6 +25,7 @@ class Renderer:
     def __init__(self, quarto: str, scratch: Path, is_outdated: Callable[[], bool]) -> None:
         self.quarto, self.scratch, self.is_outdated = quarto, scratch, is_outdated
         self._numbers, self._latest = count(), scratch / "none"
+        self._earlier: Callable[[], Files | None] = dict
 
     def site_from(self, files: Mapping[str, Path], progress: Progress) -> dict[str, Path]:
         """The whole site, with the PDF and results.json. Its files last until the next one is made."""
@@ -44,10 +47,12 @@ class Renderer:
     def pages_from(self, files: Mapping[str, Path], pages: list[str], progress: Progress) -> Path | None:
         """Render only some pages, in the last site's copy so that references to the other pages still resolve.
 
-        There are none if no site has been rendered here yet, or if the pages cannot stand without the rest.
+        There are none if there is no last site, or if the pages cannot stand without the rest.
         """
         if not (folder := self._latest / SITE_FORMAT).exists():
-            return None
+            if not (earlier := self._earlier()):
+                return None
+            write_files(folder, earlier)
         _copy(files, folder)
         try:
             for page in pages:
@@ -55,6 +60,20 @@ class Renderer:
         except InputError:
             return None
         return folder / DRAFT
+
+    def working_files(self) -> dict[str, bytes]:
+        """What Quarto kept for itself from the last site, by which it resolves references between pages."""
+        files = files_in(self._latest / SITE_FORMAT).items()
+        return {name: path.read_bytes() for name, path in files if WORKING.match(name)}
+
+    def resume_from(self, site: Path, working_files: Callable[[], Files | None]) -> None:
+        """Take a site that an earlier command rendered for the last one. Nothing is read until a page needs it."""
+
+        def earlier() -> Files | None:
+            kept = working_files()
+            return kept and {**kept, **{f"{DRAFT}/{name}": path for name, path in files_in(site).items()}}
+
+        self._earlier = earlier
 
     def render_in_place(self, root: Path, progress: Progress) -> None:
         render(self.quarto, [Run(root)], progress, self.is_outdated)

@@ -12,6 +12,7 @@ import time
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
+from urllib.parse import urljoin
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
@@ -24,6 +25,8 @@ from analysis.project.folders import write_files
 from analysis.project.quarto import Run, find_quarto, render
 from tests import made_up
 from tests.project.reading import assert_finished, pdf_text, site_text, squeezed, tool
+
+ONE_CHAPTER = 'chapters = ["data"]'
 
 
 def interruptible(command, **options):
@@ -244,9 +247,13 @@ def previewing(project):
 
 def test_preview_refreshes_the_browser(tmp_path):
     project = tmp_path / "project"
-    made_up.run("new", project, made_up.write_study(tmp_path / "town", "price,sqft\n200000,1000\n"))
+    made_up.run("new", project, made_up.write_study(tmp_path / "town", "price,sqft\n200000,1000\n", ONE_CHAPTER))
     (project / "report/chapters/dangling.qmd").symlink_to("nowhere")
-    chapter = project / "report/chapters/commentary.qmd"
+    chapter, configuration = project / "report/chapters/commentary.qmd", project / "_quarto.yml"
+    # Other tests read the PDF and the Methods appendix, which would take half of each render here.
+    configuration.write_text(configuration.read_text().partition("  typst:")[0])
+    methods = (made_up.ROOT / "report/methods.qmd").read_text(encoding="utf-8")
+    (project / "report/methods.qmd").write_text("\n\n".join(re.findall(r"(?m)^#+ .*\{#sec-.*", methods)), "utf-8")
     with previewing(project) as (messages, page):
         page.get_by_text("this study is $200,000").wait_for()
         chapter.write_text(chapter.read_text() + "\nA second thought.\n")
@@ -258,15 +265,18 @@ def test_preview_refreshes_the_browser(tmp_path):
         banner = page.get_by_role("alert").filter(has_text="Out of date")
         banner.filter(has_text='Did you mean "title"').wait_for()
         page.get_by_text("this study is $200,000").wait_for()
-        made_up.write_study(project / "data/town", "price,sqft\n400000,1100\n", "", name="more.csv")
-        page.get_by_text("this study is $300,000").wait_for()
-        assert banner.count() == 0
         chapter.rename(tmp_path / "commentary.qmd")
+        made_up.write_study(project / "data/town", "price,sqft\n400000,1100\n", ONE_CHAPTER, name="more.csv")
         page.get_by_role("link", name="Go to the Summary").wait_for()
         (tmp_path / "commentary.qmd").rename(chapter)
+        page.get_by_text("this study is $300,000").wait_for()
         page.get_by_text("A second thought").wait_for()
-    with previewing(project) as (_, page):  # After a restart, a reference to another page must resolve at once.
+        assert banner.count() == 0
+        while page.request.get(urljoin(page.url, "/__edition")).text().endswith("rebuilding"):
+            time.sleep(0.2)
+    with previewing(project) as (messages, page):  # After a restart, a reference to another page must resolve at once.
         chapter.write_text(chapter.read_text() + "\nA third thought is in @tbl-town-ledger.\n")
+        assert "The page" in next(line for line in messages if "up to date" in line)
         assert re.search(r"is in Table\s\d", page.get_by_text("A third thought").inner_text())
 
 

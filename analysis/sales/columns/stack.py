@@ -10,6 +10,7 @@ from analysis.errors import InputError, Mistakes, suggestion
 from analysis.roles import ROLES
 from analysis.sales.columns.records import OTHER, Records
 from analysis.sales.columns.vocabulary import header_key, role_of
+from analysis.sales.homes import NO_FACTS
 from analysis.sales.table import Habits
 from analysis.settings import Settings
 from analysis.sources import Source
@@ -54,12 +55,19 @@ def refuse_columns(unknown: Sequence[tuple[str, str]], headers: Headers, source:
     mistakes.stop_if_any()
 
 
+def named_by_homes(settings: Settings) -> list[str]:
+    """The keys of [[homes]] that must be columns of the table."""
+    names = dict.fromkeys(name for home in settings.homes for name in home)
+    return [name for name in names if name not in (*ROLES, *NO_FACTS) and not role_of(name)]
+
+
 def _named_columns(settings: Settings) -> Iterator[tuple[str, str]]:
     """Without the columns that are only added to the table as it is read."""
     named: dict[str, Iterable[str]] = {
         **{f"predictors.{name}": names for name, names in settings.predictors},
         **{f"[{name}]": getattr(settings, name) for name in ("labels", "units", "levels", "rates")},
         "[fill]": settings.fill.keys() - {"default"},
+        "[[homes]]": named_by_homes(settings),
         "filters.column": [rule.column for rule in settings.filters],
     }
     added = [*(each.name for each in settings.landmarks), *(each.label for each in settings.areas), *ADDED_LATER]

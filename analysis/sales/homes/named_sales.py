@@ -10,12 +10,12 @@ import pandas as pd
 
 from analysis.errors import InputError
 from analysis.sales.columns.vocabulary import header_key
+from analysis.sales.homes import SKIP, USE
 from analysis.sales.homes.own_home import streets
 from analysis.sales.reading.grid import Grid
 from analysis.sales.rows import identity
 from analysis.sales.table import Sales
 
-USE, SKIP = "use_comparables", "skip_comparables"
 MOST_USED = 6  # No more comparables fit across a page.
 SEPARATORS = r"[;|\n]"
 LIST_OF_NUMBERS = re.compile(r"((rows? ?)?\d[\d-]*[, ]*)+", re.I)

@@ -10,6 +10,7 @@ from analysis.errors import InputError
 from analysis.sales.columns.predictors import LANDMARK
 from analysis.sales.columns.stack import require_column
 from analysis.sales.columns.vocabulary import header_key
+from analysis.sales.homes import OPINION, PREPARED_FOR
 from analysis.sales.homes.named_sales import Finder, names_in
 from analysis.sales.reading import numbers
 from analysis.sales.reading.formats import read_named_file
@@ -18,7 +19,7 @@ from analysis.sales.table import Sales
 from analysis.settings import Settings
 from analysis.sources import Source
 
-OPINION, PREPARED_FOR, OWN_LINES = "opinion", "prepared_for", "own_lines"
+OWN_LINES = "own_lines"
 COLUMNS = ("home", "comparable", "line", "amount", "note")
 LONGEST_LINE = 60  # A grid's first column can still hold this many characters.
 

@@ -13,12 +13,13 @@ from analysis.sales.columns.predictors import STREET
 from analysis.sales.columns.records import Records, homes_to_records
 from analysis.sales.columns.remarks import with_texts
 from analysis.sales.columns.required import require_roles
-from analysis.sales.columns.stack import Headers, find_column, require_column
-from analysis.sales.columns.vocabulary import header_key, role_of
+from analysis.sales.columns.stack import Headers, find_column, named_by_homes, require_column
+from analysis.sales.columns.vocabulary import header_key
+from analysis.sales.homes import NO_FACTS, SKIP, USE
 from analysis.sales.homes.features import as_ordinary_sales, read_features, usual_terms
-from analysis.sales.homes.named_sales import SKIP, USE, named_sales, split_off
+from analysis.sales.homes.named_sales import named_sales, split_off
 from analysis.sales.homes.own_home import own_fold_draws, own_homes
-from analysis.sales.homes.preparer import OPINION, PREPARED_FOR, opinions
+from analysis.sales.homes.preparer import opinions
 from analysis.sales.places import places
 from analysis.sales.places.areas import add_areas
 from analysis.sales.places.street_names import add_streets
@@ -35,7 +36,6 @@ from analysis.settings import Settings
 from analysis.sources import Source, geocoded_files_of
 from analysis.stats.geometry import FAR_FACTOR, FAR_KM, centre, distance_km
 
-NO_FACTS = (USE, SKIP, OPINION, PREPARED_FOR)
 TEXT_FACTS = ("address", "url", "id", "property_type", "zip", "status")
 NAMING, ON_OFFER = ("address", "unit", "url", "id"), ("price", "days_on_market")
 PLACING = ("zip", "city", "latitude", "longitude", "property_type")  # These are checked against the sales' own values.
@@ -95,9 +95,8 @@ def homes_grids(source: Source, headers: Headers, given: Path | pd.DataFrame | N
 
 
 def _grid_from_settings(source: Source, headers: Headers) -> Grid:
-    for name in {name for home in source.settings.homes for name in home}:
-        if name not in (*ROLES, *NO_FACTS) and not role_of(name):
-            require_column(name, headers, "[[homes]]", source)
+    for name in named_by_homes(source.settings):
+        require_column(name, headers, "[[homes]]", source)
     homes = [{_spelling(name, headers): value for name, value in home.items()} for home in source.settings.homes]
     return grid_from(Path(source.settings_name), pd.DataFrame(homes, dtype=object), first_row=1)
 

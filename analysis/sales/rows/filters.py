@@ -6,6 +6,7 @@ from datetime import date
 import numpy as np
 import pandas as pd
 
+from analysis.errors import Mistakes
 from analysis.sales.columns.areas import LARGER_UNIT, SQUARE_FEET
 from analysis.sales.columns.records import Records
 from analysis.sales.columns.stack import Headers, require_column
@@ -17,13 +18,16 @@ from analysis.sources import Source
 
 def filtered_out(records: Records, source: Source) -> Iterator[tuple[str, pd.Series]]:
     """Each filter's reason, and the rows that fail it."""
+    mistakes = Mistakes()
     for rule in source.settings.filters:
         key = require_column(rule.column, records.headers, "filters.column", source)
         values = records.frame[key]
         if key == "lot_area" and (unit := unit_in(rule.column)) in LARGER_UNIT.values():
             # The bounds are in the unit of the header that the filter names.
             values = values * SQUARE_FEET[records.area_unit or "sqft"] / SQUARE_FEET[unit or ""]
-        yield reason_of(rule, records.header(key)), ~_passes(values, rule, source)
+        with mistakes.noting():
+            yield reason_of(rule, records.header(key)), ~_passes(values, rule, source)
+    mistakes.stop_if_any()
 
 
 def reason_of(rule: Filter, header: str) -> str:
