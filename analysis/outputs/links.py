@@ -3,7 +3,7 @@
 import html
 import posixpath
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import cached_property
@@ -87,12 +87,11 @@ def _identifier(heading: str) -> str:
 class Site:
     """What a link can lead to. `anchors` is None where some cannot be known before Quarto runs."""
 
-    def __init__(self, root: Path, generated: Iterable[str], anchors: Iterable[str] | None, pdf: str) -> None:
+    def __init__(self, root: Path, files: Sequence[str], anchors: Iterable[str] | None) -> None:
         self._root, self._unread_anchors = root, anchors
-        files = [f"{GENERATED}/{name}" for name in generated]
         pages = [name for name in files if name.endswith(".qmd") and not posixpath.basename(name).startswith("_")]
         others = [name for name in files if not name.endswith(".qmd")]
-        self._names = {*AT_THE_TOP, pdf, *others, *pages, *(name.removesuffix("qmd") + "html" for name in pages)}
+        self._names = {*AT_THE_TOP, *others, *pages, *(name.removesuffix("qmd") + "html" for name in pages)}
 
     @cached_property
     def _anchors(self) -> set[str]:

@@ -13,6 +13,7 @@ FRONT_MATTER = re.compile(r"\A\s*^---[ \t]*\n(?!\s*\n)(.*?)^---[ \t]*$", re.DOTA
 ANY_SHORTCODE = re.compile(r"\{\{\{?<(?:(?!\{\{<|\n\s*\n).)*?>\}\}\}?", re.DOTALL)
 HEADING = re.compile(r"^(?P<marks>#{1,6})[ \t]+\S|^\S.*\n(?P<underline>=+)[ \t]*$", re.MULTILINE)
 DIV_FENCE = re.compile(r"^:::+[ \t]*(\S?)", re.MULTILINE)
+OUTPUT_FILE = re.compile(r"""^\s*output-file:\s*["']?([^"'#\n]+?)(?:\.pdf)?["']?\s*(?:#.*)?$""", re.MULTILINE)
 NOT_MARKDOWN = (
     r"\\[\\{}\[\]<>!$]"  # These are escaped characters.
     r"|\$\$.*?\$\$|\$(?!\s)(?:(?!\n\n)[^$])+(?<!\s)\$(?!\d)"  # These are maths.
@@ -71,6 +72,10 @@ def plain_prose(text: str) -> str:
     # Quoted code keeps a mark, so that a line which starts with some is not taken for an indented one.
     marked = re.sub(COMMENT_OR_CODE, lambda code: "." + blanked(code[0][1:], ".+"), text, flags=re.DOTALL | re.M)
     return blanked(INDENTED.sub(without_code, blanked(marked, FRONT_MATTER)), NOT_MARKDOWN)
+
+
+def pdf_name(options: str) -> str:
+    return f"{named[1] if (named := OUTPUT_FILE.search(options)) else 'report'}.pdf"
 
 
 def line_at(text: str, position: int) -> int:

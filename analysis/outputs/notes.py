@@ -36,8 +36,8 @@ def images_in(text: str, notes: Path, mistakes: Mistakes | None = None) -> dict[
         images[link.address] = path = notes.parent / unquote(link.address)
         inside = path.resolve().is_relative_to(notes.parent.resolve())
         if not (inside and inputs.is_file(path) and path.suffix.lower() in IMAGE_SUFFIXES):
-            beside = [each.name for each in notes.parent.iterdir() if each.suffix.lower() in IMAGE_SUFFIXES]
-            cure = nearest(path.name, sorted(beside), "Put a PNG, JPEG or SVG beside the notes, and give its name.")
+            beside = [each.name for each in inputs.files_matching(notes.parent, "*") if each.suffix in IMAGE_SUFFIXES]
+            cure = nearest(path.name, beside, "Put a PNG, JPEG or SVG beside the notes, and give its name.")
             cause = f'the image "{link.address}" is not a picture in this folder.'
             draft = Draft(notes, read_notes(notes), text, "")
             places = [each.start for each in links_in(draft.typed) if each.address == link.address]

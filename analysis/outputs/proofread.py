@@ -1,5 +1,6 @@
 """Slips in an author's text that Quarto would publish raw, or that would stop Typst with a dump of its own code."""
 
+import posixpath
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
@@ -17,6 +18,7 @@ from analysis.outputs.markdown_syntax import (
     NOT_MARKDOWN,
     Draft,
     blanked,
+    pdf_name,
     plain_prose,
     prose,
 )
@@ -46,7 +48,7 @@ CITES = re.compile(r"^\s*(bibliography|references):", re.MULTILINE)
 # These bring labels or shortcodes that cannot be known before Quarto runs, so only its own warnings can judge them.
 MORE_LABELS = re.compile(r"\{\{<\s*embed|^\s*crossref:|output: *asis", re.MULTILINE)
 MORE_SHORTCODES = re.compile(r"^\s*shortcodes:", re.MULTILINE)
-OUTPUT_FILE = re.compile(r"""^\s*output-file:\s*["']?([^"'#\n]+?)(?:\.pdf)?["']?\s*(?:#.*)?$""", re.MULTILINE)
+LISTED_PAGE = re.compile(r"[\w./-]+\.qmd\b")
 MISTYPED = re.compile(
     r"\{ ?\{|\} ?\}|\{ ?%|%\}(?<!\d%\})|\{ ?< ?[A-Za-z]|\s> ?\}"
     r"""|(?:[{]|[(\[<] ?<) ?(?:result|figure|table) +[\w"][^=\n]*[ >}]"""
@@ -60,14 +62,19 @@ def proofread(root: Path, drafts: Sequence[Draft], files: Mapping[str, bytes]) -
     pages = [content.decode(errors="replace") for name, content in files.items() if name.endswith("md")]
     pages += [draft.text for draft in drafts if not draft.folder.startswith(GENERATED)]
     pages += [text for draft in drafts for text in _included(root, draft)]
-    settings = "\n".join([*(draft.text for draft in drafts), *map(_text_of, inputs.files_matching(root, "_*.y*ml"))])
+    configuration = "\n".join(map(_text_of, inputs.files_matching(root, "_*.y*ml")))
+    # The author may list further chapters in _quarto.yml, which Quarto renders where they are.
+    listed = {posixpath.normpath(name) for name in LISTED_PAGE.findall(configuration)} - {"index.qmd"}
+    listed = {name for name in sorted(listed) if not name.startswith(GENERATED) and inputs.is_file(root / name)}
+    pages += [_text_of(root / name) for name in sorted(listed)]
+    settings = "\n".join([*(draft.text for draft in drafts), configuration])
     labels = Counter(label for page in pages for label in LABEL.findall(prose(page)))
     known = {*labels, *(label for page in pages for label in LABEL_IN_CODE.findall(page))}
     is_extended = bool(MORE_SHORTCODES.search(settings) or inputs.files_matching(root, "_extensions/**/*.y*ml"))
     has_more_labels, cites = bool(MORE_LABELS.search(settings)), bool(CITES.search(settings))
     anchors = chain(known, ["refs"] * cites, chain.from_iterable(map(anchors_in, pages)))
-    pdf = f"{named[1]}.pdf" if (named := OUTPUT_FILE.search(settings)) else "report.pdf"
-    site = Site(root, files, None if has_more_labels else anchors, pdf)
+    published = [*(f"{GENERATED}/{name}" for name in files), *listed, pdf_name(configuration)]
+    site = Site(root, published, None if has_more_labels else anchors)
     for draft in drafts:
         yield from _unknown_shortcodes(draft, is_extended)
         yield from _at_names(draft, known, has_more_labels, cites)

@@ -80,7 +80,7 @@ class Entry:
         return self["light"] if self.parts().keys() & {"light", "dark"} else self
 
     def mistake(self, cause: str, cure: str) -> InputError:
-        node = yaml.compose(self.path.read_bytes(), yaml.SafeLoader)
+        node = yaml.compose(inputs.used(self.path).read_bytes(), yaml.SafeLoader)
         line = node.start_mark.line
         for key in self.keys:
             if isinstance(node, yaml.MappingNode):

@@ -13,6 +13,7 @@ from watchfiles import Change, watch
 
 from analysis.assets import GENERATED, SITE, files_under
 from analysis.errors import InputError, explained
+from analysis.outputs.markdown_syntax import pdf_name
 from analysis.progress import shown_progress
 from analysis.project.build import build_site, prepare
 from analysis.project.folders import checksums
@@ -27,7 +28,7 @@ WATCHED = ("data", "editions", "templates", "report", "index.qmd", "_extensions"
 CONFIGURATIONS = ("_*.yml", "_*.yaml", "_*.local", "_environment*")
 NOT_WATCHED = re.compile(
     rf"^({GENERATED}|{SITE})(/|$)"  # These are our output.
-    r"|^(site_libs|_freeze|index_files)(/|$)|^(index|report|search)\.(?!qmd$)[^/]+$"  # Quarto makes these as it works.
+    r"|^(site_libs|_freeze|index_files)(/|$)|^index\.(html|typ|pdf)$"  # Quarto makes these as it works.
     rf"|(^|/)(?!{re.escape(RECEIPTS)}$)(\.|~\$|__pycache__)|~$"  # These belong to editors and other tools.
 )
 IDLE_MILLISECONDS = 500
@@ -137,4 +138,5 @@ def _any_is_used(root: Path, paths: set[Path]) -> bool:
         words = authors_words(root) if paths else ""
     except OSError:  # A file went while it was being read, which is itself a change.
         return True
-    return any(re.search(rf"(?<![\w.-]){re.escape(path.name)}(?![\w-])", words) for path in paths - {root})
+    paths = paths - {root, root / pdf_name(words)}  # The PDF is named too, and Quarto makes it here before moving it.
+    return any(re.search(rf"(?<![\w.-]){re.escape(path.name)}(?![\w-])", words) for path in paths)

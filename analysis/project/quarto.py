@@ -46,6 +46,11 @@ def _series_in(text: str) -> Series | None:
 
 @cache
 def version_of(command: str) -> str:
+    """It is asked once, since that is much of an unchanged build."""
+    return _asked_version(command)
+
+
+def _asked_version(command: str) -> str:
     """What Quarto says that its version is, or nothing if it does not run."""
     try:
         return subprocess.run([command, "--version"], capture_output=True, check=True).stdout.decode(errors="replace")
@@ -54,7 +59,7 @@ def version_of(command: str) -> str:
 
 
 def series_of(command: str) -> Series | None:
-    return _series_in(version_of(command))
+    return _series_in(_asked_version(command))
 
 
 def _check_series(series: Series | None) -> None:
@@ -79,8 +84,9 @@ def find_quarto() -> str:
     command = shutil.which("quarto", path=sysconfig.get_path("scripts")) or shutil.which("quarto")
     if not command:
         raise InputError("Quarto", "it was not found.", HOW_TO_INSTALL)
-    _check_series(series_of(command))
-    return str(Path(command).absolute())
+    command = str(Path(command).absolute())
+    _check_series(_series_in(version_of(command)))
+    return command
 
 
 @dataclass(frozen=True)

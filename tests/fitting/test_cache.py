@@ -162,7 +162,7 @@ def test_the_stages_reach_the_disk_only_through_the_recorded_lookups():
         "style.py",
         "fallback_fonts",
     }
-    allowed |= {"_brand_option"}  # It is itself a recorded lookup.
+    allowed |= {"_is_a_picture", "_mistakes_of"}  # One reads from memory, and the other only after a failure.
     allowed |= {"store", "valuation_files", "draft"}  # one writes, and the others are never cached
     reads = {"open", "read_text", "read_bytes", "is_file", "is_dir", "exists", "glob", "rglob", "iterdir", "read_csv"}
     unrecorded = [

@@ -111,7 +111,9 @@ def notes(study):
 
     def chapter(text):
         (folder / "notes.md").write_text(text)
-        return notes_chapter(folder / "notes.md", made_up.results_of(folder), str, Mistakes())[0]
+        written, _ = notes_chapter(folder / "notes.md", made_up.results_of(folder), str, mistakes := Mistakes())
+        mistakes.stop_if_any()
+        return written
 
     return chapter
 

@@ -285,7 +285,8 @@ def test_each_slip_that_would_be_published_is_reported_once_on_its_line(written,
 
 def test_sound_links_code_and_maths_are_no_slips(written, tmp_path):
     write_files(tmp_path, {"index.qmd": "# Summary {#sec-summary}\n", "rates.pdf": "", "logo.png": ""})
-    chapter = SOUND + "\n$$x^{{2}}$$ `{{ a }}` \\{\\{ b \\}\\}\n\n```\n{% c %}\n```\n"
+    write_files(tmp_path, {"_quarto.yml": "book: {chapters: [about.qmd]}", "about.qmd": "# About us"})
+    chapter = SOUND + "\n[Q](/about.qmd#about-us)\n\n$$x^{{2}}$$ `{{ a }}` \\{\\{ b \\}\\}\n\n```\n{% c %}\n```\n"
     assert written(chapter) == chapter
     notes = SOUND.replace("![](/logo.png)", "[P](/logo.png)") + "{% if false %}[x](gone.qmd){% endif %}"
     assert "Ibid." in written(notes, "notes.md")
