@@ -42,17 +42,28 @@ def interruptible(command, **options):
     )
 
 
+def shorten_methods(project):
+    """Only its headings stay, for the references to them. Other tests render the whole appendix."""
+    methods = (made_up.ROOT / "report/methods.qmd").read_text(encoding="utf-8")
+    (project / "report/methods.qmd").write_text("\n\n".join(re.findall(r"(?m)^#+ .*\{#sec-.*", methods)), "utf-8")
+
+
 def test_build_and_quarto_render_follow_the_data(tmp_path, quarto):
     table, project = made_up.log_market(41), tmp_path / "my projèct"
-    assert made_up.run("new", project, made_up.write_study(tmp_path / "town", table)).returncode == 0
-    made_up.write_study(project / "data", table[:21], name="village.csv")
+    chapters = 'chapters = ["market"]\n'
+    assert made_up.run("new", project, made_up.write_study(tmp_path / "town", table, chapters)).returncode == 0
+    made_up.write_study(project / "data", table[["price", "sqft"]][:21], name="village.csv")
+    shorten_methods(project)
+    scripts, configuration = "  brand: look.yml\n  pre-render:\n    - ", (project / "_quarto.yml").read_text()
+    (project / "_quarto.yml").write_text(configuration.replace("  pre-render: ", scripts))
+    (project / "look.yml").write_text("color: {primary: 'rgba(122, 31, 61, 1)', link: primary}")
     (project / "data/town/notes.md").write_text(
         "We kept {{ rows_kept }} homes.\n\n![](logo.svg)\n\n### Deep\n\n$x^2$\n"
     )
     (project / "data/town/logo.svg").write_bytes((made_up.ROOT / "report/favicon.svg").read_bytes())
     (project / "report/chapters/mine.qmd").write_text(
         "# My own\n\nThe village has {{< result village rows_kept >}} homes. See @fig-town-prices and @fig-mine.\n\n"
-        "{{< figure village prices label=fig-mine >}}\n"
+        "{{< figure village prices label=fig-mine >}}\n\n[The top](#my-own) and [the PDF](report.pdf).\n"
     )
     with (project / "index.qmd").open("a") as page:
         page.write('\nThese homes {{< result town price_kind sold="*changed* hands" >}} for ')
@@ -77,10 +88,12 @@ def test_build_and_quarto_render_follow_the_data(tmp_path, quarto):
     ]
     page = (site / "report/studies/mine.html").read_text(encoding="utf-8")
     assert re.search(r'<img src="village/prices.svg"[^>]* alt="\w', page)
+    assert '<a href="../../report.pdf">the PDF' in page
+    assert any("#7a1f3d" in style.read_text(encoding="utf-8") for style in site.rglob("bootstrap*.css"))
     number = re.search(r"<figcaption[^>]*>\s*Figure&nbsp;([\d.]+):", page)[1]
     assert f"andFigure{number}." in squeezed(pdf_text(site))
     dearer = table.assign(price=table["price"] + 111_111)
-    made_up.write_study(project / "data/town", dearer, 'title = "Renamed"')
+    made_up.write_study(project / "data/town", dearer, chapters + 'title = "Renamed"')
     for gone in ("data/village.csv", "report/chapters/mine.qmd"):
         (project / gone).unlink()
     studies = render_and_expect(
@@ -250,10 +263,8 @@ def test_preview_refreshes_the_browser(tmp_path):
     made_up.run("new", project, made_up.write_study(tmp_path / "town", "price,sqft\n200000,1000\n", ONE_CHAPTER))
     (project / "report/chapters/dangling.qmd").symlink_to("nowhere")
     chapter, configuration = project / "report/chapters/commentary.qmd", project / "_quarto.yml"
-    # Other tests read the PDF and the Methods appendix, which would take half of each render here.
-    configuration.write_text(configuration.read_text().partition("  typst:")[0])
-    methods = (made_up.ROOT / "report/methods.qmd").read_text(encoding="utf-8")
-    (project / "report/methods.qmd").write_text("\n\n".join(re.findall(r"(?m)^#+ .*\{#sec-.*", methods)), "utf-8")
+    configuration.write_text(configuration.read_text().partition("  typst:")[0])  # Other tests read the PDF.
+    shorten_methods(project)
     with previewing(project) as (messages, page):
         page.get_by_text("this study is $200,000").wait_for()
         chapter.write_text(chapter.read_text() + "\nA second thought.\n")
