@@ -62,7 +62,7 @@ def names(no_cache: NoCache = False) -> None:
     """List the results, figures and tables that the chapters of the project in this folder can quote."""
     from analysis.outputs.shortcodes import listing
     from analysis.progress import shown_progress
-    from analysis.project.studies import analysed_studies
+    from analysis.project.render import analysed_studies
     from analysis.sources import project_sources
 
     with shown_progress() as progress:

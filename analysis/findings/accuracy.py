@@ -12,9 +12,18 @@ from analysis.models.folds import MIN_TEST_ROWS
 from analysis.models.roles import MIN_LOCATED, TIME
 from analysis.models.valuation.likely import LIKELY
 from analysis.models.valuation.model import MEMBERS
-from analysis.results.evidence import FACTS, WITH_LIST_PRICE, WITH_REMARKS, Evidence
-from analysis.results.period import Period
-from analysis.results.valuation import AMPLE_BACK_TEST, Accuracy, Ahead, Coverage, NewestTest
+from analysis.results.valuation import (
+    AMPLE_BACK_TEST,
+    FACTS,
+    WITH_LIST_PRICE,
+    WITH_REMARKS,
+    Accuracy,
+    Ahead,
+    Coverage,
+    Evidence,
+    NewestTest,
+)
+from analysis.sales.calendar import Period
 from analysis.sales.columns.remarks import REMARKS
 from analysis.sales.table import Sales
 from analysis.stats import errors

@@ -11,12 +11,11 @@ from analysis.models.valuation.additive import AdditiveModel
 from analysis.models.valuation.algebra import evenly
 from analysis.results.market import Area, Medians, Trend
 from analysis.roles import is_place
-from analysis.sales.calendar import YEAR
+from analysis.sales.calendar import YEAR, recent_rows, years
 from analysis.sales.segments import every_segment_column, values_with_a_page
 from analysis.sales.table import MIN_SALES_FOR_MEDIAN, Column, Sales
 from analysis.stats.geometry import centre
 from analysis.stats.intervals import Estimate
-from analysis.stats.periods import recent_rows, years
 
 MEDIANS_NEED = ("price", AREA, TIME, "recent")
 MOST_ROWS = 2000  # A sample of this many rows stands for an area's location.

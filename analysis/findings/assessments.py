@@ -20,13 +20,12 @@ from analysis.fitting.valuer import Valuer
 from analysis.models.roles import COORDINATES, LOT, MIN_LOCATED, TIME, TYPE, YEAR_BUILT
 from analysis.results.assessments import Assessments, Stratum, ValueGroup
 from analysis.results.valuation import RatioStudy
-from analysis.sales.calendar import Calendar
+from analysis.sales.calendar import Calendar, years
 from analysis.sales.columns.vocabulary import values_are
 from analysis.sales.table import MIN_SALES_FOR_MEDIAN, Column, Sales
 from analysis.stats.errors import median_ratio
 from analysis.stats.intervals import Z_95, Estimate, holm, resample, share
 from analysis.stats.medians import median_test_score
-from analysis.stats.periods import years
 
 ASSESSED = "assessed_value"
 DECILES = 10

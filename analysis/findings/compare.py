@@ -2,10 +2,9 @@
 
 import numpy as np
 
+from analysis.fitting.catalogue import Trained
 from analysis.fitting.linear import BothSolvers
-from analysis.fitting.trained import Trained
-from analysis.results.comparison import BASELINE, Comparison, Score
-from analysis.results.first_model import FirstModel, Fit, Predictions, Weight
+from analysis.results.comparison import BASELINE, Comparison, FirstModel, Fit, Predictions, Score, Weight
 from analysis.sales.table import Sales
 from analysis.stats import errors
 from analysis.stats.errors import r_squared

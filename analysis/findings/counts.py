@@ -4,8 +4,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.results.description import Quarter
-from analysis.results.period import Period
-from analysis.sales.calendar import QUARTER, YEAR, Calendar
+from analysis.sales.calendar import QUARTER, YEAR, Calendar, Period
 from analysis.sales.table import MIN_SALES_FOR_MEDIAN, Sales
 
 MIN_YEARS_FOR_SEASONS = 2

@@ -8,8 +8,8 @@ from analysis.findings.counts import per_area, period_of, quarters, sales_by_mon
 from analysis.findings.listings import counts_from_the_sale, sale_to_list, time_on_market
 from analysis.findings.monthly import Activity
 from analysis.results.description import Correlation, Description, Tendency, Typical
+from analysis.sales.calendar import recent_rows
 from analysis.sales.table import MIN_LEVEL_SALES, MIN_SALES_FOR_MEDIAN, Sales
-from analysis.stats.periods import recent_rows
 
 TENDENCY_KEYS = ("price", "beds", "baths", "living_area", "price_per_area", "hoa", "days_on_market")
 CORRELATED_KEYS = ("price", "beds", "baths", "living_area", "lot_area")

@@ -14,10 +14,9 @@ from scipy.spatial import KDTree
 from analysis.findings.index import AdjustedPrices
 from analysis.models.roles import COORDINATES, TIME, TYPE
 from analysis.models.valuation.algebra import robust_sd
-from analysis.results.period import Period
 from analysis.results.questions import MIN_EVENT_SALES, EventEffect, EventPeriod, Obstacle
 from analysis.roles import places_among
-from analysis.sales.calendar import YEAR
+from analysis.sales.calendar import YEAR, Period
 from analysis.sales.columns.stack import find_column
 from analysis.sales.reading.text import level_key, map_distinct
 from analysis.sales.table import MIN_SALES_FOR_MEDIAN, Sales

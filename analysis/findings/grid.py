@@ -22,11 +22,11 @@ from analysis.results.homes import (
     Candidate,
     Comparable,
 )
+from analysis.sales.calendar import DAYS_PER_MONTH
 from analysis.sales.homes.preparer import OWN_LINES
 from analysis.sales.table import Column, Sales
 from analysis.stats.amounts import adjustments
 from analysis.stats.geometry import distance_km
-from analysis.stats.periods import DAYS_PER_MONTH
 
 STANDARD_LINES = (AREA, BATHS, BEDS, LOT, YEAR_BUILT)
 FURTHER_FACTS = 4  # At least this many of the other facts get a row, if they move a price at all.

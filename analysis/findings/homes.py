@@ -26,11 +26,11 @@ from analysis.results.homes import (
     MarketChange,
     Remarks,
 )
+from analysis.sales.calendar import years
 from analysis.sales.columns.predictors import LANDMARK
 from analysis.sales.columns.remarks import REMARKS, themes_in
-from analysis.sales.homes.preparer import OPINION, PREPARED_FOR
+from analysis.sales.homes import OPINION, PREPARED_FOR
 from analysis.sales.table import Column, Sales
-from analysis.stats.periods import years
 
 WITH_COMPARABLES = 300  # In a report, at most this many homes have a grid.
 HOMES_A_COUNT = 1000  # Progress is reported after every this many homes.

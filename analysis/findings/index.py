@@ -14,8 +14,7 @@ from analysis.models.valuation.additive import AdditiveModel
 from analysis.models.valuation.algebra import HUBER_LIMIT, chunks, robust_sd
 from analysis.models.valuation.features import Arrays
 from analysis.results.market import Change, Peak
-from analysis.results.period import Period
-from analysis.sales.calendar import YEAR, Calendar
+from analysis.sales.calendar import YEAR, Calendar, Period
 from analysis.sales.series import INFLATION, Series
 from analysis.sales.table import MIN_SALES_FOR_MEDIAN, Sales
 from analysis.stats.intervals import Z_95, Estimate

@@ -10,9 +10,8 @@ import pandas as pd
 from analysis.findings.counts import per_area, published_median, typical_period
 from analysis.findings.listings import Listings, list_ratios, sale_to_list, time_on_market
 from analysis.results.monthly import Band, Latest, Measure, Month, YearOnYear
-from analysis.results.period import Period
 from analysis.roles import segments_among
-from analysis.sales.calendar import QUARTER, YEAR
+from analysis.sales.calendar import QUARTER, YEAR, Period
 from analysis.sales.segments import Selection, selected
 from analysis.sales.table import Sales
 from analysis.stats.amounts import round_step

@@ -7,11 +7,10 @@ from scipy import sparse
 from analysis.findings.index import MIN_WINDOW_SALES, Index
 from analysis.models.valuation.algebra import huber_weights
 from analysis.results.questions import Gains, RepeatSalesMonth, Resales
-from analysis.sales.calendar import YEAR
+from analysis.sales.calendar import DAYS_PER_YEAR, YEAR
 from analysis.sales.series import INFLATION
 from analysis.sales.table import MIN_SALES_FOR_MEDIAN, Sales
 from analysis.stats.intervals import Z_95, Estimate
-from analysis.stats.periods import DAYS_PER_YEAR
 
 MIN_MONTHS_HELD = 6
 MIN_PAIRS, MIN_PAIRS_FOR_INDEX = 30, 100

@@ -10,7 +10,7 @@ from analysis.findings.homes import lacking_in, left_out_columns, standing_notes
 from analysis.fitting.valuer import Valuer
 from analysis.fitting.workers import on_one_thread
 from analysis.models.roles import COORDINATES, TIME, TYPE
-from analysis.results.roll import Roll
+from analysis.results.homes import Roll
 from analysis.roles import PLACE_ROLES
 
 BATCH = 20_000  # Each batch carries the model to a worker, so it must be long enough to repay that.

@@ -12,11 +12,10 @@ from analysis.findings.local_index import local_trends
 from analysis.models.roles import TIME
 from analysis.models.valuation.additive import AdditiveModel
 from analysis.results.market import Segment, Trend
-from analysis.sales.calendar import YEAR
+from analysis.sales.calendar import YEAR, recent_rows
 from analysis.sales.segments import segment_columns, values_with_a_page
 from analysis.sales.table import MIN_HOMES_TO_MODEL, Column, Sales
 from analysis.stats.intervals import Z_95, Estimate, holm, log_gap
-from analysis.stats.periods import recent_rows
 
 WINDOW_MONTHS = (3, 6, 12)
 LARGE_SHARE = 0.15  # A segment is large if it has this share of the recent sales.

@@ -16,8 +16,8 @@ from analysis.models.valuation.meanings import expected_sign, grade_ranks, is_ag
 from analysis.models.valuation.model import ValuationModel
 from analysis.models.valuation.typical import Profile, Step, Value, latest_of, profiles
 from analysis.results.calculator import TYPICAL_PLACE, Calculator, Lookup, TypeTables
-from analysis.results.evidence import Theme
 from analysis.results.market import ALL_TYPES, MIN_SALES_TO_QUOTE, Curve, Location, TypicalHome, Worth
+from analysis.results.valuation import Theme
 from analysis.roles import is_place, places_among
 from analysis.sales.columns.predictors import LANDMARK
 from analysis.sales.columns.remarks import with_texts

@@ -3,11 +3,17 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from pkgutil import resolve_name
-from typing import Any
+from typing import Any, Generic, TypeVar
+
+import numpy as np
+import pandas as pd
+
+from analysis.results.comparison import Predictions
 
 # A model may need other models, or one of these.
 TEST_FOLD_MODEL = "test fold"  # This is the valuation's fold that is fitted without the test rows.
 FOREST_OPTIONS = "forest options"  # These come from the settings.
+Fit = TypeVar("Fit")
 
 
 @dataclass(frozen=True)
@@ -33,3 +39,15 @@ MODELS = {
     "additive": Model("Additive", "the additive model", "held_out:scored_additive", (TEST_FOLD_MODEL,)),
     "valuation": Model("Valuation", "the valuation model", "held_out:scored_valuation", (TEST_FOLD_MODEL,)),
 }
+
+
+@dataclass(frozen=True)
+class Trained(Generic[Fit]):
+    model: Fit
+    predictions: Predictions
+
+
+def predictions_of(
+    predict: Callable[[pd.DataFrame], np.ndarray], seen: pd.DataFrame, test: pd.DataFrame
+) -> Predictions:
+    return Predictions(predict(seen), seen["price"].to_numpy(), predict(test))

@@ -6,14 +6,12 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from analysis.fitting.trained import Trained
+from analysis.fitting.catalogue import Trained
 from analysis.fitting.workers import worker_count
 from analysis.models import forest
 from analysis.models.folds import shuffled
-from analysis.models.linear.filling import Filler
-from analysis.models.linear.terms import MOST_FOREST_LEVELS, dense_design, plain_term
-from analysis.results.comparison import ForestResult, ForestSetting, Importance
-from analysis.results.first_model import Predictions
+from analysis.models.linear.terms import MOST_FOREST_LEVELS, Filler, dense_design, plain_term
+from analysis.results.comparison import ForestResult, ForestSetting, Importance, Predictions
 from analysis.sales.table import Column, Sales
 from analysis.settings import Forest
 

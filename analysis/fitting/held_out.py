@@ -5,13 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from analysis.fitting.trained import Trained, predictions_of
+from analysis.fitting.catalogue import Trained, predictions_of
 from analysis.models.folds import ENOUGH_HELD_OUT, MIN_TEST_ROWS, TEST_FOLD, TRAINING_ERROR_ROWS, fold_of, seeded_sample
 from analysis.models.roles import AREA, TYPE, is_location
 from analysis.models.totals import valuation_columns
 from analysis.models.valuation.hyperparameters import FULL, Hyperparameters
 from analysis.models.valuation.model import MOST_ROWS, ValuationModel
-from analysis.results.first_model import Predictions
+from analysis.results.comparison import Predictions
 from analysis.sales.table import Sales
 
 MANY_SALES = 50_000  # From this many, folds are paired, since each fit is long and 60% of the sales are plenty.

@@ -6,14 +6,13 @@ import numpy as np
 import pandas as pd
 from sklearn.linear_model import LinearRegression
 
+from analysis.fitting.catalogue import Trained, predictions_of
 from analysis.fitting.forest import quick_importances
-from analysis.fitting.trained import Trained, predictions_of
 from analysis.models.folds import ENOUGH_HELD_OUT, fold_of
-from analysis.models.linear.filling import Filler
 from analysis.models.linear.hedonic import HedonicModel, fit_without_influential_rows
 from analysis.models.linear.normal_equation import NormalEquation
 from analysis.models.linear.stepwise import StepwiseModel
-from analysis.models.linear.terms import FreeAreaTerm, LevelTerm, SteppedTerm, Term, TimeTerm, plain_term
+from analysis.models.linear.terms import Filler, FreeAreaTerm, LevelTerm, SteppedTerm, Term, TimeTerm, plain_term
 from analysis.results.comparison import ForestResult
 from analysis.sales.table import Column, Sales
 

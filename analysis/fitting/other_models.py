@@ -7,12 +7,12 @@ import pandas as pd
 from sklearn.base import clone
 
 from analysis.errors import InputError
-from analysis.fitting.trained import predictions_of
-from analysis.models.linear.filling import Filler
-from analysis.results.first_model import Predictions
+from analysis.fitting.catalogue import predictions_of
+from analysis.models.linear.terms import Filler
+from analysis.results.comparison import Predictions
 from analysis.roles import ROLES
+from analysis.sales.calendar import DAYS_PER_YEAR
 from analysis.sales.table import MIN_LEVEL_SALES, Column, Sales
-from analysis.stats.periods import DAYS_PER_YEAR
 
 MOST_LEVELS = 200  # A category gives a column to at most this many of its commonest levels.
 ENCODERS = ("Encoder", "Vectorizer")

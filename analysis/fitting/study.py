@@ -5,10 +5,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from analysis.fitting import calculator, linear
-from analysis.fitting.catalogue import FOREST_OPTIONS, MODELS, TEST_FOLD_MODEL
+from analysis.fitting.catalogue import FOREST_OPTIONS, MODELS, TEST_FOLD_MODEL, Trained
 from analysis.fitting.jobs import Job, Runner
 from analysis.fitting.themes import ThemeEffect, fit_themes
-from analysis.fitting.trained import Trained
 from analysis.fitting.valuer import Valuer, ValuerJobs
 from analysis.models.folds import TEST_FOLD
 from analysis.results.calculator import Calculator

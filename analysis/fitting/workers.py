@@ -6,7 +6,7 @@ import sys
 import threading
 import time
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError, Executor
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -17,7 +17,10 @@ from typing import Any, TypeVar
 
 from threadpoolctl import ThreadpoolController
 
+from analysis.fitting.cache import Cache
+from analysis.fitting.keys import sales_stage
 from analysis.garbage import collect_seldom
+from analysis.sources import BYTES_TO_MODEL, Source
 
 Made = TypeVar("Made")
 MOST_CORES = 4  # Each process holds its own copy of a study, so more would take too much memory.
@@ -133,3 +136,14 @@ def workers(in_parallel: bool = True) -> Iterator[Workers]:
     finally:
         _current.reset(before)
         pool.end()
+
+
+@contextmanager
+def workers_warming_up(sources: Sequence[Source], *, use_cache: bool) -> Iterator[None]:
+    """Only where some sales are new, so that an answer from the cache starts no process."""
+    cache = Cache.if_wanted(use_cache)
+    large = [each for each in sources if sum(table.stat().st_size for table in each.tables) >= BYTES_TO_MODEL]
+    with workers() as pool:
+        if not all(sales_stage(cache, source).current_record() for source in large):
+            pool.warm_up("analysis.fitting.study")
+        yield

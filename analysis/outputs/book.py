@@ -2,11 +2,9 @@
 
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
 
 from markupsafe import Markup
 
@@ -14,17 +12,17 @@ from analysis import inputs, notice
 from analysis.assets import COMMON, GENERATED, SEARCH_NOTES, bundled, files_under, overrides
 from analysis.errors import InputError, Mistakes
 from analysis.outputs import export
-from analysis.outputs.brief import BriefWriter, local_pages, monthly_page
-from analysis.outputs.editions import edition_files, read_edition
+from analysis.outputs.brief import BriefWriter, local_pages
+from analysis.outputs.editions import edition_files, read_edition, with_editions
+from analysis.outputs.markdown_syntax import Draft
 from analysis.outputs.narrative import Narrative
 from analysis.outputs.notes import notes_chapter, read_notes
 from analysis.outputs.own_chapters import FOLDER, copy_chapters, home_page, is_chapter
-from analysis.outputs.proofread import Draft, proofread
+from analysis.outputs.proofread import proofread
 from analysis.outputs.shortcodes import Shortcodes
 from analysis.present import advice, escape, formats, phrases, side_by_side
 from analysis.present.addresses import brief_page, slug_of
 from analysis.present.brand import PLAIN, Look
-from analysis.present.editions import Edition, Figures, since
 from analysis.present.markup import markdown, spreadsheet
 from analysis.present.page import Page, Study
 from analysis.results import Results
@@ -38,7 +36,7 @@ def book_files(root: Path, studies: Sequence[Study], look: Look = PLAIN) -> dict
     data = {study.results.name: export.study_data(study.results) for study in studies}
     files["results.json"] = export.to_json({"format": export.FORMAT, "studies": data}).encode()
     editions, published = list(map(read_edition, edition_files(root))), json.loads(files["results.json"])["studies"]
-    studies = [_with_editions(study, published[study.results.name], editions, briefs) for study in studies]
+    studies = [with_editions(study, published[study.results.name], editions, briefs) for study in studies]
     by_slug = dict(zip(slugs(data), studies, strict=True))
     parts = _write_narrative(narrative, briefs, by_slug, files)
     further = _add_authors_text(root, by_slug, files, parts)
@@ -65,16 +63,6 @@ def book_files(root: Path, studies: Sequence[Study], look: Look = PLAIN) -> dict
     files["_book.yml"] = json.dumps(configuration, indent=1, ensure_ascii=False).encode()
     files["_privacy.txt"] = privacy_notice(all_results).encode()
     return files | fallback_fonts()
-
-
-def _with_editions(
-    study: Study, published: Mapping[str, Any], editions: Sequence[Edition], briefs: BriefWriter
-) -> Study:
-    results, now = study.results, Figures.of(published)
-    found = since(editions, results.name, now, formats.Voice.of(results.sales))
-    if now.latest_month and (page := monthly_page(results, briefs)):
-        found = replace(found, briefs=dict(sorted((found.briefs | {now.latest_month: page}).items(), reverse=True)))
-    return replace(study, since=found)
 
 
 def _write_narrative(

@@ -12,12 +12,11 @@ from analysis.results import Results
 from analysis.results.assessments import Assessments, Stratum
 from analysis.results.comparison import BASELINE, Comparison, Score
 from analysis.results.effects import Effects
-from analysis.results.evidence import Theme
 from analysis.results.market import Area, Change, Market, Trend
-from analysis.results.period import Period
 from analysis.results.questions import Affordability, Resales
-from analysis.results.valuation import VerticalEquity
+from analysis.results.valuation import Theme, VerticalEquity
 from analysis.roles import ROLES
+from analysis.sales.calendar import Period
 from analysis.sales.table import BLANK, MIN_SALES_FOR_MEDIAN, Column, Sales
 from analysis.stats.amounts import significant
 

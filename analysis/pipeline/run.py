@@ -17,8 +17,7 @@ from analysis.present.advice import how_cells_were_read, unused_columns, unused_
 from analysis.present.brand import PLAIN, Look
 from analysis.progress import Progress, silent
 from analysis.results import Results
-from analysis.results.homes import Home
-from analysis.results.roll import Roll
+from analysis.results.homes import Home, Roll
 from analysis.sales.homes.preparer import with_own_lines
 from analysis.sales.table import Sales
 from analysis.sources import Source

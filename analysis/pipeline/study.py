@@ -13,8 +13,7 @@ from analysis.errors import InputError
 from analysis.fitting.jobs import Job, Runner
 from analysis.fitting.keys import key_of, sales_stage, study_stage
 from analysis.results import Results
-from analysis.results.homes import Home
-from analysis.results.roll import Roll
+from analysis.results.homes import Home, Roll
 from analysis.sales.files import homes_files_among
 from analysis.sales.homes.preparer import own_rates
 from analysis.sales.homes.read import listings_as_homes, read_homes, read_parcels

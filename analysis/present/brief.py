@@ -12,7 +12,7 @@ from analysis.present.sketch import Sketch, sketch
 from analysis.present.tables.monthly import league, year_on_year
 from analysis.results import Results
 from analysis.results.market import LocalMarket, Trend
-from analysis.results.period import Period
+from analysis.sales.calendar import Period
 from analysis.sales.table import MIN_SALES_FOR_MEDIAN, Sales
 from analysis.settings import Settings
 

@@ -15,8 +15,7 @@ from pydantic import BaseModel
 from analysis.present import formats
 from analysis.present.formats import Voice
 from analysis.present.markup.table import Col, Table
-from analysis.results.period import Period
-from analysis.sales.calendar import YEAR
+from analysis.sales.calendar import YEAR, Period
 
 MOST_LOST, FEWEST_LOST = 0.1, 10  # Corrections take neither this share of the earlier sales nor, at once, this many.
 MOST_LOST_UNDATED = 0.3  # A table with no dates may be of listings, whose number swings more.

@@ -8,7 +8,7 @@ from datetime import date
 from analysis.fitting.catalogue import MODELS
 from analysis.results.comparison import BASELINE
 from analysis.results.market import Change
-from analysis.results.period import Period
+from analysis.sales.calendar import Period
 from analysis.sales.table import Sales, Units
 from analysis.stats import amounts
 from analysis.stats.intervals import Estimate

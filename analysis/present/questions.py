@@ -9,12 +9,11 @@ from analysis.present import claims, formats
 from analysis.present.addresses import slug_of
 from analysis.present.formats import Voice, months_of, named_month
 from analysis.results import Results
-from analysis.results.period import Period
 from analysis.results.questions import MIN_EVENT_SALES, Affordability, EventEffect, Gains, Resales
+from analysis.sales.calendar import DAYS_PER_MONTH, Period
 from analysis.sales.columns.stack import find_column
 from analysis.sales.series import INCOME, INFLATION, MORTGAGE_RATE
 from analysis.settings import Event
-from analysis.stats.periods import DAYS_PER_MONTH
 
 AGREE_WITHIN = 0.01  # Two indices agree if they clearly part by less than this share a year.
 CANNOT_TELL = "cannot tell"

@@ -12,9 +12,9 @@ import pandas as pd
 
 from analysis import NO_CACHE
 from analysis.errors import InputError, suggestion
+from analysis.fitting.workers import workers_warming_up
 from analysis.outputs.estimates import estimate_rows
 from analysis.pipeline import run
-from analysis.pipeline.warm_up import workers_warming_up
 from analysis.present import claims
 from analysis.present.brand import find_look, look_for
 from analysis.present.formats import Voice

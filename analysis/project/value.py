@@ -1,19 +1,23 @@
 """The `value` command: a private valuation as a PDF, a page, a workbook and three CSV files."""
 
 import gc
+import json
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from analysis import notice
+from analysis.assets import bundled, files_under
 from analysis.garbage import give_back_memory
+from analysis.outputs.book import fallback_fonts, logo_options
 from analysis.outputs.estimates import candidates_csv, comparables_csv, estimates_csv
-from analysis.outputs.valuation import valuation_files
+from analysis.outputs.narrative import Narrative
 from analysis.outputs.workbook import valuation_workbook
 from analysis.own_outputs import MANIFEST
 from analysis.pipeline.run import valuation_of
-from analysis.present import advice
-from analysis.present.brand import look_for
+from analysis.present import advice, escape, phrases
+from analysis.present.brand import PLAIN, Look, look_for
+from analysis.present.page import Page, Study, sheet_name
 from analysis.progress import Progress, silent
 from analysis.project import site
 from analysis.project.folders import files_in, write_files
@@ -37,6 +41,7 @@ TO_PAGE = (
     *("--include-after-body=report/valuation-scripts.html", "--standalone"),
     "--embed-resources",  # One file can be sent.
 )
+SLUG = "figures"
 
 
 def write_valuation(
@@ -99,3 +104,19 @@ def _homes_files(results: Results, source: Source, given: Path | None) -> list[P
 def _typeset(quarto: str, folder: Path) -> None:
     run_tool(quarto, folder, *PANDOC, *TO_TYPST)
     compile_typst(quarto, folder, [["index.typ", PDF, "--font-path", "report/fonts"]], silent)
+
+
+def valuation_files(results: Results, figures: dict[str, bytes], root: Path, look: Look = PLAIN) -> dict[str, bytes]:
+    """The document is index.qmd. `root` is a folder whose templates, if it has any, take the place of ours."""
+    assert results.homes
+    homes = results.homes.all
+    sheets = [{"name": sheet_name(place), "home": home} for place, home in enumerate(homes)]
+    files = {name: path.read_bytes() for name, path in files_under(bundled(), "report").items() if path.suffix != ".py"}
+    files = {name: look.applied_to(name, content) for name, content in files.items()}
+    files |= {f"report/{name}": content for name, content in look.files().items()}
+    context = Page(Study(results, figures), SLUG, files, f"{SLUG}/").context() | {"sheets": sheets, "logo": look.logo}
+    subject = phrases.home_title(homes[0].facts, results) if len(homes) == 1 else results.title
+    title = escape.metadata(f"Valuation: {subject}")
+    settings = {"title": title, "lang": "en", "handout": True, **logo_options(look, "report")}
+    text = f"---\n{json.dumps(settings, indent=1)}\n---\n\n{Narrative(root).write('valuation', context)}"
+    return files | fallback_fonts() | {"index.qmd": text.encode()}

@@ -4,15 +4,13 @@ from dataclasses import dataclass, field
 
 from analysis.results.assessments import Assessments
 from analysis.results.calculator import Calculator
-from analysis.results.comparison import Comparison, ForestResult
+from analysis.results.comparison import Comparison, FirstModel, ForestResult, Predictions
 from analysis.results.description import Description
 from analysis.results.effects import Effects
-from analysis.results.evidence import Evidence, Theme
-from analysis.results.first_model import FirstModel, Predictions
 from analysis.results.homes import Homes
 from analysis.results.market import Area, LocalMarket, Market
 from analysis.results.questions import Affordability, EventEffect, Resales
-from analysis.results.valuation import Accuracy, NewestTest
+from analysis.results.valuation import Accuracy, Evidence, NewestTest, Theme
 from analysis.sales.table import Sales
 from analysis.settings import Settings
 

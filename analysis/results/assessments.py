@@ -5,8 +5,8 @@ from datetime import date
 
 import pandas as pd
 
-from analysis.results.period import Period
 from analysis.results.valuation import RatioStudy, VerticalEquity
+from analysis.sales.calendar import Period
 from analysis.stats.intervals import Estimate
 
 

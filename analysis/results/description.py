@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from analysis.results.monthly import Band, Latest, Month
-from analysis.results.period import Period
+from analysis.sales.calendar import Period
 
 
 @dataclass(frozen=True)

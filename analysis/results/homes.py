@@ -1,4 +1,4 @@
-"""Homes to value."""
+"""Homes to value, and a roll of every parcel."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -181,3 +181,16 @@ class Homes:
     @property
     def all(self) -> tuple[Home, ...]:
         return self.given + self.listings
+
+
+@dataclass(frozen=True)
+class Roll:
+    """A roll can have a million parcels, so it is one table, and not a `Home` for each.
+
+    `parcels` has, in the order given: `row`, `id`, `address`, `assessed_value`, and as in a `Home`, the
+    `estimate`, `low`, `high`, `notes` and `lacking`.
+    """
+
+    parcels: pd.DataFrame
+    valued_at: date | None
+    unused: tuple[str, ...]  # These are the headers of the columns that play no part in the values.

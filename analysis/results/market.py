@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import pandas as pd
 
 from analysis.results.monthly import Latest
-from analysis.results.period import Period
+from analysis.sales.calendar import Period
 from analysis.stats.intervals import Estimate
 
 ALL_TYPES = "all"  # This is the property type of a study that has none.

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from analysis.results.period import Period
+from analysis.sales.calendar import Period
 
 # What the listings support: every month's supply, the homes for sale on one day, or neither.
 Supply = Literal["history", "today", "none", "hidden"]

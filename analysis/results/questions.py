@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import date
 from typing import Literal
 
-from analysis.results.period import Period
+from analysis.sales.calendar import Period
 from analysis.stats.intervals import Estimate
 
 DOWN_PAYMENT, LOAN_YEARS = 0.2, 30

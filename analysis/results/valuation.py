@@ -1,14 +1,15 @@
-"""How well homes are valued."""
+"""How well homes are valued, and what a listing's remarks and list price add to that."""
 
 from dataclasses import dataclass
 from datetime import date
 
 import pandas as pd
 
-from analysis.results.period import Period
+from analysis.sales.calendar import Period
 from analysis.stats.intervals import Estimate
 
 AMPLE_BACK_TEST = 50  # The median error of fewer sales can be out by a third.
+FACTS, WITH_REMARKS, WITH_LIST_PRICE = "facts", "remarks", "list_price"
 
 
 @dataclass(frozen=True)
@@ -85,3 +86,25 @@ class NewestTest:
     @property
     def is_ample(self) -> bool:
         return self.coverage.count >= AMPLE_BACK_TEST
+
+
+@dataclass(frozen=True)
+class Theme:
+    """What the typical home is worth if its remarks speak of something, over one whose remarks do not."""
+
+    name: str
+    count: int
+    dollars: Estimate | None  # It is None where the sales are too few.
+    clear: bool  # This allows for the number of themes that were tested.
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """The back-test's error with one more kind of evidence. Every kind is scored on the same sales."""
+
+    name: str
+    count: int
+    median_error: Estimate
+    log_rmse: Estimate
+    covered: Estimate
+    gain: Estimate | None  # The RMSE is this share below that of the kind before.

@@ -17,6 +17,26 @@ SHORTFALL_Z = 2  # A shortfall must also be this many standard errors.
 MOST_LATE_MONTHS = 4  # Sales are taken to be registered within this many months.
 SEASON_YEARS = 3  # The season is read from at most this many earlier years.
 LONG_SPAN_MONTHS = 18  # Where the dates span no more than this, all the sales are recent.
+DAYS_PER_YEAR, DAYS_PER_MONTH = 365.25, 30.44
+
+
+@dataclass(frozen=True)
+class Period:
+    first: date
+    last: date
+
+    @classmethod
+    def ending(cls, last: date | pd.Period, months: int) -> "Period":
+        """So many whole calendar months, of which the last holds `last`."""
+        end = last.year * 12 + last.month
+        (first_year, first_month), (next_year, next_month) = divmod(end - months, 12), divmod(end, 12)
+        day_after = date(next_year, next_month + 1, 1)
+        return cls(date(first_year, first_month + 1, 1), date.fromordinal(day_after.toordinal() - 1))
+
+    @property
+    def months(self) -> int:
+        """How many calendar months it touches."""
+        return 12 * (self.last.year - self.first.year) + self.last.month - self.first.month + 1
 
 
 @dataclass(frozen=True)
@@ -144,3 +164,13 @@ def _first_late(counts: np.ndarray, covered: np.ndarray, per_year: int) -> int:
         if is_far_below and _falls_short(late, expected, share, relative_variance):
             return start
     return len(counts)
+
+
+def years(dates: pd.Series) -> np.ndarray:
+    """1 July 2020 is about 2020.5. A blank is NaN."""
+    return ((dates - pd.Timestamp("2000-01-01")).dt.days / DAYS_PER_YEAR).to_numpy(float, na_value=np.nan) + 2000
+
+
+def recent_rows(frame: pd.DataFrame) -> pd.DataFrame:
+    """Of some rows of `Sales.frame`, those that the calendar counts as recent."""
+    return frame[frame["recent"]]

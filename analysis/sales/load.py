@@ -30,8 +30,7 @@ from analysis.sales.reading import limits
 from analysis.sales.reading.grid import grid_from
 from analysis.sales.reading.text import column_or_blank, has_values, level_key, map_distinct
 from analysis.sales.rows import deeds, faults, filters, identity, keyless, kinds, ledger, marks, misreading, repeats
-from analysis.sales.rows.impossible import set_aside_unlikely
-from analysis.sales.rows.list_prices import set_aside_overwritten
+from analysis.sales.rows.impossible import set_aside_overwritten, set_aside_unlikely
 from analysis.sales.rows.offers import offers
 from analysis.sales.series import read_series
 from analysis.sales.table import Column, Example, FileReport, Sales, Units

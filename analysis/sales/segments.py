@@ -8,11 +8,11 @@ import pandas as pd
 
 from analysis.errors import InputError, suggestion
 from analysis.roles import ROLES, is_place, segments_among
+from analysis.sales.calendar import recent_rows
 from analysis.sales.columns.stack import find_column
 from analysis.sales.columns.vocabulary import header_key
 from analysis.sales.reading.text import commonest_first, level_key
 from analysis.sales.table import MIN_SALES_FOR_MEDIAN, Column, Sales
-from analysis.stats.periods import recent_rows
 
 BUILDING = re.compile(r"complex|development|project|(building|bldg|condo\w*)name|^building$")
 STYLE = re.compile(r"style|architect")

@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from analysis.errors import InputError
+from analysis.sales.calendar import DAYS_PER_MONTH, YEAR
 from analysis.sales.calendar import QUARTER as QUARTER_MONTHS
-from analysis.sales.calendar import YEAR
 from analysis.sales.reading.dates import DATE_TYPE, QUARTER, dates_from_parts, month_number, parse_date
 from analysis.sales.reading.formats import read_named_file
 from analysis.sales.reading.grid import Grid
@@ -18,7 +18,6 @@ from analysis.sales.reading.numbers import marks_shown, parse_numbers
 from analysis.sales.reading.text import map_distinct, whole_number
 from analysis.settings import Settings
 from analysis.sources import Source
-from analysis.stats.periods import DAYS_PER_MONTH
 
 INFLATION, MORTGAGE_RATE, INCOME = "inflation", "mortgage_rate", "income"
 LONGEST_GAP = 3  # So many months are bridged, or one value of a quarterly or yearly series.

@@ -13,9 +13,9 @@ from analysis import Valuer
 from analysis.models.valuation.text import TextScore
 from analysis.outputs.book import book_files
 from analysis.outputs.estimates import estimates_csv
-from analysis.outputs.valuation import valuation_files
 from analysis.pipeline import run
 from analysis.present.page import Study
+from analysis.project.value import valuation_files
 from analysis.sales.columns.remarks import cleaned, themes_in
 from analysis.sources import source_from
 from tests import listings, made_up

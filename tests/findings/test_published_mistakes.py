@@ -11,7 +11,7 @@ from sklearn.model_selection import PredefinedSplit, cross_val_score
 from analysis.findings.describe import describe
 from analysis.findings.effects import find_effects
 from analysis.fitting import linear
-from analysis.fitting.trained import Trained
+from analysis.fitting.catalogue import Trained
 from analysis.models.folds import inner_folds
 from analysis.models.linear.lift import elastic_net_screen
 from analysis.models.linear.stepwise import StepwiseModel

@@ -13,13 +13,13 @@ import pytest
 
 from analysis.errors import InputError
 from analysis.outputs.estimates import candidates_csv, comparables_csv
-from analysis.outputs.valuation import valuation_files
 from analysis.outputs.workbook import valuation_workbook
 from analysis.own_outputs import kind_of_output
 from analysis.pipeline import run
 from analysis.present import provenance
 from analysis.present.formats import Voice
 from analysis.present.tables.grid import grid
+from analysis.project.value import valuation_files
 from analysis.sources import source_from
 from tests import made_up
 from tests.findings.test_homes import HOME, TABLE

@@ -20,8 +20,7 @@ from analysis.present.page import Page, Study
 from analysis.present.tables import TABLES
 from analysis.results import Results
 from analysis.results.market import Area, Change, Market
-from analysis.results.period import Period
-from analysis.sales.calendar import Calendar
+from analysis.sales.calendar import Calendar, Period
 from analysis.settings import Settings
 from analysis.stats.intervals import Estimate
 from tests import made_up

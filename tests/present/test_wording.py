@@ -14,8 +14,7 @@ from analysis.outputs.notes import notes_chapter
 from analysis.present import claims, formats
 from analysis.present.escape import to_csv
 from analysis.present.templating import environment, render
-from analysis.results.comparison import Comparison, Score
-from analysis.results.first_model import Predictions
+from analysis.results.comparison import Comparison, Predictions, Score
 from analysis.results.valuation import Coverage, RatioStudy
 from analysis.sales.table import Units
 from analysis.stats.intervals import Estimate, share
@@ -143,7 +142,9 @@ def notes(study):
 
     def chapter(text):
         (folder / "notes.md").write_text(text)
-        return notes_chapter(folder / "notes.md", made_up.results_of(folder), str, Mistakes())[0]
+        written, _ = notes_chapter(folder / "notes.md", made_up.results_of(folder), str, mistakes := Mistakes())
+        mistakes.stop_if_any()
+        return written
 
     return chapter
 

@@ -10,9 +10,9 @@ import pytest
 
 from analysis.outputs.book import book_files
 from analysis.outputs.export import study_data, to_json
-from analysis.outputs.valuation import valuation_files
 from analysis.pipeline import run
 from analysis.present.page import Study
+from analysis.project.value import valuation_files
 from analysis.sources import source_from
 from tests import made_up
 from tests.sales.test_cases import CASES

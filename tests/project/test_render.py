@@ -12,6 +12,7 @@ import time
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
+from urllib.parse import urljoin
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
@@ -24,6 +25,8 @@ from analysis.project.folders import write_files
 from analysis.project.quarto import Run, find_quarto, render
 from tests import made_up
 from tests.project.reading import assert_finished, pdf_text, site_text, squeezed, tool
+
+ONE_CHAPTER = 'chapters = ["data"]'
 
 
 def interruptible(command, **options):
@@ -39,17 +42,29 @@ def interruptible(command, **options):
     )
 
 
+def shorten_methods(project):
+    """Only its headings stay, for the references to them. Other tests render the whole appendix."""
+    methods = (made_up.ROOT / "report/methods.qmd").read_text(encoding="utf-8")
+    (project / "report/methods.qmd").write_text("\n\n".join(re.findall(r"(?m)^#+ .*\{#sec-.*", methods)), "utf-8")
+
+
 def test_build_and_quarto_render_follow_the_data(tmp_path, quarto):
     table, project = made_up.log_market(41), tmp_path / "my projèct"
-    assert made_up.run("new", project, made_up.write_study(tmp_path / "town", table)).returncode == 0
-    made_up.write_study(project / "data", table[:21], name="village.csv")
+    chapters = 'chapters = ["market"]\n'
+    assert made_up.run("new", project, made_up.write_study(tmp_path / "town", table, chapters)).returncode == 0
+    made_up.write_study(project / "data", table[["price", "sqft"]][:21], name="village.csv")
+    shorten_methods(project)
+    scripts, configuration = "  brand: look.yml\n  pre-render:\n    - ", (project / "_quarto.yml").read_text()
+    (project / "_quarto.yml").write_text(configuration.replace("  pre-render: ", scripts))
+    (project / "look.yml").write_text("color: {primary: 'rgba(122, 31, 61, 1)', link: primary}")
     (project / "data/town/notes.md").write_text(
         "We kept {{ rows_kept }} homes.\n\n![](logo.svg)\n\n### Deep\n\n$x^2$\n"
     )
     (project / "data/town/logo.svg").write_bytes((made_up.ROOT / "report/favicon.svg").read_bytes())
     (project / "report/chapters/mine.qmd").write_text(
         "# My own\n\nThe village has {{< result village rows_kept >}} homes. See @fig-town-prices and @fig-mine.\n\n"
-        "{{< figure village prices label=fig-mine >}}\n\nCompare @fig-town-pairs.\n"
+        "{{< figure village prices label=fig-mine >}}\n\n[The top](#my-own) and [the PDF](report.pdf).\n"
+        "Compare @fig-town-pairs.\n"
     )
     with (project / "index.qmd").open("a") as page:
         page.write('\nThese homes {{< result town price_kind sold="*changed* hands" >}} for ')
@@ -74,11 +89,13 @@ def test_build_and_quarto_render_follow_the_data(tmp_path, quarto):
     ]
     page = (site / "report/studies/mine.html").read_text(encoding="utf-8")
     assert re.search(r'<img src="village/prices.svg"[^>]* alt="\w', page)
+    assert '<a href="../../report.pdf">the PDF' in page
+    assert any("#7a1f3d" in style.read_text(encoding="utf-8") for style in site.rglob("bootstrap*.css"))
     number = re.search(r"<figcaption[^>]*>\s*Figure&nbsp;([\d.]+):", page)[1]
     assert f"andFigure{number}." in squeezed(pdf_text(site))
     assert "Compareafigureonthewebsite." in squeezed(pdf_text(site))
     dearer = table.assign(price=table["price"] + 111_111)
-    made_up.write_study(project / "data/town", dearer, 'title = "Renamed"')
+    made_up.write_study(project / "data/town", dearer, chapters + 'title = "Renamed"')
     for gone in ("data/village.csv", "report/chapters/mine.qmd"):
         (project / gone).unlink()
     studies = render_and_expect(
@@ -245,9 +262,11 @@ def previewing(project):
 
 def test_preview_refreshes_the_browser(tmp_path):
     project = tmp_path / "project"
-    made_up.run("new", project, made_up.write_study(tmp_path / "town", "price,sqft\n200000,1000\n"))
+    made_up.run("new", project, made_up.write_study(tmp_path / "town", "price,sqft\n200000,1000\n", ONE_CHAPTER))
     (project / "report/chapters/dangling.qmd").symlink_to("nowhere")
-    chapter = project / "report/chapters/commentary.qmd"
+    chapter, configuration = project / "report/chapters/commentary.qmd", project / "_quarto.yml"
+    configuration.write_text(configuration.read_text().partition("  typst:")[0])  # Other tests read the PDF.
+    shorten_methods(project)
     with previewing(project) as (messages, page):
         page.get_by_text("this study is $200,000").wait_for()
         chapter.write_text(chapter.read_text() + "\nA second thought.\n")
@@ -259,15 +278,18 @@ def test_preview_refreshes_the_browser(tmp_path):
         banner = page.get_by_role("alert").filter(has_text="Out of date")
         banner.filter(has_text='Did you mean "title"').wait_for()
         page.get_by_text("this study is $200,000").wait_for()
-        made_up.write_study(project / "data/town", "price,sqft\n400000,1100\n", "", name="more.csv")
-        page.get_by_text("this study is $300,000").wait_for()
-        assert banner.count() == 0
         chapter.rename(tmp_path / "commentary.qmd")
+        made_up.write_study(project / "data/town", "price,sqft\n400000,1100\n", ONE_CHAPTER, name="more.csv")
         page.get_by_role("link", name="Go to the Summary").wait_for()
         (tmp_path / "commentary.qmd").rename(chapter)
+        page.get_by_text("this study is $300,000").wait_for()
         page.get_by_text("A second thought").wait_for()
-    with previewing(project) as (_, page):  # After a restart, a reference to another page must resolve at once.
+        assert banner.count() == 0
+        while page.request.get(urljoin(page.url, "/__edition")).text().endswith("rebuilding"):
+            time.sleep(0.2)
+    with previewing(project) as (messages, page):  # After a restart, a reference to another page must resolve at once.
         chapter.write_text(chapter.read_text() + "\nA third thought is in @tbl-town-ledger.\n")
+        assert "The page" in next(line for line in messages if "up to date" in line)
         assert re.search(r"is in Table\s\d", page.get_by_text("A third thought").inner_text())
 
 

@@ -15,7 +15,7 @@ from analysis.errors import InputError
 from analysis.outputs import book, narrative
 from analysis.progress import silent
 from analysis.project.folders import files_in, write_files
-from analysis.project.studies import analysed_studies
+from analysis.project.render import analysed_studies
 from analysis.sources import project_sources
 from tests import made_up
 from tests.project.reading import assert_finished, pdf_text, site_text, squeezed

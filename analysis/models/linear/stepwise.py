@@ -11,10 +11,10 @@ from numpy.typing import ArrayLike
 from sklearn.feature_selection import f_regression
 
 from analysis.models.folds import inner_folds, seeded_sample
-from analysis.models.linear.filling import Filler
 from analysis.models.linear.lift import FoldScorer, elastic_net_screen
 from analysis.models.linear.terms import (
     AreaTerm,
+    Filler,
     LevelTerm,
     NumberTerm,
     SteppedTerm,

@@ -1,17 +1,17 @@
 """Features as columns of a linear model or a forest. A term is fitted on training rows as it is made."""
 
 from collections.abc import Sequence
-from typing import Protocol
+from typing import Protocol, Self
 
 import numpy as np
 import pandas as pd
 from scipy import sparse, special
 
 from analysis.models.linear.transforms import Form, log_log_slope
+from analysis.sales.calendar import years
 from analysis.sales.columns.vocabulary import value_is
 from analysis.sales.reading.text import level_key, map_distinct, whole_number
 from analysis.sales.table import BLANK, MIN_LEVEL_SALES, Column
-from analysis.stats.periods import years
 
 POOLED = "\0pooled"
 LARGE_PERCENTILE = 0.8  # A home is large above this quantile of its neighbourhood's areas.
@@ -191,3 +191,36 @@ def informative_columns(term: Term, frame: pd.DataFrame) -> np.ndarray:
         return np.array([term.can_quote(level) for level in term.levels], bool)
     width = term(frame.iloc[:1]).shape[1]
     return np.arange(width) < width - (isinstance(term, TimeTerm) and term.has_undated)
+
+
+class Filler:
+    """Fills each number by its column's rule. The median is that of the property type, where it has one."""
+
+    def __init__(self, columns: Sequence[Column]) -> None:
+        self.columns = columns
+
+    def fit(self, X: pd.DataFrame) -> Self:
+        self.overall_: dict[str, float] = {}
+        self.by_type_: dict[str, pd.Series] = {}
+        for column in self.columns:
+            if column.kind != "number":
+                continue
+            values = X[column.key].dropna()
+            if column.fill == "zero" or values.empty:
+                self.overall_[column.key] = 0.0
+            elif column.fill == "mode":
+                self.overall_[column.key] = values.mode().min()
+            else:
+                self.overall_[column.key] = values.agg(column.fill)
+            if column.fill == "median" and "property_type" in X:
+                self.by_type_[column.key] = values.groupby(X["property_type"]).median()
+        return self
+
+    def transform(self, X: pd.DataFrame) -> pd.DataFrame:
+        filled = {}
+        for key, overall in self.overall_.items():
+            if (values := X[key]).hasnans:
+                if key in self.by_type_:
+                    values = values.fillna(map_distinct(X["property_type"], self.by_type_[key].get, float))
+                filled[key] = values.fillna(overall)
+        return X.assign(**filled)

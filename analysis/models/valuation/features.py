@@ -11,10 +11,10 @@ from numpy.typing import ArrayLike
 from analysis.models.roles import AREA, BATHS, BEDS, COORDINATES, DUES, LOT, MIN_LOCATED, TIME, TYPE, counted
 from analysis.models.valuation.meanings import means_none
 from analysis.models.valuation.text import TextScore
+from analysis.sales.calendar import years
 from analysis.sales.reading.text import level_key
 from analysis.sales.table import BLANK, Column
 from analysis.stats.geometry import centre, project_km
-from analysis.stats.periods import years
 
 MANY_VALUES = 12  # A number with more values is a measure, and one with fewer is a count or a grade.
 SKEWED = 0.7  # A measure with a longer right tail than this is taken in logs.

@@ -7,8 +7,8 @@ from analysis.models.roles import AREA, TIME, TYPE, YEAR_BUILT, level_keys
 from analysis.models.valuation.features import Arrays
 from analysis.models.valuation.spread import MISS_FLOOR, bounds, fit_spread, held_out_spreads
 from analysis.models.valuation.trees import SOFTENING_KM, NearbySales
+from analysis.sales.calendar import years
 from analysis.sales.columns.remarks import REMARKS
-from analysis.stats.periods import years
 
 MISS_TO_SD = (np.pi / 2) ** 0.5  # This turns a mean absolute error into a standard deviation, for normal errors.
 TYPE_INDICATORS = 5  # This many of the commonest property types each get a column in the regression of errors.

@@ -8,7 +8,7 @@ from analysis.models.folds import FOLDS, inner_folds
 from analysis.models.roles import AREA, TIME, TYPE, YEAR_BUILT, level_keys
 from analysis.models.valuation.algebra import robust_sd
 from analysis.models.valuation.spread import WIDE, bounds, fit_spread, held_out_spreads
-from analysis.stats.periods import years
+from analysis.sales.calendar import years
 
 LIST_PRICE, ORIGINAL_LIST_PRICE = "list_price", "original_list_price"
 LIKELY = ["likely_price", "likely_low", "likely_high"]

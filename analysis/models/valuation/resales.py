@@ -7,7 +7,7 @@ import pandas as pd
 
 from analysis.models.roles import TIME
 from analysis.models.valuation.algebra import huber_weights, robust_sd
-from analysis.stats.periods import DAYS_PER_YEAR
+from analysis.sales.calendar import DAYS_PER_YEAR
 
 HALF_LIFE_YEARS = 12  # Owners repair and neglect, so a sale says less as it ages. The figure is a judgement.
 # These are first guesses at the share that carries over to the next sale: of a premium, of an ordinary discount,

@@ -12,10 +12,10 @@ from analysis.models.valuation.families import Family
 from analysis.models.valuation.features import MANY_VALUES
 from analysis.models.valuation.meanings import means_none
 from analysis.results.market import ALL_TYPES
+from analysis.sales.calendar import recent_rows
 from analysis.sales.reading.text import level_key
 from analysis.sales.table import BLANK, FEW_VALUES, MIN_LEVEL_SALES, Column
 from analysis.stats.amounts import round_step, significant
-from analysis.stats.periods import recent_rows
 
 MIN_TYPE_SALES = 20
 MOST_LEVEL_STEPS = 3

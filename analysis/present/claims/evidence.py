@@ -1,7 +1,7 @@
 """What may be said of remarks and list prices."""
 
 from analysis.results import Results
-from analysis.results.evidence import WITH_REMARKS, Evidence, Theme
+from analysis.results.valuation import WITH_REMARKS, Evidence, Theme
 from analysis.sales.columns.remarks import REMARKS
 
 

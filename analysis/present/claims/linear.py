@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from analysis.present.claims import worth
 from analysis.present.formats import by_sign
 from analysis.results import Results
+from analysis.results.comparison import FirstModel
 from analysis.results.effects import Beside, Effects, Feature, LargeHomes, LevelEffect, NumberEffect, StandIn
-from analysis.results.first_model import FirstModel
 from analysis.stats.intervals import Estimate
 
 Effect = NumberEffect | LevelEffect

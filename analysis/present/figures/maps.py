@@ -13,9 +13,9 @@ from analysis.present.figures.drawing import Drawing
 from analysis.present.formats import Voice, capital
 from analysis.results import Results
 from analysis.results.market import Area
+from analysis.sales.calendar import recent_rows
 from analysis.sales.table import MIN_SALES_FOR_MEDIAN
 from analysis.stats.geometry import centre, far_from_the_rest, project_km
-from analysis.stats.periods import recent_rows
 
 # Orange and blue through a grey that shows on white paper.
 DIVERGING = colors.LinearSegmentedColormap.from_list(

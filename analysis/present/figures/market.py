@@ -14,8 +14,7 @@ from analysis.present.formats import Voice, capital
 from analysis.present.side_by_side import Overlap
 from analysis.present.tables.monthly import measures
 from analysis.results import Results
-from analysis.results.period import Period
-from analysis.stats.periods import recent_rows
+from analysis.sales.calendar import Period, recent_rows
 
 MIN_QUARTERS = 5
 MIN_MONTHS, MOST_MONTHS = 6, 60

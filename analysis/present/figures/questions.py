@@ -11,8 +11,8 @@ from analysis.present.figures.drawing import Drawing, Reading
 from analysis.present.figures.market import time_axis
 from analysis.present.formats import Voice, named_month
 from analysis.results import Results
-from analysis.results.period import Period
 from analysis.results.questions import EventEffect
+from analysis.sales.calendar import Period
 
 
 def _by_month(rows: tuple[object, ...], results: Results) -> pd.DataFrame:

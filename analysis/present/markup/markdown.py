@@ -5,14 +5,22 @@ from base64 import b64encode
 from collections.abc import Iterator, Sequence
 from urllib.parse import quote
 
+import numpy as np
 from markupsafe import Markup
 
 from analysis.present import escape
-from analysis.present.markup import widths
-from analysis.present.markup.table import Link, Table
+from analysis.present.markup.table import Col, Link, Table
 
 MOST_IN_MARKDOWN = 300  # Quarto is slow on long tables, so report/scripts/tables.js adds the further rows.
 MOST_ON_SITE = 5000
+# All in characters.
+PAGE = 106
+CELL_PADDING = 3
+LONGEST_WORD = 16
+SHORT_NUMBER, SHORT_TEXT, MEDIUM_TEXT, LONGEST_LINE = 14, 24, 45, 70
+LONGEST_HEADER = 20
+SHORT_LINE = 8  # In a shorter line, narrow letters cannot make up for a wide one.
+NARROW_LETTERS = 0.9  # A line of text is narrower than as many digits.
 
 
 def table(whole: Table, label: str, download: str | None) -> Markup:
@@ -23,7 +31,7 @@ def table(whole: Table, label: str, download: str | None) -> Markup:
     if len(printed) < len(on_site):
         attributes += f' data-rows="{len(printed)}"'
     attributes += "".join(f' data-answer="{place}"' for place, col in enumerate(whole.columns) if col.is_answer)
-    numbered = [f"::: {{#{label}}}", _grid(written, widths.percentages(printed)), escape.caption(whole.caption), ":::"]
+    numbered = [f"::: {{#{label}}}", _grid(written, percentages(printed)), escape.caption(whole.caption), ":::"]
     blocks = [f"::: {{{attributes}}}", *numbered, *_further_rows(on_site, len(written)), ":::"]
     if note := _note(whole, len(printed), len(on_site), download):
         blocks += ["::: table-note", note, ":::"]
@@ -86,8 +94,28 @@ def figure(path: str, label: str, caption: str, alt: str, narrow_path: str | Non
 
 def plain_table(shown: Table) -> str:
     """For a cell's output, which has no number and no download."""
-    return f"{_grid(shown, widths.percentages(shown))}\n\n: {escape.caption(shown.caption)}"
+    return f"{_grid(shown, percentages(shown))}\n\n: {escape.caption(shown.caption)}"
 
 
 def inline_figure(svg: bytes, alt: str) -> str:
     return f'![](data:image/svg+xml;base64,{b64encode(svg).decode()}){{fig-alt="{escape.caption(alt)}"}}'
+
+
+def percentages(table: Table) -> list[int]:
+    """Each column gets its longest word; what is left goes to each further need in turn."""
+    stages = CELL_PADDING + np.maximum.accumulate(np.transpose([_needs(col) for col in table.columns]), axis=0)
+    totals = stages.sum(axis=1) + np.arange(len(stages)) * 1e-6  # Interpolation needs the totals to rise strictly.
+    widths = [np.interp(PAGE, totals, column) for column in stages.T]
+    shares = [int(100 * width / sum(widths)) for width in widths]
+    shares[shares.index(max(shares))] += 100 - sum(shares)
+    return shares
+
+
+def _needs(col: Col) -> list[float]:
+    """The widths that a column would like, the most pressing first."""
+    word = min(max(len(word) for text in (col.header, *col.texts, "-") for word in text.split()), LONGEST_WORD)
+    longest = max(map(len, col.texts), default=0)
+    line = min(max(NARROW_LETTERS * longest, min(longest + 1, SHORT_LINE)), LONGEST_LINE)
+    short_line = min(line, SHORT_NUMBER if col.show else SHORT_TEXT)
+    whole_number = line if col.show else 0
+    return [word, short_line, whole_number, min(line, MEDIUM_TEXT), min(len(col.header), LONGEST_HEADER), line]

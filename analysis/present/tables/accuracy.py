@@ -7,8 +7,7 @@ from analysis.present import claims, formats
 from analysis.present.formats import Voice, capital
 from analysis.present.markup.table import Col, Table
 from analysis.results import Results
-from analysis.results.evidence import FACTS, WITH_LIST_PRICE, WITH_REMARKS
-from analysis.results.valuation import RatioStudy
+from analysis.results.valuation import FACTS, WITH_LIST_PRICE, WITH_REMARKS, RatioStudy
 from analysis.stats.intervals import Estimate
 from analysis.stats.ratio import USUAL_RANGES
 

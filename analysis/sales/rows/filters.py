@@ -6,7 +6,7 @@ from datetime import date
 import numpy as np
 import pandas as pd
 
-from analysis.errors import InputError
+from analysis.errors import Mistakes
 from analysis.sales.columns.areas import LARGER_UNIT, SQUARE_FEET
 from analysis.sales.columns.records import Records
 from analysis.sales.columns.stack import Headers, require_column
@@ -18,13 +18,16 @@ from analysis.sources import Source
 
 def filtered_out(records: Records, source: Source) -> Iterator[tuple[str, pd.Series]]:
     """Each filter's reason, and the rows that fail it."""
+    mistakes = Mistakes()
     for rule in source.settings.filters:
         key = require_column(rule.column, records.headers, "filters.column", source)
         values = records.frame[key]
         if key == "lot_area" and (unit := unit_in(rule.column)) in LARGER_UNIT.values():
             # The bounds are in the unit of the header that the filter names.
             values = values * SQUARE_FEET[records.area_unit or "sqft"] / SQUARE_FEET[unit or ""]
-        yield reason_of(rule, records.header(key)), ~_passes(values, rule, source)
+        with mistakes.noting():
+            yield reason_of(rule, records.header(key)), ~_passes(values, rule, source)
+    mistakes.stop_if_any()
 
 
 def reason_of(rule: Filter, header: str) -> str:
@@ -40,7 +43,7 @@ def _passes(values: pd.Series, rule: Filter, source: Source) -> pd.Series:
         if values.dtype.kind != ("M" if isinstance(bound, date) else "f"):
             cause = f'the filter compares "{rule.column}" with {bound}, which is another kind of value.'
             cure = "Use a number for numbers, a date such as 2024-01-31 for dates, and keep or drop for text."
-            raise InputError(source.settings_name, cause, cure)
+            raise source.mistake("filters.column", cause, cure, rule.column)
         passes &= ~beyond(values, pd.Timestamp(bound) if isinstance(bound, date) else bound)
     if rule.keep is not None or rule.drop is not None:
         levels = map_distinct(values, level_key).fillna("")
