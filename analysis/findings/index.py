@@ -15,8 +15,8 @@ from analysis.models.valuation.algebra import HUBER_LIMIT, chunks, robust_sd
 from analysis.models.valuation.features import Arrays
 from analysis.results.market import Change, Peak
 from analysis.sales.calendar import YEAR, Calendar, Period
-from analysis.sales.series import INFLATION, Series
-from analysis.sales.table import MIN_SALES_FOR_MEDIAN, Sales
+from analysis.sales.series import INFLATION
+from analysis.sales.table import MIN_SALES_FOR_MEDIAN, Sales, Series
 from analysis.stats.intervals import Z_95, Estimate
 
 RECENT_MONTHS = (60, 36, 12, 6, 3)

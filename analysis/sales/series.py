@@ -1,7 +1,6 @@
 """A series of dates and values, such as a price index, as FRED or a statistics office exports it."""
 
 import re
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
@@ -16,6 +15,7 @@ from analysis.sales.reading.formats import read_named_file
 from analysis.sales.reading.grid import Grid
 from analysis.sales.reading.numbers import marks_shown, parse_numbers
 from analysis.sales.reading.text import map_distinct, whole_number
+from analysis.sales.table import Series
 from analysis.settings import Settings
 from analysis.sources import Source
 
@@ -25,21 +25,6 @@ VALUE_HEADERS = r"(?i)(obs.?)?value|.*\b30.?(y|US).*"  # The second is the 30-ye
 LEAST_LEVEL, MOST_STEP = 30, 0.02  # A small figure that moves more in its usual month is a rate, and not a level.
 LEAST_PERCENT, MOST_PERCENT = 0.25, 50
 CURE = "Give a table with a column of dates and one of values."
-
-
-@dataclass(frozen=True)
-class Series:
-    values: pd.Series  # It has every month from the first to the last, and a long gap is blank.
-    step: int  # Each value that was given stands for this many months.
-    bridged: pd.PeriodIndex
-
-    def at(self, months: pd.PeriodIndex) -> np.ndarray:
-        """Blank where the series does not reach, since no value is ever carried forward."""
-        return self.values.reindex(months).to_numpy()
-
-    def over(self, months: pd.PeriodIndex, window: int) -> np.ndarray:
-        """The mean of the window that ends in each month."""
-        return self.values.rolling(window).mean().reindex(months).to_numpy()
 
 
 def read_series(source: Source) -> dict[str, Series]:

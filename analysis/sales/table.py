@@ -15,7 +15,6 @@ from analysis.roles import role_named, zip_first
 from analysis.sales.calendar import Calendar
 from analysis.sales.columns.remarks import REMARKS, Lists
 from analysis.sales.reading.text import has_values, level_key
-from analysis.sales.series import Series
 from analysis.settings import Join
 
 MIN_HOMES_TO_MODEL = 60
@@ -170,6 +169,23 @@ class Boundaries:
     key: str  # This names its column in `Sales.frame`.
     label: str
     shapes: dict[str, bytes] = field(hash=False)  # Each area's name leads to its outline in degrees, as WKB.
+
+
+@dataclass(frozen=True)
+class Series:
+    """A price level, a mortgage rate or an income, by month."""
+
+    values: pd.Series  # It has every month from the first to the last, and a long gap is blank.
+    step: int  # Each value that was given stands for this many months.
+    bridged: pd.PeriodIndex
+
+    def at(self, months: pd.PeriodIndex) -> np.ndarray:
+        """Blank where the series does not reach, since no value is ever carried forward."""
+        return self.values.reindex(months).to_numpy()
+
+    def over(self, months: pd.PeriodIndex, window: int) -> np.ndarray:
+        """The mean of the window that ends in each month."""
+        return self.values.rolling(window).mean().reindex(months).to_numpy()
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,12 @@ from functools import cache
 import pytest
 from pypdf import PdfReader
 
+POST_RENDER_READS = {
+    "report/studies/results.json": "{}",
+    "report/studies/_privacy.txt": "",
+    "report/studies/_search.json": '{"studies": {}, "local_pages": []}',
+}
+
 
 def squeezed(text):
     """Without spaces, which a PDF's lines break at will."""

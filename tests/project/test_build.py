@@ -99,7 +99,7 @@ def test_each_kind_of_input_is_compared_by_content(project):
 
 def test_an_edited_added_or_deleted_output_is_mended(project):
     whole = {name: path.read_bytes() for name, path in files_in(project.root / "_site").items()}
-    assert set(whole) == {"index.html", "report.pdf", "results.json"}
+    assert set(whole) == {"index.html", "report.pdf", "results.json", "search-index.js"}
     damages = (
         lambda: project.append("_site/index.html", "$1"),
         lambda: project.append("_site/stray.html", "$1"),

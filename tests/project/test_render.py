@@ -17,14 +17,14 @@ from urllib.parse import urljoin
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from analysis.assets import DRAFT, GENERATED
+from analysis.assets import DRAFT
 from analysis.errors import InputError
 from analysis.progress import silent
 from analysis.project.finish import finish_site
 from analysis.project.folders import write_files
 from analysis.project.quarto import Run, find_quarto, render
 from tests import made_up
-from tests.project.reading import assert_finished, pdf_text, site_text, squeezed, tool
+from tests.project.reading import POST_RENDER_READS, assert_finished, pdf_text, site_text, squeezed, tool
 
 ONE_CHAPTER = 'chapters = ["data"]'
 
@@ -50,7 +50,7 @@ def shorten_methods(project):
 
 def test_build_and_quarto_render_follow_the_data(tmp_path, quarto):
     table, project = made_up.log_market(41), tmp_path / "my projèct"
-    chapters = 'chapters = ["market"]\n'
+    chapters = 'chapters = ["market", "data"]\n'
     assert made_up.run("new", project, made_up.write_study(tmp_path / "town", table, chapters)).returncode == 0
     made_up.write_study(project / "data", table[["price", "sqft"]][:21], name="village.csv")
     shorten_methods(project)
@@ -301,9 +301,7 @@ def test_what_quarto_would_publish_raw_stops_the_render(tmp_path, slip):
 
 
 def test_a_reference_that_only_quarto_finds_broken_keeps_the_last_site(tmp_path, quarto):
-    write_files(
-        tmp_path, {f"{GENERATED}/results.json": "{}", f"{DRAFT}/index.qmd": "---\nminimal: true\n---\n@fig-gone"}
-    )
+    write_files(tmp_path, {**POST_RENDER_READS, f"{DRAFT}/index.qmd": "---\nminimal: true\n---\n@fig-gone"})
     assert quarto(tmp_path / DRAFT, "render", "index.qmd").returncode == 0
     with pytest.raises(InputError, match='nothing has the label "fig-gone"'):
         finish_site(tmp_path, tmp_path / DRAFT, whole=True)

@@ -14,6 +14,7 @@ from analysis.project.folders import write_files
 from analysis.project.scaffold import write_project
 from analysis.sources import project_sources, source_from
 from tests import made_up
+from tests.project.reading import POST_RENDER_READS
 
 
 def contents(folder):
@@ -81,8 +82,7 @@ def fill_disk(monkeypatch):
 @pytest.fixture
 def rendered(tmp_path):
     """A project as post-render finds it."""
-    generated = {"report/studies/results.json": "{}", "report/studies/_privacy.txt": ""}
-    write_files(tmp_path / "project", {"_site/old.html": "old", f"{DRAFT}/index.html": "new", **generated})
+    write_files(tmp_path / "project", {"_site/old.html": "old", f"{DRAFT}/index.html": "new", **POST_RENDER_READS})
     return tmp_path / "project"
 
 
@@ -102,7 +102,9 @@ def test_only_a_whole_render_replaces_a_projects_site(rendered, fill_disk, monke
     assert contents(rendered / "_site") == {"old.html": b"old"}
     monkeypatch.undo()
     finish_site(rendered, rendered / DRAFT, whole=True)
-    assert contents(rendered / "_site") == {"index.html": b"new", "results.json": b"{}"}
+    site_files = contents(rendered / "_site")
+    assert sorted(site_files) == ["index.html", "results.json", "search-index.js"]
+    assert site_files["index.html"] == b"new"
 
 
 def test_a_pdf_alone_does_not_take_the_place_of_the_site(rendered):
