@@ -8,6 +8,7 @@ import shlex
 import shutil
 import subprocess
 import sys
+from collections.abc import Callable
 from pathlib import Path
 
 # Every version in constraints.txt has a wheel for these. For 3.15, numpy's has none.
@@ -105,22 +106,32 @@ def from_pypi() -> None:
     subprocess.run([*PIP, "quarto-cli>=1.9,<1.10"], check=False)
 
 
+def install_quarto(*ways: Callable[[], None]) -> bool:
+    """Try each way until the tested series of Quarto runs."""
+    from analysis.project.quarto import TESTED, series_of
+
+    for install in ways:
+        if series_of(str(QUARTO)) == TESTED:
+            return True
+        QUARTO.unlink(missing_ok=True)
+        install()
+    return series_of(str(QUARTO)) == TESTED
+
+
 def main() -> None:
     if not has_working_environment():
         create_environment()
     if f"{sys.version_info[0]}.{sys.version_info[1]}" not in PYTHONS:  # the package may not load in this Python
         sys.exit(subprocess.run([str(PYTHON), __file__], check=False).returncode)
-    from analysis.project.quarto import HOW_TO_INSTALL, TESTED, series_of
+    from analysis.project.quarto import HOW_TO_INSTALL
 
-    if subprocess.run([*PIP, "--editable", f"{ROOT}[dev,jupyter]"], check=False).returncode:
+    # Quarto downloads while pip works, except from PyPI, since two pips cannot share an environment.
+    with subprocess.Popen([*PIP, "--editable", f"{ROOT}[dev,jupyter]"]) as pip:
+        has_quarto = install_quarto(from_path, from_conda_forge)
+        compileall.compile_dir(ROOT / "analysis", quiet=1)  # as pip does for an install that is not editable
+    if pip.returncode:
         sys.exit("pip could not install the package and its libraries; its message is above.")
-    compileall.compile_dir(ROOT / "analysis", quiet=1)  # as pip does for an install that is not editable
-    for install in (from_path, from_conda_forge, from_pypi):
-        if series_of(str(QUARTO)) == TESTED:
-            return
-        QUARTO.unlink(missing_ok=True)
-        install()
-    if series_of(str(QUARTO)) != TESTED:
+    if not has_quarto and not install_quarto(from_pypi):
         sys.exit(f"Quarto could not be installed. {HOW_TO_INSTALL} Then run make again.")
 
 

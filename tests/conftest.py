@@ -1,4 +1,5 @@
 import os
+from dataclasses import replace
 from itertools import count
 from pathlib import Path
 
@@ -6,10 +7,13 @@ import pytest
 from hypothesis import settings
 from threadpoolctl import threadpool_limits
 
+from analysis.garbage import collect_seldom
+from analysis.models import forest
 from tests import made_up
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=60)
 settings.load_profile("seeded")
+collect_seldom()
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -31,7 +35,10 @@ def own_cache(tmp_path_factory):
 def small_forests():
     """In this process only. The commands that the tests run grow whole ones."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("analysis.models.forest.TREES", (50, 100))
+        patch.setattr("analysis.models.forest.TREES", (20, 40))
+        patch.setattr("analysis.models.forest.RANKING_TREES", 20)
+        patch.setattr("analysis.models.forest.TREES_AT_ONCE", 20)
+        patch.setattr("analysis.models.forest.FIRST_SETTING", replace(forest.FIRST_SETTING, trees=20))
         yield
 
 

@@ -30,6 +30,8 @@ from analysis.sources import source_from
 from analysis.stats.intervals import Estimate
 from tests import made_up, rolls
 
+pytestmark = pytest.mark.xdist_group(__name__)
+
 TILT = -0.3
 
 

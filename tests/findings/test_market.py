@@ -14,6 +14,8 @@ from analysis.outputs.export import study_data
 from tests import made_up
 from tests.markets import MARKETS, Market, rising, turning
 
+pytestmark = pytest.mark.xdist_group(__name__)
+
 
 def market_of(sales):
     return read_market(sales, typical_homes(sales, fit_whole(sales)))

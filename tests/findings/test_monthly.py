@@ -18,6 +18,8 @@ from analysis.stats.medians import median_standard_error
 from tests import made_up
 from tests.changes import MOVING_MARKETS, MovingMarket
 
+pytestmark = pytest.mark.xdist_group(__name__)
+
 
 @pytest.fixture(scope="module")
 def studies(tmp_path_factory):

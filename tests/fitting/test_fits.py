@@ -16,6 +16,8 @@ from analysis.outputs.export import study_data
 from analysis.sources import source_from
 from tests import made_up
 
+pytestmark = pytest.mark.xdist_group(__name__)
+
 TABLE = made_up.log_market(200)
 
 

@@ -15,6 +15,8 @@ from analysis.models.valuation.ridge import RidgeFit
 from analysis.sales.table import Column
 from tests import made_up
 
+pytestmark = pytest.mark.xdist_group(__name__)
+
 GRADES = ["Poor", "Fair", "Average", "Good", "Excellent"]
 RANGES = {
     "living_area": np.geomspace(300, 9000, 60), "lot_area": np.geomspace(500, 900_000, 60), "baths": np.arange(1, 5),

@@ -23,6 +23,8 @@ from analysis.models.valuation.trees import NearbySales
 from analysis.stats.errors import log_rmse
 from tests import made_up
 
+pytestmark = pytest.mark.xdist_group(__name__)
+
 
 @pytest.fixture(scope="module")
 def sales(tmp_path_factory):

@@ -26,6 +26,8 @@ from analysis.stats.intervals import Estimate
 from tests import made_up
 from tests.changes import MovingMarket
 
+pytestmark = pytest.mark.xdist_group(__name__)
+
 
 def daily(first, last):
     dates = pd.date_range(first, last)

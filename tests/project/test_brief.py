@@ -25,6 +25,8 @@ from tests import made_up
 from tests.changes import MovingMarket
 from tests.project.reading import assert_accessible, pdf_pages, site_text, squeezed
 
+pytestmark = pytest.mark.xdist_group(__name__)
+
 PLACE = '../<b>#x $y$ {{< env HOME >}} "*_@é'
 FIRM = "A & B <i>#1</i> \\ {% x %}"
 BRAND = "color: {palette: {sun: '#ffd700'}, primary: {light: sun, dark: white}, foreground: white}\nlogo: mark.png\n"

@@ -20,6 +20,8 @@ from analysis.sales.table import Sales, Units
 from analysis.settings import Settings
 from tests import made_up
 
+pytestmark = pytest.mark.xdist_group(__name__)
+
 TABLE = made_up.log_market(1400).drop(columns=["latitude", "longitude", "garage", "lot_size", "address"])
 DATES = TABLE["sale_date"]
 IS_LATE = (DATES >= "2023-08-01") & (TABLE.index % 5 == 0)

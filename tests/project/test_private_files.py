@@ -24,6 +24,8 @@ from analysis.project.value import write_valuation
 from analysis.sources import project_sources, source_from
 from tests import made_up
 
+pytestmark = pytest.mark.xdist_group(__name__)
+
 SALES = made_up.log_market(70)
 CLIENT = "77 Client Rd"
 ASKING = f"address,sqft,beds,baths,zip,list_price\n{CLIENT},2345,4,3,50010,512345\n"

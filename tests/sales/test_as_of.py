@@ -9,6 +9,8 @@ from analysis.errors import InputError
 from analysis.sales.rows import ledger
 from tests import made_up
 
+pytestmark = pytest.mark.xdist_group(__name__)
+
 AS_OF = "as_of = 2022-09-30"
 TABLE = made_up.log_market(240).assign(deck=range(240), status="Sold")
 EARLY = TABLE[TABLE["sale_date"] <= "2022-09-30"]

@@ -9,6 +9,8 @@ from analysis.sales.reading import limits
 from analysis.sources import source_from
 from tests import made_up
 
+pytestmark = pytest.mark.xdist_group(__name__)
+
 TABLE = made_up.log_market(90).assign(
     garage=["attached", "detached", None] * 30, pool=["Yes", "No", "No"] * 30, view=[1, 0] * 45, hoa=[None, 90] * 45
 )

@@ -131,9 +131,12 @@ def from_two_sources(sales: pd.DataFrame, keys: pd.DataFrame) -> pd.Series:
         return pd.Series(False, index=sales.index)
     rows = sales.filter(["sale_date", "price", "living_area", "latitude", "longitude", *TELLING]).join(keys)
     rows = rows[~sales["listing"]].dropna(subset=["sale_date", "price"])
-    rows["known"] = sum(rows[kind].str.len().fillna(0) * weight for kind, weight in WEIGHTS.items())
     # Two sources may differ a little in the size or in the day, but not in both.
-    pairs = pd.concat([_pairs(rows, ["sale_date", "price"]), _pairs(rows, ["living_area", "price"])], ignore_index=True)
+    shared = (["sale_date", "price"], ["living_area", "price"])
+    if not any(rows.duplicated(on).any() for on in shared):
+        return pd.Series(False, index=sales.index)
+    rows["known"] = sum(rows[kind].str.len().fillna(0) * weight for kind, weight in WEIGHTS.items())
+    pairs = pd.concat([_pairs(rows, on) for on in shared], ignore_index=True)
 
     def both(key: str) -> tuple[pd.Series, pd.Series]:
         return pairs[key], pairs.get(f"{key}_known", pairs[key]).fillna(pairs[key])
