@@ -53,6 +53,14 @@ class Unsettled(InputError):
         self.answers = tuple(answers)
 
 
+class WrongSetting(InputError):
+    """A setting that the tables contradict. Their readers do not know its line, which the loader adds."""
+
+    def __init__(self, where: object, cause: str, cure: str, setting: str = "") -> None:
+        super().__init__(where, cause, cure)
+        self.setting = setting
+
+
 class Mistakes:
     """Gathers mistakes, so that the user hears of them all at once."""
 

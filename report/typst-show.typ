@@ -3,6 +3,7 @@
 #let muted = rgb("#5b6770")
 #let rule = rgb("#dfe4e8")
 #let blue = rgb("#14608f")
+#let link-color = rgb("#14608f")
 #let heading-font = ("Source Sans 3", "DejaVu Sans")
 
 // No page is left half empty, because nothing moves to the next page unless it needs less than half of one.
@@ -86,7 +87,7 @@ $endif$
 #set math.equation(alt: "A formula")
 #set image(alt: "An image")
 #set strong(delta: 200)
-#show link: set text(fill: blue)
+#show link: set text(fill: link-color)
 #show ref: set text(fill: blue)
 #show quote.where(block: true): it => block(inset: (left: 1em, y: 0.2em), stroke: (left: 2pt + rule), text(size: 9pt, it.body))
 

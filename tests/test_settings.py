@@ -1,6 +1,7 @@
 import pickle
 import tomllib
 
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -144,3 +145,23 @@ def test_folders_and_loose_tables_are_studies(tmp_path):
     for name in ("a.csv", "b.csv", "README.txt", "~$a.xlsx"):
         made_up.write_study(tmp_path / "data" / "town", TABLE, name=name)
     assert {source.name: len(source.tables) for source in project_sources(tmp_path)} == {"loose": 1, "town": 2}
+
+
+@pytest.mark.parametrize(
+    ("setting", "words"),
+    [
+        ('sheet = "Sails"', 'Did you mean "Sales"'),
+        ('sheet = "Sales"\ncrs = "EPSG:0"', "no known map projection"),
+        ('sheet = "Sales"\ndate_format = "%Y|%m|%d"', "Correct date_format"),
+    ],
+)
+def test_a_setting_that_the_table_contradicts_is_given_its_line(tmp_path, setting, words):
+    table = made_up.log_market(20)
+    if "date_format" in setting:
+        table["sale_date"] = table["sale_date"].dt.strftime("%d~%m~%Y~x")
+    with pd.ExcelWriter(tmp_path / "sales.xlsx") as book:
+        for name in ("Sales", "Copy"):
+            table.to_excel(book, sheet_name=name, index=False)
+    (tmp_path / "study.toml").write_text(f'title = "Town"\n{setting}\n')
+    with pytest.raises(InputError, match=f"study.toml: line {1 + len(setting.splitlines())}: .*{words}"):
+        made_up.load(tmp_path)

@@ -27,6 +27,7 @@ class Look:
     heading_font: str = FONT
     font_files: tuple[FontFile, ...] = ()
     logo: Logo | None = None
+    link: str | None = None
 
     def files(self) -> dict[str, bytes]:
         """By path, beside the theme."""
@@ -40,9 +41,9 @@ class Look:
         text = content.decode("utf-8-sig")
         if name.endswith("fonts.css"):
             return (text + "".join(font_face(font, f"fonts/{font.name}") for font in self.font_files)).encode()
-        ours = {INK: self.ink, PRIMARY: self.primary}
 
         def restyled(line: str) -> str:
+            ours = {INK: self.ink, PRIMARY: self.link if self.link and "link" in line else self.primary}
             family = self.heading_font if "heading" in line else self.font
             line = re.sub("|".join(ours), lambda colour: ours[colour[0]], line)
             return line if family == FONT else line.replace(f'"{FONT}",', f'"{family}", "{FONT}",')
@@ -96,7 +97,7 @@ def _brand_option(path: Path) -> Entry:
 def _look_of(brand: Entry) -> Look:
     mistakes, colours, families, logo = Mistakes(), {}, {}, None
     mistakes.found += brand_file.slips(brand)
-    for role, contrast in (("primary", TEXT_CONTRAST), ("foreground", BODY_CONTRAST)):
+    for role, contrast in (("primary", TEXT_CONTRAST), ("link", TEXT_CONTRAST), ("foreground", BODY_CONTRAST)):
         with mistakes.noting():
             if colour := brand_file.colour(brand, role):
                 colours[role] = readable(colour, contrast)
@@ -110,4 +111,4 @@ def _look_of(brand: Entry) -> Look:
     files = brand_file.font_files(brand, {font, headings} - {FONT}, mistakes)
     mistakes.stop_if_any()
     accent = PRIMARY if hue_gap(primary, ACCENT) < LEAST_HUE_GAP else ACCENT
-    return Look(colours.get("foreground", INK), primary, accent, font, headings, files, logo)
+    return Look(colours.get("foreground", INK), primary, accent, font, headings, files, logo, colours.get("link"))

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from analysis.errors import Answer, InputError, Unsettled
+from analysis.errors import Answer, InputError, Unsettled, WrongSetting
 from analysis.inputs import checksum
 from analysis.progress import Progress, silent, stepper
 from analysis.roles import is_segment
@@ -77,7 +77,8 @@ def survey(source: Source, each: Mapper = map, progress: Progress = silent, asks
         try:
             sales, questions = _load(source, each, progress, asks or bool(refusals))
             return Survey(sales, refusals, questions)
-        except InputError as error:
+        except InputError as raised:
+            error = _with_its_line(raised, source)
             answer = error.answers[0] if isinstance(error, Unsettled) and error.answers else None
             # Any other error may come of a wrong guess at an earlier answer, and would then name a false cause.
             if not refusals or (isinstance(error, Unsettled) and answer not in tried):
@@ -90,6 +91,13 @@ def survey(source: Source, each: Mapper = map, progress: Progress = silent, asks
             source = replace(
                 source, tables=tuple(path for path in source.tables if path.name != source.settings.joins[-1].file)
             )
+
+
+def _with_its_line(error: InputError, source: Source) -> InputError:
+    if not (isinstance(error, WrongSetting) and source.settings_path):
+        return error
+    _, cause, cure = error.args
+    return source.mistake(error.setting, cause, cure)
 
 
 def _load(source: Source, each: Mapper, progress: Progress, asks: bool) -> tuple[Sales, list[Question]]:

@@ -126,3 +126,12 @@ def test_every_mistake_has_its_line(look_of):
 def test_what_cannot_be_used_is_passed_over_with_a_note(look_of, caplog, text):
     assert look_of(text) == PLAIN
     assert "is not used" in caplog.text
+
+
+@pytest.mark.parametrize("name", ["theme.scss", "brief.css", "typst-show.typ"])
+def test_links_take_their_own_colour_or_else_the_primary(look_of, name):
+    ours = (made_up.ROOT / "report" / name).read_bytes()
+    styled = look_of(f"color: {{primary: '{WINE}', link: '#004400'}}").applied_to(name, ours).decode()
+    (line,) = (line for line in styled.splitlines() if "#004400" in line)
+    assert "link" in line
+    assert look_of(f"color: {{primary: '{WINE}'}}").applied_to(name, ours).decode() == styled.replace("#004400", WINE)

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from analysis.errors import InputError
+from analysis.errors import WrongSetting
 from analysis.sales.columns.cells import Reading, RoleCells
 
 DEGREES = "EPSG:4326"
@@ -47,11 +47,11 @@ def _to_degrees(table: RoleCells, x: pd.Series, y: pd.Series, projected: pd.Seri
         crs = CRS.from_user_input(table.settings.crs)
         east, north = Transformer.from_crs(crs, DEGREES, always_xy=True).transform(x.to_numpy(), y.to_numpy())
     except ProjError:
-        raise InputError(table.path, f'"{table.settings.crs}" is no known map projection.', cure) from None
+        raise WrongSetting(table.path, f'"{table.settings.crs}" is no known map projection.', cure, "crs") from None
     region = crs.area_of_use
     if region and region.west < region.east and not table.habits and projected.any():
         inside = (region.west - MARGIN_DEGREES <= east) & (east <= region.east + MARGIN_DEGREES)
         inside &= (region.south - MARGIN_DEGREES <= north) & (north <= region.north + MARGIN_DEGREES)
         if (~inside[projected]).mean() > MOST_OFF_THE_MAP:
-            raise InputError(table.path, f"most homes fall outside the region that {crs.name} covers.", cure)
+            raise WrongSetting(table.path, f"most homes fall outside the region that {crs.name} covers.", cure, "crs")
     return x.mask(projected, east.round(7)), y.mask(projected, north.round(7))

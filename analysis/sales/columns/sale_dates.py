@@ -5,7 +5,7 @@ from contextlib import suppress
 
 import pandas as pd
 
-from analysis.errors import Answer, InputError, Unsettled
+from analysis.errors import Answer, InputError, Unsettled, WrongSetting
 from analysis.sales.columns.cells import Reading, RoleCells
 from analysis.sales.columns.evidence import STATUS_ROLES
 from analysis.sales.columns.vocabulary import header_is
@@ -63,6 +63,9 @@ def _count_unread(table: RoleCells, cells: pd.Series, dates: pd.Series) -> None:
         cause = (
             f'{len(unread):,} dates in "{header}" cannot be read, such as "{unread.iloc[0]}" in row {unread.index[0]}.'
         )
+        if table.settings.date_format:
+            cure = 'Correct date_format, as in date_format = "%d%m%Y", or remove it.'
+            raise WrongSetting(table.path, cause, cure, "date_format")
         cure = (
             'In study.toml, give their pattern, as in date_format = "%d%m%Y", and any year_offset to add to the years.'
         )

@@ -10,7 +10,7 @@ from pathlib import Path
 import pandas as pd
 from charset_normalizer import from_path
 
-from analysis.errors import Answer, InputError, Unsettled, suggestion
+from analysis.errors import Answer, InputError, Unsettled, WrongSetting, suggestion
 from analysis.sales.columns.vocabulary import header_key, role_of
 from analysis.sales.reading import limits
 from analysis.sales.reading.text import map_distinct, tidy, tidy_or_blank
@@ -115,7 +115,7 @@ def _read_workbook(path: Path, settings: Settings) -> Grid:
             names = book.sheet_names
             if settings.sheet and settings.sheet not in names and len(names) > 1:
                 cure = suggestion(settings.sheet, names, f"Set sheet to one of: {', '.join(names)}.")
-                raise InputError(path, f'there is no sheet "{settings.sheet}".', cure)
+                raise WrongSetting(path, f'there is no sheet "{settings.sheet}" in {path.name}.', cure, "sheet")
 
             def rows_of(name: str, count: int | None = None) -> Iterator[Row]:
                 sheet = book.get_sheet_by_name(name, load_merged_cells=False)
