@@ -6,16 +6,20 @@ BROKEN := $(shell "$(BIN)/housing-report" --version >/dev/null 2>&1 || echo brok
 OUTER_PATH := $(PATH)
 export PATH := $(BIN):$(PATH)
 
-.PHONY: report test floors preview bench setup broken
+.PHONY: report test lint pytest floors preview bench setup broken
 
 report: setup
 	"$(BIN)/housing-report" build
 
-# The tests fit models in many threads, and OpenMP takes a limit for all of them only from its variable.
-test: setup
+test: lint pytest
+
+lint: setup
 	"$(BIN)/ruff" check .
 	"$(BIN)/ruff" format --check .
 	"$(BIN)/mypy"
+
+# The tests fit models in many threads, and OpenMP takes a limit for all of them only from its variable.
+pytest: setup
 	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 "$(BIN)/pytest" --numprocesses 2 --dist loadgroup
 
 # The tests again, with every dependency at the lowest version that pyproject.toml allows.

@@ -2,7 +2,6 @@
 
 from __future__ import annotations  # so that an old Python gets as far as the message
 
-import compileall
 import os
 import shlex
 import shutil
@@ -106,6 +105,13 @@ def from_pypi() -> None:
     subprocess.run([*PIP, "quarto-cli>=1.9,<1.10"], check=False)
 
 
+def compile_modules() -> None:
+    """pip would use one core, leave out an editable package, and spend half its time on the libraries' own tests."""
+    folders = [ROOT / "analysis", *VENV.glob("lib/*/site-packages")]
+    options = ["-qq", "-j0", "-x", "site-packages/.*/tests/"]
+    subprocess.run([str(PYTHON), "-m", "compileall", *options, *map(str, folders)], check=False)
+
+
 def install_quarto(*ways: Callable[[], None]) -> bool:
     """Try each way until the tested series of Quarto runs."""
     from analysis.project.quarto import TESTED, series_of
@@ -126,11 +132,11 @@ def main() -> None:
     from analysis.project.quarto import HOW_TO_INSTALL
 
     # Quarto downloads while pip works, except from PyPI, since two pips cannot share an environment.
-    with subprocess.Popen([*PIP, "--editable", f"{ROOT}[dev,jupyter]"]) as pip:
+    with subprocess.Popen([*PIP, "--no-compile", "--editable", f"{ROOT}[dev,jupyter]"]) as pip:
         has_quarto = install_quarto(from_path, from_conda_forge)
-        compileall.compile_dir(ROOT / "analysis", quiet=1)  # as pip does for an install that is not editable
     if pip.returncode:
         sys.exit("pip could not install the package and its libraries; its message is above.")
+    compile_modules()
     if not has_quarto and not install_quarto(from_pypi):
         sys.exit(f"Quarto could not be installed. {HOW_TO_INSTALL} Then run make again.")
 

@@ -1,5 +1,6 @@
 """Made-up sales whose true effects are known, and ways to run the product on them."""
 
+import os
 import subprocess
 import sys
 from dataclasses import replace
@@ -73,6 +74,11 @@ def write_study(folder, table, settings=None, name="sales.csv"):
 
 def load(*paths):
     return load_sales(source_from(paths))
+
+
+def with_workers():
+    """The environment of a command that shares out its work, as it does for users."""
+    return os.environ | {"LOKY_MAX_CPU_COUNT": "2"}
 
 
 def in_this_process():

@@ -12,7 +12,6 @@ import typer.main
 from analysis import Valuer, cli, load_study
 from analysis.errors import Mistakes
 from analysis.findings.payment import monthly_payment
-from analysis.fitting import workers
 from analysis.outputs.export import study_data
 from analysis.outputs.notes import notes_chapter
 from analysis.present import chapters
@@ -75,7 +74,6 @@ def test_commands(tmp_path, monkeypatch, capsys):
     for command in (brief, value):
         monkeypatch.setattr(command, "compile_typst", no_typst)
     monkeypatch.setattr(value, "run_tool", lambda _, folder, *arguments: (folder / "index.html").touch())
-    monkeypatch.setattr(workers, "worker_count", lambda: 0)
     monkeypatch.chdir(
         made_up.write_study(tmp_path, made_up.log_market(62)[["price", "sqft", "latitude", "longitude", "sale_date"]])
     )
@@ -111,7 +109,6 @@ def test_worked_examples(tmp_path, monkeypatch, capsys):
     (tmp_path / "_quarto.yml").touch()
     (chapter,), (notes,) = blocks("jinja", "architecture.md"), blocks("jinja", "writing.md")
     made_up.write_study(tmp_path / "templates", chapter, name="size.md.j2")
-    monkeypatch.setattr(workers, "worker_count", lambda: 0)
     monkeypatch.setitem(chapters.CHAPTERS, "size", "description")
     monkeypatch.chdir(tmp_path)
     build.prepare(tmp_path)

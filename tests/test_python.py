@@ -34,9 +34,8 @@ def test_the_valuer_the_study_and_the_command_give_one_answer(valuer, tmp_path):
     homes = made_up.write_study(tmp_path, HOMES, name="homes.csv") / "homes.csv"
     folder = made_up.write_study(tmp_path / "town", TABLE)
     printed = pd.read_csv(io.StringIO(estimates_csv(made_up.estimate(folder, homes))))
-    with made_up.in_this_process():
-        study = load_study(TABLE)
-        from_frame, from_file = study.estimate(HOMES), load_study(folder).estimate(homes)
+    study = load_study(TABLE)
+    from_frame, from_file = study.estimate(HOMES), load_study(folder).estimate(homes)
     amounts = ["estimate", "low", "high"]
     assert list(from_frame) == list(printed)
     assert from_frame.index.equals(HOMES.index)

@@ -234,8 +234,7 @@ def test_the_limit_for_cod_follows_the_kind_of_housing(results, assessed_at):
 
 def roll_of(folder, parcels, tmp_path):
     parcels.to_csv(tmp_path / "parcels.csv", index=False)
-    with made_up.in_this_process():
-        return run.roll_of(source_from([folder]), tmp_path / "parcels.csv")
+    return run.roll_of(source_from([folder]), tmp_path / "parcels.csv")
 
 
 def test_parcels_that_differ_only_in_having_sold_get_the_same_value(folder, table, results, tmp_path):

@@ -155,8 +155,7 @@ def test_the_likely_price_follows_the_list_price_and_the_estimate_does_not(sourc
 
 
 def test_the_report_and_the_valuation_explain_the_remarks_and_print_none(source):
-    with made_up.in_this_process():
-        (study,), private = run.analyse([source]), run.valuation_of(source, None)
+    (study,), private = run.analyse([source]), run.valuation_of(source, None)
     files = book_files(source.folder, [Study(*study)])
     texts = {name: data.decode() for name, data in files.items() if not name.startswith(("common", "_fonts"))}
     texts["valuation"] = valuation_files(*private, source.folder)["index.qmd"].decode()

@@ -66,8 +66,7 @@ def town(tmp_path_factory):
     folder = made_up.write_study(tmp_path_factory.mktemp("questions") / "town", market(), SETTINGS)
     for name, series in (("cpi", CPI.drop(MONTHS[15])), ("rates", RATES)):
         series.rename_axis("date").rename("value").to_csv(folder / f"{name}.csv")
-    with made_up.in_this_process():
-        return load_study(folder)
+    return load_study(folder)
 
 
 @pytest.fixture(scope="module")

@@ -45,7 +45,7 @@ def value(tmp_path_factory):
         source = source_from([made_up.write_study(folder / "sales", table, settings)]).with_settings(
             show_addresses=True
         )
-        with made_up.in_this_process(), pytest.MonkeyPatch.context() as patch:
+        with pytest.MonkeyPatch.context() as patch:
             patch.setattr("analysis.present.figures.draw_home", lambda *arguments: {})
             return run.valuation_of(source, folder / "homes.csv", adjustments=folder / "lines.csv")[0]
 

@@ -13,7 +13,7 @@ import pytest
 from analysis import load_study
 from analysis.assets import PACKAGE
 from analysis.errors import InputError
-from analysis.fitting import cache, keys, workers
+from analysis.fitting import cache, keys
 from analysis.fitting.cache import Cache
 from analysis.outputs.export import study_data
 from analysis.pipeline import run
@@ -32,7 +32,6 @@ FINDING = {"comparing the places", "describing the sales", "reading the market",
 @pytest.fixture(autouse=True)
 def folder(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "user"))
-    monkeypatch.setattr(workers, "worker_count", lambda: 0)
     return cache.user_folder()
 
 

@@ -8,7 +8,7 @@ import pytest
 import yaml
 
 from analysis.assets import DRAFT, files_under
-from analysis.fitting import keys, workers
+from analysis.fitting import keys
 from analysis.project import build, preview, renderer
 from analysis.project.configuration import for_a_copy, with_output_folder
 from analysis.project.folders import files_in, write_files
@@ -55,7 +55,6 @@ class Project:
 @pytest.fixture
 def project(tmp_path, monkeypatch):
     project = Project(tmp_path / "project")
-    monkeypatch.setattr(workers, "worker_count", lambda: 0)
     monkeypatch.setattr("analysis.pipeline.study._draw", lambda results, look, share: {})
     monkeypatch.setattr(keys, "_libraries", lambda: ["with no figures"])
     monkeypatch.setattr(keys, "_software", keys.cache(keys._software.__wrapped__))

@@ -88,8 +88,7 @@ def test_the_cycle_of_a_project(tmp_path, monkeypatch):
 
     def render(table):
         made_up.write_study(tmp_path / "data/town", table)
-        with made_up.in_this_process():
-            prepare(tmp_path, use_cache=False)
+        prepare(tmp_path, use_cache=False)
         shutil.copytree(tmp_path / GENERATED, tmp_path / SITE / GENERATED, dirs_exist_ok=True)
         shutil.copy(tmp_path / GENERATED / "results.json", tmp_path / SITE)
         return (tmp_path / GENERATED / "_summary.md").read_text(encoding="utf-8")

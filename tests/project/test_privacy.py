@@ -36,8 +36,7 @@ def source(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def report(source):
-    with made_up.in_this_process():
-        (study,) = run.analyse([source])
+    (study,) = run.analyse([source])
     files = book_files(source.folder, [Study(*study)])
     return study[0], {name: data.decode() for name, data in files.items() if not name.startswith(("common", "_fonts"))}
 
@@ -66,11 +65,10 @@ def test_a_study_of_three_sales_publishes_no_median(study):
 
 
 def test_the_run_names_the_columns_that_were_not_used_and_the_client_is_spared_them(source, report, caplog):
-    with made_up.in_this_process():
-        run.analyse([source])  # from the cache
-        assert "“Sold To” and “view” were given but not used" in caplog.text
-        caplog.clear()
-        files = valuation_files(*run.valuation_of(source, None), source.folder)
+    run.analyse([source])  # from the cache
+    assert "“Sold To” and “view” were given but not used" in caplog.text
+    caplog.clear()
+    files = valuation_files(*run.valuation_of(source, None), source.folder)
     assert "“view” were given but not used" in caplog.text
     assert "given but not used" not in files["index.qmd"].decode()
     assert "Unpublished feature" not in files["index.qmd"].decode()

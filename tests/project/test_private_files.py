@@ -192,8 +192,7 @@ def test_a_valuation_and_what_it_was_made_from_stay_out_of_git_or_are_named(stud
     homes, adjustments = project / "clients/oak-st/mine.csv", project / "clients/Zed Quux.csv"
     for _ in ("before the project is a repository", "and after"):
         caplog.clear()
-        with made_up.in_this_process():
-            write_valuation(source, homes, homes.parent, find_quarto(), silent, adjustments=adjustments)
+        write_valuation(source, homes, homes.parent, find_quarto(), silent, adjustments=adjustments)
         assert [name for name in tracked(project) if name.startswith("clients")] == ["clients/Zed Quux.csv"]
         assert f"git does not ignore {adjustments}, so" in caplog.text
 
@@ -221,9 +220,8 @@ def test_no_kind_of_output_replaces_another(tmp_path, first, second):
 
 def test_a_percentage_typed_in_a_workbook_is_a_share_of_each_price():
     case = made_up.ROOT / "tests/cases/guesses/percent_in_workbook"
-    with made_up.in_this_process():
-        results, _ = valuation_of(
-            source_from([case / "sales.csv"]), case / "homes.csv", adjustments=case / "adjustments.xlsx"
-        )
+    results, _ = valuation_of(
+        source_from([case / "sales.csv"]), case / "homes.csv", adjustments=case / "adjustments.xlsx"
+    )
     for sale in results.homes.given[0].comparables:
         assert sale.lines["View (preparer's)"] == pytest.approx(0.1 * sale.sale["price"], abs=50)

@@ -33,7 +33,7 @@ def interruptible(command, **options):
     """As in a terminal. A shell's background job, which the tests may be, ignores SIGINT and passes that on."""
     return subprocess.Popen(
         command,
-        env=os.environ | {"QUARTO_PYTHON": sys.executable},
+        env=made_up.with_workers() | {"QUARTO_PYTHON": sys.executable},
         stderr=subprocess.PIPE,
         text=True,
         start_new_session=True,
@@ -121,8 +121,9 @@ def test_build_and_quarto_render_follow_the_data(tmp_path, quarto):
 def test_a_python_cell_reads_the_fitted_study(tmp_path, quarto):
     pytest.importorskip("nbclient", reason="the jupyter extra is not installed; make setup installs it")
     project = tmp_path / "project"
-    made_up.run("new", project, made_up.write_study(tmp_path / "town", "price,sqft\n200000,1000\n"))
+    made_up.run("new", project, made_up.write_study(tmp_path / "town", "price,sqft\n200000,1000\n", ONE_CHAPTER))
     cell = 'from analysis import load_study\nprint("Twice", int(2 * load_study("town").sales.frame["price"].sum()))'
+    shorten_methods(project)
     (project / "report/chapters/cells.qmd").write_text(f"# Cells\n\n```{{python}}\n{cell}\n```\n")
     done = quarto(project, "render", "--to", "html")
     assert done.returncode == 0, done.stderr

@@ -16,7 +16,7 @@ from pypdf import PdfReader
 
 from analysis.assets import EXAMPLE_CHAPTER, files_under
 from analysis.project.scaffold import skeleton, write_files
-from tests.made_up import ROOT, run
+from tests.made_up import ROOT, run, with_workers
 from tests.project.reading import (
     assert_accessible,
     assert_finished,
@@ -36,7 +36,7 @@ def site(tmp_path_factory):
     project = tmp_path_factory.mktemp("shipped")
     chapter = {EXAMPLE_CHAPTER: ROOT / EXAMPLE_CHAPTER}
     write_files(project, skeleton() | chapter | files_under(ROOT, "data/ames", "data/sacramento"))
-    done = run("build", cwd=project)
+    done = run("build", cwd=project, env=with_workers())
     assert done.returncode == 0, done.stderr
     return project / "_site"
 
