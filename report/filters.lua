@@ -1,5 +1,8 @@
 -- Runs before Quarto reads the document: inserts the Summary, and keeps what belongs to this format.
 
+-- Each page has a short-lived Pandoc of its own, so freeing memory seldom saves a twentieth of a render.
+collectgarbage("incremental", 500)
+
 local in_print = FORMAT == "typst"
 
 local summary = {

@@ -1,8 +1,10 @@
 """Made-up sales whose true effects are known, and ways to run the product on them."""
 
+import io
 import os
 import subprocess
 import sys
+from contextlib import redirect_stderr, redirect_stdout
 from dataclasses import replace
 from pathlib import Path
 from unittest.mock import patch
@@ -10,6 +12,7 @@ from unittest.mock import patch
 import numpy as np
 import pandas as pd
 
+from analysis import cli
 from analysis.fitting import workers
 from analysis.fitting.cache import Cache
 from analysis.fitting.jobs import running
@@ -74,6 +77,16 @@ def write_study(folder, table, settings=None, name="sales.csv"):
 
 def load(*paths):
     return load_sales(source_from(paths))
+
+
+def run_here(*arguments):
+    """The same in this process, which has the libraries loaded."""
+    out, errors = io.StringIO(), io.StringIO()
+    with redirect_stdout(out), redirect_stderr(errors), patch.object(cli.signal, "signal"):
+        try:
+            cli.main(list(map(str, arguments)))
+        except SystemExit as stop:
+            return subprocess.CompletedProcess(arguments, stop.code, out.getvalue(), errors.getvalue())
 
 
 def with_workers():

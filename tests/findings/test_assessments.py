@@ -266,7 +266,7 @@ def test_the_command_keeps_each_parcels_number_and_assessment(folder, table, res
     parcels = parcels.assign(parcel=["0012-03", "000450", "7"], assessed_value=[250_000, None, 90_500])
     parcels.loc[1, "beds"], parcels.loc[2, "sqft"] = None, None
     parcels.to_csv(tmp_path / "parcels.csv", index=False)
-    done = made_up.run("estimate", folder, "--homes", tmp_path / "parcels.csv", "--roll")
+    done = made_up.run_here("estimate", folder, "--homes", tmp_path / "parcels.csv", "--roll")
     header, *rows = (line.split(",", 7) for line in done.stdout.splitlines())
     assert header == ["row", "id", "assessed_value", "estimate", "low", "high", "valued_at", "note"]
     assert [row[:3] for row in rows] == [["2", "0012-03", "250000"], ["3", "000450", ""], ["4", "7", "90500"]]
@@ -274,5 +274,5 @@ def test_the_command_keeps_each_parcels_number_and_assessment(folder, table, res
     assert "taken from similar homes: beds" in rows[1][7]
     assert rows[2][3:] == ["", "", "", "", "not valued: it has no living area"]
     assert "not used" not in done.stderr
-    refused = made_up.run("estimate", folder, "--roll", "--as-of", "sold")
+    refused = made_up.run_here("estimate", folder, "--roll", "--as-of", "sold")
     assert (refused.returncode, "Leave out --as-of sold" in refused.stderr) == (2, True)

@@ -59,7 +59,7 @@ def test_the_wheel_renders_outside_the_checkout_and_its_project_carries_the_pack
             (packages / library.name).symlink_to(library)
     install = [*pip, "--python", home / "env/bin/python", "install", "--no-deps", "--force-reinstall"]
     subprocess.run([*install, *tmp_path.glob("*.whl")], check=True)
-    made_up.write_study(home, made_up.log_market(30), name="maisons é.csv")
+    made_up.write_study(home, made_up.log_market(30)[["price", "sqft"]], name="maisons é.csv")
     path = os.pathsep.join([str(Path(find_quarto()).parent), os.environ["PATH"]])
 
     def command(*arguments):

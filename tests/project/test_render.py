@@ -51,7 +51,7 @@ def shorten_methods(project):
 def test_build_and_quarto_render_follow_the_data(tmp_path, quarto):
     table, project = made_up.log_market(41), tmp_path / "my projèct"
     chapters = 'chapters = ["market", "data"]\n'
-    assert made_up.run("new", project, made_up.write_study(tmp_path / "town", table, chapters)).returncode == 0
+    assert made_up.run_here("new", project, made_up.write_study(tmp_path / "town", table, chapters)).returncode == 0
     made_up.write_study(project / "data", table[["price", "sqft"]][:21], name="village.csv")
     shorten_methods(project)
     scripts, configuration = "  brand: look.yml\n  pre-render:\n    - ", (project / "_quarto.yml").read_text()
@@ -121,7 +121,7 @@ def test_build_and_quarto_render_follow_the_data(tmp_path, quarto):
 def test_a_python_cell_reads_the_fitted_study(tmp_path, quarto):
     pytest.importorskip("nbclient", reason="the jupyter extra is not installed; make setup installs it")
     project = tmp_path / "project"
-    made_up.run("new", project, made_up.write_study(tmp_path / "town", "price,sqft\n200000,1000\n", ONE_CHAPTER))
+    made_up.run_here("new", project, made_up.write_study(tmp_path / "town", "price,sqft\n200000,1000\n", ONE_CHAPTER))
     cell = 'from analysis import load_study\nprint("Twice", int(2 * load_study("town").sales.frame["price"].sum()))'
     shorten_methods(project)
     (project / "report/chapters/cells.qmd").write_text(f"# Cells\n\n```{{python}}\n{cell}\n```\n")
@@ -162,7 +162,7 @@ def hostile(tmp_path_factory):
         tmp_path, table[:4].drop(columns="sale_date").rename(columns={"price": "list_price"}), name="homes.csv"
     )
     site = tmp_path / "out"
-    done = made_up.run("render", folder, "--out", site, "--homes", tmp_path / "homes.csv")
+    done = made_up.run_here("render", folder, "--out", site, "--homes", tmp_path / "homes.csv")
     assert done.returncode == 0, done.stderr
     assert "--addresses" in done.stderr
     return site, noise, title
@@ -263,7 +263,7 @@ def previewing(project):
 
 def test_preview_refreshes_the_browser(tmp_path):
     project = tmp_path / "project"
-    made_up.run("new", project, made_up.write_study(tmp_path / "town", "price,sqft\n200000,1000\n", ONE_CHAPTER))
+    made_up.run_here("new", project, made_up.write_study(tmp_path / "town", "price,sqft\n200000,1000\n", ONE_CHAPTER))
     (project / "report/chapters/dangling.qmd").symlink_to("nowhere")
     chapter, configuration = project / "report/chapters/commentary.qmd", project / "_quarto.yml"
     configuration.write_text(configuration.read_text().partition("  typst:")[0])  # Other tests read the PDF.

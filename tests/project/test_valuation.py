@@ -33,7 +33,7 @@ def test_the_document(town, results, tmp_path):
     homes = pd.DataFrame([HOME | {"address": hostile, "lot_size": None}, TABLE.iloc[0].to_dict()])
     made_up.write_study(tmp_path, homes, name="homes.csv")
     out = tmp_path / "out"
-    done = made_up.run("value", town, "--homes", tmp_path / "homes.csv", "--out", out)
+    done = made_up.run_here("value", town, "--homes", tmp_path / "homes.csv", "--out", out)
     assert done.returncode == 0, done.stderr
     estimates, comparables = (pd.read_csv(out / name) for name in ("estimates.csv", "comparables.csv"))
     expected = made_up.estimate(town, tmp_path / "homes.csv")

@@ -63,10 +63,15 @@ SAVED = {
 }
 
 
+@pytest.fixture(scope="module")
+def clean(tmp_path_factory):
+    return made_up.load(made_up.write_study(tmp_path_factory.mktemp("clean"), CLEAN))
+
+
 @pytest.mark.parametrize("form", SAVED)
-def test_saved_form_gives_the_clean_result(sales_of, form):
+def test_saved_form_gives_the_clean_result(sales_of, clean, form):
     sales = sales_of(SAVED[form])
-    pd.testing.assert_frame_equal(sales.frame[COMPARED], sales_of(CLEAN).frame[COMPARED])
+    pd.testing.assert_frame_equal(sales.frame[COMPARED], clean.frame[COMPARED])
     assert sales.frame["price"].sum() == CLEAN["price"].sum()
     assert set(sales.frame["zip"]) == {"01001", "01002"}
 
