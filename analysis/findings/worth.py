@@ -10,7 +10,7 @@ import pandas as pd
 
 from analysis.fitting.themes import ThemeEffect
 from analysis.models.folds import seeded_sample
-from analysis.models.roles import COORDINATES, LOT, TIME, TYPE, is_location
+from analysis.models.roles import COORDINATES, LOT, TIME, TYPE, YEAR_BUILT, is_location
 from analysis.models.valuation.features import Arrays
 from analysis.models.valuation.meanings import expected_sign, grade_ranks, is_age, is_amenity, may_turn, means_none
 from analysis.models.valuation.model import ValuationModel
@@ -29,6 +29,7 @@ from analysis.stats.intervals import Z_95, Estimate, holm
 MOST_CURVES, MIN_CURVE_SALES, CURVE_POINTS = 6, 30, 50
 PLACES_TRIED, WEIGHED_SALES = 201, 3000
 MIDDLING_SHARE = 0.1  # This share of the places, nearest the median price, count as middling.
+LIKE_AGE_YEARS = 15
 COORDINATE_PLACES = 3  # This is about 100 m, so that the typical home is no real one.
 NO_RISE = 1e-5  # A rate that its constraint holds at zero is smaller than this.
 Z_90 = 1.645  # This is the normal quantile of a two-sided 90% interval.
@@ -76,7 +77,8 @@ class TypicalPricer:
         frame, keys = self.sales.frame, [key for key in self.columns if is_place(key) or key in COORDINATES]
         if not keys:
             return {}
-        rows = seeded_sample(latest_of(self._own_sales, frame), PLACES_TRIED)[keys]
+        sold = seeded_sample(latest_of(self._own_sales, frame), PLACES_TRIED)
+        rows = sold[keys]
         rows = rows[rows.count(axis=1) == rows.count(axis=1).max()]
         rows = rows.round(COORDINATE_PLACES).fillna(dict.fromkeys(places_among(keys), BLANK))
         places = rows.to_dict("records")
@@ -85,8 +87,17 @@ class TypicalPricer:
         middling = np.argsort(prices, kind="stable")[middle - around : middle + around + 1]
         points = self.rates.features_.transform(self.homes(places)).place[middling]
         if np.isnan(points).any():
-            return places[middling[around]]
-        return places[middling[np.abs(points - np.median(points, axis=0)).sum(axis=1).argmin()]]
+            off_centre = np.abs(np.arange(len(middling)) - around)
+        else:
+            off_centre = np.abs(points - np.median(points, axis=0)).sum(axis=1)
+        is_out_of_place = self._is_of_another_age(sold.loc[rows.index[middling]])
+        return places[middling[np.lexsort([off_centre, is_out_of_place])[0]]]
+
+    def _is_of_another_age(self, homes: pd.DataFrame) -> np.ndarray:
+        """Nobody who knows the town would believe in a typical home of 1970 among streets of 1920."""
+        if not isinstance(built := self.facts.get(YEAR_BUILT), float):
+            return np.zeros(len(homes), bool)
+        return ((homes[YEAR_BUILT] - built).abs() > LIKE_AGE_YEARS).to_numpy()
 
     def home(self) -> TypicalHome:
         name, column = self.profile.property_type, self.sales.column(TYPE) or Column(TYPE)

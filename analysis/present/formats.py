@@ -1,7 +1,7 @@
 """Numbers, dates and names as a reader sees them. No locale is consulted."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from datetime import date
 
@@ -117,6 +117,15 @@ def share_with_range(estimate: Estimate, signed: bool = False) -> str:
 
 def change_with_range(estimate: Estimate) -> str:
     return share_with_range(estimate, signed=True)
+
+
+def unbroken(show: Callable[[Estimate], str], estimate: Estimate) -> str:
+    """A narrow column then breaks before the interval, and not within it."""
+    return show(estimate).replace(" to ", "\u00a0to\u00a0")
+
+
+def change_in_a_column(estimate: Estimate) -> str:
+    return unbroken(change_with_range, estimate)
 
 
 def size_of_change(estimate: Estimate) -> str:

@@ -9,6 +9,7 @@ from analysis.project.scaffold import skeleton, write_files
 from analysis.sales.reading.limits import MAX_COLUMNS, MAX_ROWS
 from tests.benchmarks.speed import CAP_GIB, COMMAND, cost
 from tests.made_up import log_market, write_study
+from tests.portal import serving
 
 USUAL = {"rows": 2000, "columns": 30, "levels": 20, "homes": 10}
 VALUER = (
@@ -58,13 +59,21 @@ def commands(folder, **shape):
         "brief": [COMMAND, "brief", table, "--out", folder / "brief"],
         "Valuer": [sys.executable, "-c", VALUER, table / "sales.csv", folder / "homes.csv"],
     }
-    return {name: cost(*command).seconds for name, command in asked.items()}
+    return download(folder / "download", table) | {name: cost(*command).seconds for name, command in asked.items()}
+
+
+def download(folder, table):
+    """From a mock of Socrata on this machine, page by page."""
+    with serving(pd.read_csv(table / "sales.csv")) as portal:
+        write_files(folder, {"study.toml": f'[[downloads]]\nurl = "{portal.url}/resource/abcd-1234.csv"'})
+        return {"download": cost(COMMAND, "download", "--settings", folder / "study.toml").seconds}
 
 
 def project(folder, studies):
     tables = {f"data/town{n}/sales.csv": log_market(300, seed=n).to_csv(index=False) for n in range(studies)}
     write_files(folder, skeleton() | tables)
-    asked = {"build": "build", "build again": "build", "names": "names", "publishable": "publishable", "cache": "cache"}
+    asked = {"build": "build", "build again": "build", "names": "names", "publishable": "publishable"}
+    asked |= {"edition": "edition", "cache": "cache"}
     return pd.Series({name: cost(COMMAND, command, cwd=folder).seconds for name, command in asked.items()})
 
 

@@ -189,3 +189,14 @@ def test_age_is_priced_from_new_where_it_is_flat_at_the_typical_home(sales_of):
     assert row.clear
     assert row.start < 1990 < row.end
     assert row.dollars.value / typical.price == pytest.approx(np.expm1(0.008 * (row.end - 1990)), abs=0.04)
+
+
+def test_the_typical_home_stands_among_homes_of_its_age(sales_of):
+    """The old centre and the newer ring around it cost the same."""
+    table = made_up.homes(300)
+    is_central = ((table[["latitude", "longitude"]].rank(pct=True) - 0.5).abs() < 0.3).all(axis=1)
+    table = table.assign(neighborhood=np.where(is_central, "Old", "Ring"), year_built=np.where(is_central, 1920, 1990))
+    noise = np.random.default_rng(0).lognormal(0, 0.05, len(table))
+    sales = sales_of(table.assign(price=(200 * table["sqft"] * noise).round(-2)))
+    facts = typical_homes(sales, fit_whole(sales))[0].home().facts
+    assert (facts["year_built"], facts["neighborhood"]) == (1990, "Ring")

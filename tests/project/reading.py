@@ -75,5 +75,6 @@ def tool(name):
 
 def assert_accessible(pdf):
     command = [tool("verapdf"), "--flavour", "ua1", "--format", "text", "-v", pdf]
-    verdict = subprocess.run(command, capture_output=True, text=True).stdout
+    brief_run = os.environ | {"JAVA_TOOL_OPTIONS": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"}  # Java starts sooner.
+    verdict = subprocess.run(command, capture_output=True, text=True, env=brief_run).stdout
     assert verdict.startswith("PASS"), verdict

@@ -25,7 +25,8 @@ pytestmark = pytest.mark.xdist_group("upgrade")
 
 def unpack(folder):
     with tarfile.open(Path(__file__).with_name("first_project.tar.gz")) as archive:
-        archive.extractall(folder, filter="data")
+        members = (member for member in archive if member.isfile())
+        write_files(folder, {member.name: archive.extractfile(member).read() for member in members})
     return folder
 
 

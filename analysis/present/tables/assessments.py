@@ -1,6 +1,6 @@
 """Tables that test the assessor's values."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 
 from analysis.present import claims, formats
@@ -9,7 +9,6 @@ from analysis.present.markup.table import Col, Table
 from analysis.present.tables.accuracy import RATIO_HEADERS, RATIO_SHOWS, level_with_range, range_texts, ratio_summary
 from analysis.results import Results
 from analysis.results.assessments import Assessments, Stratum
-from analysis.stats.intervals import Estimate
 from analysis.stats.ratio import USUAL_RANGES
 
 MOST_AREAS = 10  # The site unfolds the rest.
@@ -47,13 +46,10 @@ def deciles(results: Results, voice: Voice) -> Table | None:
     return Table(f"The assessor's values by tenth of our estimate{_of_period(found)}", columns)
 
 
-def _unbroken(show: Callable[[Estimate], str], estimate: Estimate) -> str:
-    """A narrow column then breaks before the interval, and not within it."""
-    return show(estimate).replace(" to ", "\u00a0to\u00a0")
-
-
 def _by_stratum(found: Assessments, strata: Sequence[Stratum], kind: str) -> Table:
-    shows = {name: partial(_unbroken, show) for name, show in (RATIO_SHOWS | {"median_ratio": _level(found)}).items()}
+    shows = {
+        name: partial(formats.unbroken, show) for name, show in (RATIO_SHOWS | {"median_ratio": _level(found)}).items()
+    }
     columns = [
         Col(formats.capital(kind), [each.study.label for each in strata]),
         Col("Sales", [each.study.count for each in strata], formats.count),

@@ -178,7 +178,7 @@ def areas(results: Results, voice: Voice, by: str | None = None) -> Table | None
         Col(capital(voice.sales), [row.sales for row in rows], formats.count),
         Col(f"Median {voice.price}", [row.median_price for row in rows], voice.exact, is_answer=True),
         Col(f"Per {voice.units.area}", [row.median_per_area for row in rows], voice.exact),
-        Col("Premium (95% interval)", [row.premium for row in rows], formats.change_with_range),
+        Col("Premium (95% interval)", [row.premium for row in rows], formats.change_in_a_column),
         *yearly_columns(changes),
     ]
     notes = [_change_note(changes, voice), _unlisted_note(results, by, voice)]

@@ -124,7 +124,7 @@ def local_indices(results: Results, voice: Voice) -> Table | None:
 def yearly_columns(changes: Sequence[Change | None]) -> list[Col]:
     """For a table that is then `filled`."""
     return [
-        Col("Change in a year (95% interval)", [each and each.total for each in changes], formats.change_with_range),
+        Col("Change in a year (95% interval)", [each and each.total for each in changes], formats.change_in_a_column),
         real_column(changes),
     ]
 
