@@ -77,8 +77,7 @@ class TypicalPricer:
         frame, keys = self.sales.frame, [key for key in self.columns if is_place(key) or key in COORDINATES]
         if not keys:
             return {}
-        sold = seeded_sample(latest_of(self._own_sales, frame), PLACES_TRIED)
-        rows = sold[keys]
+        rows = seeded_sample(latest_of(self._own_sales, frame), PLACES_TRIED)[keys]
         rows = rows[rows.count(axis=1) == rows.count(axis=1).max()]
         rows = rows.round(COORDINATE_PLACES).fillna(dict.fromkeys(places_among(keys), BLANK))
         places = rows.to_dict("records")
@@ -90,14 +89,17 @@ class TypicalPricer:
             off_centre = np.abs(np.arange(len(middling)) - around)
         else:
             off_centre = np.abs(points - np.median(points, axis=0)).sum(axis=1)
-        is_out_of_place = self._is_of_another_age(sold.loc[rows.index[middling]])
+        is_out_of_place = self._is_of_another_age(rows.iloc[middling])
         return places[middling[np.lexsort([off_centre, is_out_of_place])[0]]]
 
-    def _is_of_another_age(self, homes: pd.DataFrame) -> np.ndarray:
-        """Nobody who knows the town would believe in a typical home of 1970 among streets of 1920."""
-        if not isinstance(built := self.facts.get(YEAR_BUILT), float):
-            return np.zeros(len(homes), bool)
-        return ((homes[YEAR_BUILT] - built).abs() > LIKE_AGE_YEARS).to_numpy()
+    def _is_of_another_age(self, places: pd.DataFrame) -> np.ndarray:
+        """Nobody who knows the town would believe in a typical home of 1970 in a neighbourhood of the 1920s."""
+        differs = np.zeros(len(places), bool)
+        if isinstance(built := self.facts.get(YEAR_BUILT), float):
+            for key in places_among(list(places)):
+                usual = places[key].map(self._own_sales.groupby(key)[YEAR_BUILT].median()).to_numpy(float)
+                differs |= np.abs(usual - built) > LIKE_AGE_YEARS
+        return differs
 
     def home(self) -> TypicalHome:
         name, column = self.profile.property_type, self.sales.column(TYPE) or Column(TYPE)
