@@ -11,7 +11,7 @@ from analysis.garbage import collect_seldom
 from analysis.models import forest
 from tests import made_up
 
-settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=40)
+settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=60)
 settings.load_profile("seeded")
 collect_seldom()
 # The tests already fill the cores, and a worker takes seconds to start. Tests that need one use made_up.with_workers.

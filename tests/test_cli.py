@@ -8,20 +8,18 @@ from types import SimpleNamespace
 import pandas as pd
 import pytest
 
-from analysis import __version__, cli
+from analysis import __version__
 from analysis.project import quarto
 from tests import made_up
 
 
 @pytest.fixture
-def command(capsys, monkeypatch):
+def command():
     """Runs a command in this process. Returns its status, standard output and standard error."""
-    monkeypatch.setattr(cli.signal, "signal", lambda *arguments: None)
 
     def run(*arguments):
-        with pytest.raises(SystemExit) as stop:
-            cli.main(list(map(str, arguments)))
-        return stop.value.code, *capsys.readouterr()
+        done = made_up.run_here(*arguments)
+        return done.returncode, done.stdout, done.stderr
 
     return run
 

@@ -82,13 +82,14 @@ class LoadedStudy(Results):
 
     def _table(self, name: str) -> Table:
         voice = Voice.of(self.sales)
-        if name in TABLES and (table := TABLES[name](self, voice)) is not None and table.columns and len(table):
-            return table
-        known = [
-            key
-            for key, function in TABLES.items()
-            if (table := function(self, voice)) is not None and table.columns and len(table)
-        ]
+
+        def with_rows(key: str) -> Table | None:
+            table = TABLES[key](self, voice) if key in TABLES else None
+            return table if table is not None and table.columns and len(table) else None
+
+        if (found := with_rows(name)) is not None:
+            return found
+        known = [key for key in TABLES if with_rows(key) is not None]
         raise InputError(
             self.name, f'there is no table "{name}".', suggestion(name, known, f"It has: {', '.join(known)}.")
         )
