@@ -73,12 +73,13 @@ local printed = {
 
 -- Quarto would pass each cell through dozens of filters, which takes a sixth of its time on a site.
 local function as_html(whole)
-  whole.classes, whole.attributes["quarto-disable-processing"] = { "table" }, "true"
+  whole.classes = { "table" }
   return pandoc.RawBlock("html", pandoc.write(pandoc.Pandoc({ whole }), "html", { wrap_text = "none" }))
 end
 
 local on_site = {
   ["table-block"] = function(div)
+    div.attributes["html-table-processing"] = "none"
     return div:walk({ Table = as_html })
   end,
 }

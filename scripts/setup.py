@@ -98,7 +98,9 @@ def from_conda_forge() -> None:
     ]
     if subprocess.run([*create, "quarto>=1.9,<1.10"], check=False).returncode == 0:
         streams = [] if "micromamba" in Path(conda).name else ["--no-capture-output"]
-        write_launcher(conda, "run", *streams, "--prefix", prefix, f"{prefix}/bin/quarto")
+        # The package looks for its fast HTML parser where it was built, and so would use the slow one.
+        parser = [f"QUARTO_DENO_DOM={path}" for path in Path(prefix, "lib").glob("deno_dom.*")]
+        write_launcher(conda, "run", *streams, "--prefix", prefix, "env", *parser, f"{prefix}/bin/quarto")
 
 
 def from_pypi() -> None:

@@ -43,6 +43,7 @@ def main(arguments: list[str] | None = None) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="replace", newline="\n")
     collect_seldom()
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Each job uses one thread, and idle ones spin as NumPy loads.
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # Being terminated must tidy up as Ctrl-C does.
     try:
         try:

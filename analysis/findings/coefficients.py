@@ -54,7 +54,8 @@ class Reading:
         elif isinstance(term, NumberTerm):
             effects.append(self._number_effect(term))
         elif isinstance(term, LevelTerm):
-            effects += (self._level_effect(group) for group in model.groups if group[0].term is term)
+            reference = (term.levels_of(model.frame) == term.reference).to_numpy()
+            effects += (self._level_effect(group, reference) for group in model.groups if group[0].term is term)
         if not (found := tuple(filter(None, effects))):
             return None
         places, price = list(model.places[column.key]), model.frame["price"]
@@ -111,11 +112,11 @@ class Reading:
             is_jump=where.is_jump,
         )
 
-    def _level_effect(self, group: list[Level]) -> LevelEffect | None:
+    def _level_effect(self, group: list[Level], reference: np.ndarray) -> LevelEffect | None:
+        """`reference` marks the rows that have the column's reference level."""
         model, first = self.model, group[0]
         term = first.term
         rows = model.design[:, [first.place]].toarray()[:, 0] > 0
-        reference = (term.levels_of(model.frame) == term.reference).to_numpy()
         if not (term.can_quote(first.name) and term.can_quote(term.reference) and rows.any() and reference.any()):
             return None
         weights, lacks = np.eye(1, model.design.shape[1], first.place)[0], []

@@ -52,7 +52,8 @@ class AdjustedPrices:
         calendar, price = sales.calendar, sales.frame["price"].to_numpy(float)
         variances, axes = np.linalg.eigh(model.covariance_)
         root = (axes * np.sqrt(variances.clip(0))) @ axes.T
-        draws = (root @ np.random.default_rng(0).normal(size=(len(root), COEFFICIENT_DRAWS))).astype(np.float32)
+        draws = root @ np.random.default_rng(0).normal(size=(len(root), COEFFICIENT_DRAWS))
+        moves = [model.design_times(data[rows], draws) for rows in chunks(len(data))]
         return cls(
             calendar=calendar,
             month=calendar.positions(sales.frame[TIME]),
@@ -61,7 +62,7 @@ class AdjustedPrices:
             smooth=model.adjusted_ - model.residuals_,
             residual=model.residuals_,
             against_market=model.adjusted_ - model.market_.whole.at(np.nan_to_num(data.time, nan=np.nanmax(data.time))),
-            home_errors=np.concatenate([model.design(data[rows]) @ draws for rows in chunks(len(data))]),
+            home_errors=np.concatenate(moves, dtype=np.float32),
             price_level=sales.series.get(INFLATION),
             optimism=len(data) / max(len(data) - model.effective_df_, len(data) / 2),
         )

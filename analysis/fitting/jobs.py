@@ -1,6 +1,6 @@
 """Jobs that depend on each other, each run once and taken from the cache where it can be.
 
-`concurrent.futures` supplies the queue and the results. This adds what it lacks: the order of dependencies, the
+`concurrent.futures` supplies the threads and the results. This adds what it lacks: the order of dependencies, the
 cache, and a main thread that works while it waits, so that two cores take only one further process.
 """
 
@@ -10,6 +10,7 @@ from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
+from threading import RLock
 from typing import Any, Generic
 
 from analysis.fitting.cache import Cache
@@ -43,25 +44,28 @@ class Runner:
     def __init__(self, cache: Cache, pool: Workers, progress: Progress) -> None:
         self.cache, self.pool, self.progress = cache, pool, progress
         self._futures: dict[Job[Any], Future[Any] | None] = {}
-        # A job sent to a process pool cannot be cancelled. These threads hold jobs back until a worker is free, so
-        # that the main thread can still take one for itself.
-        self.queue = ThreadPoolExecutor(max(pool.size, 1))
+        # A job is chosen only when a worker is free, so one that has just become ready keeps its place in the order.
+        self.threads = ThreadPoolExecutor(max(pool.size, 1))  # Each waits for one worker.
+        self._busy_workers = 0
+        self._lock = RLock()
 
     def start(self, *jobs: Job[Any]) -> None:
         """The first started are the first served. No worker is started for them until a result is asked for."""
         for job in jobs:
             self._plan(job)
         if self.pool.is_running:
-            self._queue_ready_jobs()
+            self._hand_out()
 
     def result(self, wanted: Job[Made]) -> Made:
         self._plan(wanted)
         while not ((outcome := self._futures[wanted]) and outcome.done()):
-            unfinished = [future for future in self._futures.values() if future and not future.done()]
-            own = self._take()
-            self._queue_ready_jobs()
+            with self._lock:
+                unfinished = [future for future in self._futures.values() if future and not future.done()]
+                own = self._take(light=True) or self._take(light=False)
+                self._hand_out()
             if own:
-                self._run_here(*own)
+                self._run(*own, operator.call)
+                give_back_memory()
             else:
                 wait(unfinished, return_when=FIRST_COMPLETED)
         self.start()
@@ -75,7 +79,10 @@ class Runner:
 
     def forget(self, study: str) -> None:
         """Frees the memory of a study's finished jobs."""
-        self._futures = {job: each for job, each in self._futures.items() if job.study != study or not _is_done(each)}
+        with self._lock:
+            finished = [job for job, future in self._futures.items() if job.study == study and _is_done(future)]
+            for job in finished:
+                del self._futures[job]
         give_back_memory()
 
     def _plan(self, job: Job[Any]) -> None:
@@ -86,35 +93,43 @@ class Runner:
             return
         for need in job.all_needs:
             self._plan(need)
-        self._futures[job] = None
+        with self._lock:
+            self._futures[job] = None
 
     def _claim(self, job: Job[Any]) -> Future[Any]:
-        future = self._futures[job] = Future[Any]()
+        with self._lock:
+            future = self._futures[job] = Future[Any]()
         return future
 
     def _is_ready(self, job: Job[Any]) -> bool:
         return self._futures[job] is None and all(_is_done(self._futures[need]) for need in job.all_needs)
 
-    def _take(self) -> tuple[Job[Any], Future[Any]] | None:
-        """A light job if one is ready, or else the first that no worker has begun."""
-        for job, future in sorted(self._futures.items(), key=lambda item: not item[0].light):
-            if future.cancel() if future else self._is_ready(job):
-                return job, self._claim(job)
-        return None
+    def _take(self, *, light: bool) -> tuple[Job[Any], Future[Any]] | None:
+        """Claims the first job of that kind that is ready."""
+        ready = (job for job in self._futures if job.light == light and self._is_ready(job))
+        return (job, self._claim(job)) if (job := next(ready, None)) else None
 
-    def _queue_ready_jobs(self) -> None:
-        for job in [job for job in self._futures if self.pool.size and not job.light and self._is_ready(job)]:
-            self._futures[job] = self.queue.submit(self._run, job, self.pool.run)
+    def _hand_out(self) -> None:
+        with self._lock:
+            while self._busy_workers < self.pool.size and (taken := self._take(light=False)):
+                self._busy_workers += 1
+                self.threads.submit(self._run_in_a_worker, *taken)
 
-    def _run_here(self, job: Job[Any], future: Future[Any]) -> None:
+    def _run_in_a_worker(self, job: Job[Any], future: Future[Any]) -> None:
+        self._run(job, future, self.pool.run)
+        with self._lock:
+            self._busy_workers -= 1
+            self._hand_out()
+
+    def _run(self, job: Job[Made], future: Future[Made], call: Callable[..., Made]) -> None:
         try:
-            future.set_result(self._run(job, operator.call))
+            future.set_result(self._make(job, call))
         except Exception as error:  # It is raised again wherever the result is asked for.
             future.set_exception(error)
-        give_back_memory()
 
-    def _run(self, job: Job[Made], call: Callable[..., Made]) -> Made:
-        futures = self._futures.copy()
+    def _make(self, job: Job[Made], call: Callable[..., Made]) -> Made:
+        with self._lock:
+            futures = self._futures.copy()
         inputs = {need: future.result() for need in job.all_needs if (future := futures[need])}
         arguments = [[inputs[each] for each in need] if isinstance(need, list) else inputs[need] for need in job.needs]
         finished = [_is_done(future) for other, future in futures.items() if other.study == job.study]
@@ -136,4 +151,4 @@ def running(cache: Cache, progress: Progress, *, in_parallel: bool = True) -> It
         try:
             yield runner
         finally:
-            runner.queue.shutdown(wait=False, cancel_futures=True)
+            runner.threads.shutdown(wait=False, cancel_futures=True)

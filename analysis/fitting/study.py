@@ -41,14 +41,15 @@ class ReportJobs(ValuerJobs):
         self.compared = {name: self._model(name) for name in MODELS}
         self.themes = self.with_remarks.job("themes", fit_themes) if self.with_remarks else None
         recipes = [self.compared[name] for name in linear.RECIPES]
-        self.coefficients = self.job("coefficients", linear.refit, needs=recipes, light=True)
+        self.coefficients = self.job("coefficients", linear.refit, needs=recipes)
 
     def start(self, runner: Runner, folds_wanted: Collection[int] = ()) -> None:
         """The longest jobs and chains start first, so that the last to end is short."""
         bulky = self.compared["normal_equation"]  # This is brief, and best over before large models are in memory.
-        runner.start(bulky, self.compared["random_forest"], self.whole, *self.calibrating.values(), self.coefficients)
+        runner.start(bulky, self.compared["random_forest"], self.whole, *self.calibrating.values())
+        runner.start(self.calculator, self.coefficients)
         super().start(runner, folds_wanted)
-        runner.start(self.calculator, *self.compared.values(), *filter(None, [self.themes]))
+        runner.start(*self.compared.values(), *filter(None, [self.themes]))
 
     def fitted(self, runner: Runner, folds_wanted: Collection[int]) -> Fitted:
         self.start(runner, folds_wanted)

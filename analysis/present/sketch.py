@@ -58,7 +58,7 @@ def sketch(months: pd.DataFrame, change: Change, voice: Voice, name: str, other:
 
     def runs(values: pd.Series) -> list[list[str]]:
         """A line breaks where a window has no value."""
-        points = groupby(zip(x, y(values), strict=True), key=lambda point: not np.isnan(point[1]))
+        points = groupby(zip(x.tolist(), y(values).tolist(), strict=True), key=lambda point: not math.isnan(point[1]))
         return [[f"{across},{down}" for across, down in run] for is_known, run in points if is_known]
 
     def line(values: pd.Series) -> str:
@@ -87,8 +87,8 @@ def _ticks(low: float, high: float) -> np.ndarray:
 
 def _month_ticks(x: pd.Series) -> list[Mark]:
     """They are counted back from the latest month, so that it is always named."""
-    months = pd.DatetimeIndex(x.index)
-    back = 12 * (months[-1].year - months.year) + months[-1].month - months.month
+    numbers = x.index.to_numpy().astype("datetime64[M]").astype(int)
+    back = numbers[-1] - numbers
     whole_years = 12 * (back[0] // (12 * MOST_TICKS) + 1)
     every = next((step for step in (1, 2, 3, 6) if back[0] < MOST_TICKS * step), whole_years)
-    return [Mark(x[when], BOTTOM, formats.short_month(when)) for when in months[back % every == 0]]
+    return [Mark(across, BOTTOM, formats.short_month(when)) for when, across in x[back % every == 0].items()]

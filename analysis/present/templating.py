@@ -113,6 +113,7 @@ def environment(templates: BaseLoader | None = None) -> ImmutableSandboxedEnviro
         loader=templates or DictLoader({}),
         undefined=_Undefined,
         bytecode_cache=COMPILED,
+        optimized=False,  # Folding constants takes longer than it saves in a template that is filled once.
         finalize=_finalize,
         autoescape=True,  # This marks a macro's output as safe, so that it is not escaped twice.
         trim_blocks=bool(templates),

@@ -36,6 +36,8 @@ NO_NEWS = "verapdf is not installed"  # Our own tests check the PDF against its 
 TYPST_OPTIONS = ("--pdf-standard", "ua-1", "--font-path", "_fonts")
 POLL_SECONDS = 0.05
 MOST_AT_ONCE = 4
+# Each page has a short-lived Pandoc, which would spend a quarter of its time on garbage that it can simply leave.
+PANDOC_MEMORY = {"GHCRTS": "-O256m"}
 Series = tuple[int, int]
 
 
@@ -152,7 +154,7 @@ def _rendering(quarto: str, run: Run, log: Path) -> Iterator[subprocess.Popen]:
         subprocess.Popen(
             [quarto, "render", *run.arguments],
             cwd=run.folder,
-            env=os.environ | {"QUARTO_PYTHON": sys.executable, "NO_COLOR": "1", PREPARED: "1"},
+            env=PANDOC_MEMORY | os.environ | {"QUARTO_PYTHON": sys.executable, "NO_COLOR": "1", PREPARED: "1"},
             stdin=subprocess.DEVNULL,
             stdout=output,
             stderr=subprocess.STDOUT,

@@ -35,11 +35,13 @@ def neighbour_groups(points: np.ndarray, size: int) -> list[np.ndarray]:
     Each group has `size` points, but for one that also takes the remainder. Fewer points than that make no group.
     """
     groups, pending = [], [np.arange(len(points))] * (len(points) >= size)
+    axes = np.ascontiguousarray(points.T)  # NumPy finds the ends of a long row much sooner than those of a column.
     while pending:
         rows = pending.pop()
         if len(rows) < 2 * size:
             groups.append(rows)
             continue
-        along = points[rows, np.ptp(points[rows], axis=0).argmax()]
-        pending += np.split(rows[np.argsort(along, kind="stable")], [len(rows) // size // 2 * size])
+        own = axes.take(rows, axis=1)
+        ordered, half = rows[own[np.ptp(own, axis=1).argmax()].argsort(kind="stable")], len(rows) // size // 2 * size
+        pending += [ordered[:half], ordered[half:]]
     return groups

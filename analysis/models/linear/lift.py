@@ -66,7 +66,8 @@ class FoldScorer:
 def elastic_net_screen(design: np.ndarray, target: np.ndarray, folds: np.ndarray) -> ElasticNetCV:
     """An elastic net on standardised columns, its alpha chosen by cross-validated squared error."""
     spread = design.std(axis=0)
-    columns = (design - design.mean(axis=0)) / np.where(spread > 0, spread, 1)
+    # Single precision halves the time, and is far finer than the net's tolerance.
+    columns = ((design - design.mean(axis=0)) / np.where(spread > 0, spread, 1)).astype(np.float32)
     splits = [(np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)) for fold in np.unique(folds)]
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         net = ElasticNetCV(l1_ratio=L1_RATIO, alphas=16, cv=splits, tol=1e-3, max_iter=300)

@@ -152,6 +152,11 @@ class AdditiveModel:
         design -= means
         return design
 
+    def design_times(self, data: Arrays, matrix: np.ndarray) -> np.ndarray:
+        """The same as `design(data) @ matrix`, for much less work."""
+        products = (block.times(matrix[self.block_of_ == number], data) for number, block in enumerate(self.blocks_))
+        return sum(products, start=-self.means_ @ matrix)
+
     def columns_of(self, parts: Sequence[str]) -> np.ndarray:
         return np.array([part in parts for part in self.parts_])[self.part_of_]
 

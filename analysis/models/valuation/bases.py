@@ -58,10 +58,12 @@ class Block:
     corners: tuple[float, ...] = ()  # A number's curve is straight between these standardised values.
 
     def times(self, coef: np.ndarray, data: Arrays) -> np.ndarray:
-        """The columns times their coefficients. A smooth shape folds them into its basis, which is much less work."""
+        """The columns times a vector or a matrix of coefficients. Wide shapes do it without making their columns."""
         if isinstance(shape := self.shape, Smooth):
-            return replace(shape, whitening=shape.whitening @ coef[:, None], mean=shape.mean @ coef)(data)[:, 0]
-        return shape(data) @ coef
+            matrix = coef.reshape(len(coef), -1)
+            folded = replace(shape, whitening=shape.whitening @ matrix, mean=shape.mean @ matrix)
+            return folded(data).reshape(len(data), *coef.shape[1:])
+        return shape.times(coef, data) if isinstance(shape, Levels) else shape(data) @ coef
 
 
 @dataclass(frozen=True)
@@ -139,13 +141,22 @@ class Levels:
     pooled: bool
 
     def __call__(self, data: Arrays) -> np.ndarray:
-        codes = data.codes[:, self.index]
-        own = (codes >= 0) & (codes < self.count)
-        marks = np.zeros((len(data), self.count))
+        codes, own = self._codes(data)
+        marks = np.zeros((len(data), self.count), np.float32)
         marks[own, codes[own]] = 1
         if not self.pooled:
             marks[~own] = 1 / self.count
         return marks
+
+    def times(self, coef: np.ndarray, data: Arrays) -> np.ndarray:
+        codes, own = self._codes(data)
+        of_the_rest = coef.mean(axis=0, keepdims=True) * (not self.pooled)
+        return np.concatenate([coef, of_the_rest])[np.where(own, codes, -1)]
+
+    def _codes(self, data: Arrays) -> tuple[np.ndarray, np.ndarray]:
+        """Each home's level, and whether that has an effect of its own."""
+        codes = data.codes[:, self.index]
+        return codes, (codes >= 0) & (codes < self.count)
 
 
 @dataclass(frozen=True)

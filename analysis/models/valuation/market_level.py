@@ -171,7 +171,7 @@ class MarketLevel:
         """How far these homes' areas have drifted from the whole market on average, and the standard error of that."""
         drift = variance = 0.0
         for (key, code), curve in self.segments.items():
-            if key != TYPE and (share := float(np.mean(self.features.codes_of(data, key) == code))):
+            if key != TYPE and (share := np.count_nonzero(self.features.codes_of(data, key) == code) / len(data)):
                 drift, variance = drift + share * curve.at(today)[0], variance + (share * curve.error_at(today)[0]) ** 2
         return drift, variance**0.5
 

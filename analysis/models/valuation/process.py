@@ -140,7 +140,7 @@ class SalesProcess:
             matrix[np.diag_indices_from(matrix)] += self.noise * relative_noise[rows] + JITTER
             solution, self.left_out_residuals[core] = solve_leaving_out(matrix, left[rows], len(core))
             self.tile_of[core] = len(self.tiles)
-            self.tiles.append(Tile(rows, solution, self.linear_variance * (linear.T @ solution)))
+            self.tiles.append(Tile(rows, solution, self.linear_variance * (solution @ linear)))
 
     def predict(self, homes: Inputs) -> np.ndarray:
         data, estimate = homes.data, homes.additive.copy() if self.tiled else self.level + homes.market
@@ -191,7 +191,7 @@ class SalesProcess:
         if not self.tiled:
             return core
         distance, near = self.nearest.query(position[core[::4]], k=BORDER_NEIGHBOURS)
-        outside = ~np.isin(near, core)
+        outside = ~np.isin(near, core, kind="table")
         nearest_first = near[outside][np.argsort(distance[outside], kind="stable")]
         return np.concatenate([pd.unique(nearest_first)[: self.sizes.border_rows], core])
 
@@ -224,6 +224,8 @@ class SalesProcess:
 
 
 def _products(linear: np.ndarray, variance: float = 1.0) -> np.ndarray:
-    """The linear kernel. Most columns are those of other places and types, and are zero in one tile."""
-    used = linear[:, linear.any(axis=0)] * np.float32(variance**0.5)
+    """The linear kernel. Most columns are those of other places and types, and so are constant in one tile."""
+    varies = (linear != linear[0]).any(axis=0)
+    constant = np.full((len(linear), 1), np.linalg.norm(linear[0, ~varies]))  # One column does the work of them all.
+    used = np.hstack([linear[:, varies], constant]) * np.float32(variance**0.5)
     return used @ used.T

@@ -18,15 +18,16 @@ from analysis.present.questions import event_names
 from analysis.present.side_by_side import Overlap
 from analysis.results import Results
 
-# A function returns None where the study lacks what its figure needs. The slowest come first.
+# A function returns None where the study lacks what its figure needs. The slowest come first, so that the shares,
+# which take them in turn, are about equal.
 FIGURES: dict[str, Callable[[Results, Voice], Drawing | None]] = {
     "pairs": patterns.pairs,
     "map": maps.prices,
     "change-map": maps.changes,
-    "ranking": places.ranking,
     "location": maps.location,
-    "curves": worth.curves,
+    "ranking": places.ranking,
     "residuals": maps.residuals,
+    "curves": worth.curves,
     "assessor-map": assessments.ratio_map,
     "area-correlations": patterns.area_correlations,
     "months": market.monthly_series,

@@ -158,10 +158,12 @@ def _dots(
         for rows in names.groupby(names).indices.values()
         for group in neighbour_groups(points[rows], min(size, max(len(rows), MIN_SALES_FOR_MEDIAN)))
     ]
-    middles = np.array([points[rows].mean(axis=0) for rows in groups]).reshape(-1, 2)
+    group_of = np.full(len(points), np.nan)
+    for number, rows in enumerate(groups):
+        group_of[rows] = number
     return (
-        middles,
-        np.array([np.median(values[rows]) for rows in groups]),
+        pd.DataFrame(points).groupby(group_of).mean().to_numpy(),
+        pd.Series(values).groupby(group_of).median().to_numpy(),
         names.to_numpy()[[rows[0] for rows in groups]],
     )
 

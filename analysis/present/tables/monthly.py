@@ -111,11 +111,12 @@ def local_indices(results: Results, voice: Voice) -> Table | None:
     """Too long to show, so it is a download."""
     if not (trend := claims.market.trend_of(results)):
         return None
-    rows = [
-        (phrases.segment_kind(each.by, results.sales), each.label, each.trend.window_months, f"{month:%Y-%m}", *values)
-        for each in trend.segments
-        for month, *values in each.trend.months[["value", "low", "high"]].dropna().round().itertuples()
-    ]
+    rows = []
+    for each in trend.segments:
+        months = each.trend.months[["value", "low", "high"]].dropna().round()
+        about = phrases.segment_kind(each.by, results.sales), each.label, each.trend.window_months
+        names = months.index.strftime("%Y-%m").tolist()
+        rows += [(*about, name, *values) for name, values in zip(names, months.to_numpy().tolist(), strict=True)]
     headers = ("Kind", "Name", "Months in the window", "Last month", "Index", "95% low", "95% high")
     columns = [Col(header, values) for header, values in zip(headers, zip(*rows, strict=True), strict=False)]
     return Table("The index of each type and place", columns, most=12)

@@ -15,9 +15,11 @@ def buildings(addresses: pd.Series) -> pd.Series:
     return addresses.str.lower().str.replace(f"{UNIT}|{TOWN_ONWARDS}", "", regex=True)
 
 
-def street_names(addresses: pd.Series) -> pd.Series:
-    """A number at the end is the house's only where none comes first, since "12 Route 9" is on Route 9."""
-    whole = buildings(addresses)
+def street_names(whole: pd.Series) -> pd.Series:
+    """From what `buildings` gives.
+
+    A number at the end is the house's only where none comes first, since "12 Route 9" is on Route 9.
+    """
     streets = whole.str.replace(r"^\d[\d/-]*[a-z]?,? ", "", regex=True)
     streets = streets.mask(streets == whole, whole.str.replace(r" \d[\w/-]*$", "", regex=True))
     return map_distinct(streets, lambda street: spelt_alike(street) or None)
@@ -30,5 +32,5 @@ def needs_streets(frame: pd.DataFrame) -> bool:
 def add_streets(records: Records) -> None:
     """Add each home's street to the records, as a column."""
     if "address" in records.frame:
-        records.frame[STREET] = street_names(records.frame["address"])
+        records.frame[STREET] = street_names(buildings(records.frame["address"]))
         records.headers[STREET] = (f"{records.header('address')} (its street)",)

@@ -18,6 +18,7 @@ TOWN_ONWARDS = r", *[^\d#,]+(,.*| \d{5}.*)$"
 # Excel shows a long number as 7.1293E+09 and saves it so, which makes many homes look like one.
 ROUNDED_BY_EXCEL = re.compile(r"\d([.,]\d{1,5})?[eE]\+?\d+")
 SEPARATORS, DIGIT = re.compile(r"[\s,-]|\.(?=\d{3})"), re.compile(r"\d")
+WORD, NOT_ZERO = re.compile(r"\w+"), re.compile("[1-9]")
 SCHEME, REDFIN_LINK = re.compile(r"^https?://(www\.)?"), re.compile(r"(redfin\.\w+)/.*(/home/\d+)")
 STREET_WORDS = {
     "street": "st", "avenue": "ave", "road": "rd", "drive": "dr", "lane": "ln", "court": "ct", "place": "pl",
@@ -40,13 +41,14 @@ def _url_key(text: str) -> str:
 
 def spelt_alike(address: str) -> str:
     """The same for "1 Oak Street" and "1 OAK ST."."""
-    return " ".join(filter(None, (STREET_WORDS.get(word, word) for word in re.findall(r"\w+", address.casefold()))))
+    words = WORD.findall(address.casefold())
+    return " ".join(filter(None, map(STREET_WORDS.get, words, words)))
 
 
 def _address_key(text: str) -> str | None:
-    words = spelt_alike(text).split()
-    is_one_home = re.search(r"[1-9]", text) and "undisclosed" not in words and words[0] != "0"
-    return " ".join(words) if is_one_home else None
+    words = (key := spelt_alike(text)).split()
+    is_one_home = NOT_ZERO.search(text) and "undisclosed" not in words and words[0] != "0"
+    return key if is_one_home else None
 
 
 def home_keys(frame: pd.DataFrame) -> pd.DataFrame:

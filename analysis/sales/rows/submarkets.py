@@ -80,7 +80,7 @@ def _places(rows: pd.DataFrame) -> Iterator[pd.Series]:
     if "address" in rows:
         building = buildings(rows["address"])
         town = rows.get("zip", rows.get("city", pd.Series("", rows.index))).fillna("")
-        street = street_names(rows["address"])
+        street = street_names(building)
         # A street may run through two ZIP codes, and two towns may each have a street of one name.
         yield from (building + "|" + town, street + "|" + town, street)
     if "latitude" in rows and "longitude" in rows:
