@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
     import pandas as pd
 
-    from analysis.fitting.valuer import Valuer
+    from analysis.fitting.estimator import Valuer
     from analysis.project.loaded import LoadedStudy
 
 __all__ = ["Valuer", "load_study"]
@@ -57,6 +57,6 @@ def __getattr__(name: str) -> type[Valuer]:
     """`Valuer` is imported when it is first asked for, so that a command starts without scikit-learn."""
     if name != "Valuer":
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    from analysis.fitting.valuer import Valuer
+    from analysis.fitting.estimator import Valuer
 
     return Valuer

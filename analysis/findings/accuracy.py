@@ -7,7 +7,7 @@ import pandas as pd
 
 from analysis.findings.ratios import ranked_by_estimate, ratio_studies, ratios_by_price, vertical_equity
 from analysis.fitting.calibration import Calibration
-from analysis.fitting.valuer import Valuer
+from analysis.fitting.valuer import FittedValuer
 from analysis.models.folds import MIN_TEST_ROWS
 from analysis.models.roles import MIN_LOCATED, TIME
 from analysis.models.valuation.likely import LIKELY
@@ -88,7 +88,7 @@ def back_test(sales: Sales, calibration: Calibration) -> NewestTest | None:
     )
 
 
-def weigh_evidence(valuer: Valuer) -> tuple[Evidence, ...]:
+def weigh_evidence(valuer: FittedValuer) -> tuple[Evidence, ...]:
     """What remarks and list prices add to the facts, on the back-test's sales that have all of them."""
     if not valuer.calibration_.backtest:
         return ()
@@ -111,7 +111,7 @@ def _back_tested(calibration: Calibration) -> pd.DataFrame:
     return pd.concat(forecast.coming for forecast in calibration.backtest)
 
 
-def _estimates_by_kind(valuer: Valuer) -> Iterator[tuple[str, pd.DataFrame]]:
+def _estimates_by_kind(valuer: FittedValuer) -> Iterator[tuple[str, pd.DataFrame]]:
     valued = _back_tested(valuer.calibration_)
     yield FACTS, valued[RANGE]
     if valuer.with_remarks_:

@@ -16,7 +16,7 @@ from analysis.findings.ratios import (
     ratio_studies_of,
     vertical_equity,
 )
-from analysis.fitting.valuer import Valuer
+from analysis.fitting.valuer import FittedValuer
 from analysis.models.roles import COORDINATES, LOT, MIN_LOCATED, TIME, TYPE, YEAR_BUILT
 from analysis.results.assessments import Assessments, Stratum, ValueGroup
 from analysis.results.valuation import RatioStudy
@@ -39,7 +39,7 @@ def has_assessments(sales: Sales) -> bool:
     return len(_assessed_sales(sales)) >= MIN_GROUP_SALES
 
 
-def find_assessments(sales: Sales, valuer: Valuer, housing: str | None = None) -> Assessments | None:
+def find_assessments(sales: Sales, valuer: FittedValuer, housing: str | None = None) -> Assessments | None:
     """`housing` is the kind that the settings name."""
     if not has_assessments(sales):
         return None
@@ -88,7 +88,7 @@ def _latest(rows: pd.DataFrame, calendar: Calendar | None) -> tuple[pd.DataFrame
     return rows[recent], span
 
 
-def _brought_to(day: pd.Timestamp, rows: pd.DataFrame, valuer: Valuer) -> tuple[pd.DataFrame, float]:
+def _brought_to(day: pd.Timestamp, rows: pd.DataFrame, valuer: FittedValuer) -> tuple[pd.DataFrame, float]:
     """The prices and estimates as of one day, and the standard error of the market's log level then."""
     rates = valuer.rates_
     assert rates.market_

@@ -9,7 +9,7 @@ import pandas as pd
 
 from analysis.findings.comparables import Comparer
 from analysis.findings.grid import Compared
-from analysis.fitting.valuer import Valuer
+from analysis.fitting.valuer import FittedValuer
 from analysis.models.roles import TIME
 from analysis.models.valuation.additive import AdditiveModel
 from analysis.models.valuation.features import Arrays
@@ -42,7 +42,7 @@ AMOUNTS = ["estimate", "low", "high", "low_50", "high_50"]
 
 def value_homes(
     homes: pd.DataFrame,
-    valuer: Valuer | None,
+    valuer: FittedValuer | None,
     *,
     compared: int = 0,
     candidates: int = 0,
@@ -70,7 +70,7 @@ def value_homes(
     )
 
 
-def gather(homes: tuple[Home, ...], given: int, from_file: bool, sales: Sales, valuer: Valuer | None) -> Homes:
+def gather(homes: tuple[Home, ...], given: int, from_file: bool, sales: Sales, valuer: FittedValuer | None) -> Homes:
     listings, valued_at = sorted(homes[given:], key=_rank), sales.as_of if sales.has(TIME) else None
     return Homes(homes[:given], tuple(listings), from_file, valued_at, tuple(valuer.model_.columns if valuer else ()))
 
@@ -80,7 +80,7 @@ def _rank(home: Home) -> float:
     return np.inf if home.asking_position is None else home.asking_position
 
 
-def _valued(homes: pd.DataFrame, valuer: Valuer, count: Count) -> Iterator[tuple[int, Home]]:
+def _valued(homes: pd.DataFrame, valuer: FittedValuer, count: Count) -> Iterator[tuple[int, Home]]:
     sales, values = valuer.sales_, valuer.value(homes, count=count).to_dict("index")
     lacking, left_out = lacking_in(homes, valuer), left_out_columns(valuer)
     for place, (index, facts) in enumerate(homes.iterrows()):
@@ -104,14 +104,14 @@ def _valued(homes: pd.DataFrame, valuer: Valuer, count: Count) -> Iterator[tuple
         yield index, home
 
 
-def lacking_in(homes: pd.DataFrame, valuer: Valuer) -> list[tuple[Column, ...]]:
+def lacking_in(homes: pd.DataFrame, valuer: FittedValuer) -> list[tuple[Column, ...]]:
     """For each home, the features that it does not give."""
     asked = [each for each in valuer.model_.columns if each.kind != "date" and not each.key.startswith(LANDMARK)]
     blanks = homes[[column.key for column in asked]].isna().to_numpy()
     return [tuple(compress(asked, row)) for row in blanks.tolist()]
 
 
-def left_out_columns(valuer: Valuer) -> list[Column]:
+def left_out_columns(valuer: FittedValuer) -> list[Column]:
     """The valuation leaves out a few predictors, such as one part of each total, so giving them changes nothing."""
     return [column for column in valuer.sales_.predictors if column not in valuer.model_.columns]
 
@@ -143,7 +143,7 @@ def with_opinion(home: Home) -> Home:
 
 
 class Explainer:
-    def __init__(self, valuer: Valuer, homes: pd.DataFrame) -> None:
+    def __init__(self, valuer: FittedValuer, homes: pd.DataFrame) -> None:
         self.rates, self.imputer, self.sales = valuer.rates_, valuer.model_.imputer_, valuer.sales_
         self.data, self.unknown = self.rates.features_.transform(homes), self.imputer.unknown_in(homes)
         self.places, self.parts = homes.index, valuer.model_.explain(homes)

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.findings.homes import lacking_in, left_out_columns, standing_notes
-from analysis.fitting.valuer import Valuer
+from analysis.fitting.valuer import FittedValuer
 from analysis.fitting.workers import on_one_thread
 from analysis.models.roles import COORDINATES, TIME, TYPE
 from analysis.results.homes import Roll
@@ -19,7 +19,7 @@ MATCHING = ("own_home", "own_fold_draw", "at_own_sale")  # The valuer reads thes
 Mapper = Callable[[Callable[[pd.DataFrame], pd.DataFrame], Iterable[pd.DataFrame]], Iterable[pd.DataFrame]]
 
 
-def value_roll(parcels: pd.DataFrame, valuer: Valuer, each: Mapper = map) -> Roll:
+def value_roll(parcels: pd.DataFrame, valuer: FittedValuer, each: Mapper = map) -> Roll:
     """For parcels from `read_parcels` that have been `dated`. `each` may share the batches among processes."""
     sales, usable = valuer.sales_, parcels["problem"].isna()
     facts = [*(column.key for column in sales.predictors), *sales.texts, *COORDINATES, *PLACE_ROLES, TYPE, TIME]
@@ -37,14 +37,14 @@ def value_roll(parcels: pd.DataFrame, valuer: Valuer, each: Mapper = map) -> Rol
     return Roll(table, sales.as_of if sales.has(TIME) else None, (*parcels["unused"].iloc[0], *left_out))
 
 
-def _batches(parcels: pd.DataFrame, valuer: Valuer) -> list[pd.DataFrame]:
+def _batches(parcels: pd.DataFrame, valuer: FittedValuer) -> list[pd.DataFrame]:
     """Parcels with blanks are kept apart, since one of them would put all its batch on the slower path."""
     has_blanks = np.array(list(map(bool, lacking_in(parcels, valuer))), bool)
     groups = ((parcels[~has_blanks], BATCH), (parcels[has_blanks], BATCH // 10))
     return [rows.iloc[start : start + size] for rows, size in groups for start in range(0, len(rows), size)]
 
 
-def _values(valuer: Valuer, parcels: pd.DataFrame) -> pd.DataFrame:
+def _values(valuer: FittedValuer, parcels: pd.DataFrame) -> pd.DataFrame:
     found = valuer.value(parcels)
     notes = [
         (*own, *standing_notes(not_a_home, valuer.sales_))

@@ -19,7 +19,7 @@ from analysis.findings.resales import find_resales
 from analysis.findings.trend import Indices, find_trend
 from analysis.findings.worth import TypicalPricer, calculator_today, priced_themes
 from analysis.fitting.study import Fitted
-from analysis.fitting.valuer import Valuer
+from analysis.fitting.valuer import FittedValuer
 from analysis.progress import Count, Progress, silent, stepper
 from analysis.results import Results
 from analysis.results.homes import Home
@@ -70,7 +70,7 @@ def read_market(sales: Sales, types: Sequence[TypicalPricer], indices: Indices |
 
 
 def with_homes(
-    results: Results, valuer: Valuer | None, homes: pd.DataFrame, given: int, from_file: bool, count: Count
+    results: Results, valuer: FittedValuer | None, homes: pd.DataFrame, given: int, from_file: bool, count: Count
 ) -> Results:
     """The first `given` of the homes come from a homes file or the settings, and the rest are listings."""
     valued = value_homes(homes, valuer, compared=WITH_COMPARABLES, listings_from=given, count=count)
@@ -99,7 +99,7 @@ def with_models(results: Results, fitted: Fitted, typical: Sequence[TypicalPrice
     )
 
 
-def find_for_homes(source: Source, sales: Sales, valuer: Valuer, homes: tuple[Home, ...]) -> Results:
+def find_for_homes(source: Source, sales: Sales, valuer: FittedValuer, homes: tuple[Home, ...]) -> Results:
     """The results that a private valuation quotes, and no others.
 
     It quotes the accuracy with remarks only if every home has them.

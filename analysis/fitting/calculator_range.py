@@ -51,8 +51,11 @@ def _knots(values: pd.Series) -> Lookup:
 
 def _basis(table: Lookup, values: pd.Series) -> np.ndarray:
     """A column for each of a table's entries, with that entry's share in each value. A blank has none."""
+    if not table.is_curve:
+        entries = np.arange(len(table.points), dtype=float)
+        return (replace(table, values=tuple(entries)).at(values)[:, None] == entries).astype(float)
     columns = [replace(table, values=tuple(unit)).at(values) for unit in np.eye(len(table.points))]
-    return np.nan_to_num(np.reshape(columns, (len(columns), len(values))).T)
+    return np.nan_to_num(np.transpose(columns))
 
 
 def _further_margins(errors: pd.DataFrame) -> tuple[tuple[float, float], ...]:

@@ -88,4 +88,5 @@ def scored_additive(sales: Sales, fold: Fold) -> Trained[None]:
 def scored_valuation(sales: Sales, fold: Fold) -> Trained[None]:
     seen = seeded_sample(sales.learning, TRAINING_ERROR_ROWS)
     tested = np.exp(fold.estimates["log_estimate"][sales.test.index].to_numpy())
-    return Trained(None, Predictions(fold.model.predict(seen), seen["price"].to_numpy(), tested))
+    fitted = np.exp(fold.model.estimate_quickly(seen)["log_estimate"].to_numpy())
+    return Trained(None, Predictions(fitted, seen["price"].to_numpy(), tested))

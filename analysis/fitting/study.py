@@ -8,7 +8,8 @@ from analysis.fitting import calculator, linear
 from analysis.fitting.catalogue import FOREST_OPTIONS, MODELS, TEST_FOLD_MODEL, Trained
 from analysis.fitting.jobs import Job, Runner
 from analysis.fitting.themes import ThemeEffect, fit_themes
-from analysis.fitting.valuer import Valuer, ValuerJobs
+from analysis.fitting.valuer import FittedValuer
+from analysis.fitting.valuer_jobs import ValuerJobs
 from analysis.models.folds import TEST_FOLD
 from analysis.results.calculator import Calculator
 from analysis.results.comparison import ForestResult
@@ -22,7 +23,7 @@ class Fitted:
     recipes: Mapping[str, linear.Searched]
     forest: ForestResult
     coefficients: linear.Coefficients
-    valuer: Valuer
+    valuer: FittedValuer
     calculator: Calculator
     themes: tuple[ThemeEffect, ...] = ()
 
@@ -41,7 +42,7 @@ class ReportJobs(ValuerJobs):
         self.compared = {name: self._model(name) for name in MODELS}
         self.themes = self.with_remarks.job("themes", fit_themes) if self.with_remarks else None
         recipes = [self.compared[name] for name in linear.RECIPES]
-        self.coefficients = self.job("coefficients", linear.refit, needs=recipes)
+        self.coefficients = self.job("coefficients", linear.refit, needs=recipes, light=True)
 
     def start(self, runner: Runner, folds_wanted: Collection[int] = ()) -> None:
         """The longest jobs and chains start first, so that the last to end is short."""

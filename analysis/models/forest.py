@@ -30,6 +30,7 @@ CLOSE_ENOUGH = 1.005  # Fewer trees win when their error is within this factor o
 PERMUTED_ROWS = 2000
 THREADED_ROWS = 600  # A smaller tree is mostly Python's work, which threads cannot share.
 TREES_AT_ONCE = 50  # Only this many are held in memory. Every size of forest is a multiple of it.
+Tree = tuple[DecisionTreeRegressor, np.ndarray]  # Each tree comes with a mark for each of its out-of-bag rows.
 
 
 @dataclass(frozen=True)
@@ -40,15 +41,16 @@ class Grown:
     out_of_bag_rmse: dict[int, float]
     predictions: dict[int, np.ndarray]  # Those rows come first, and then the new rows.
     impurity: dict[int, np.ndarray]
-    first_trees: list[tuple[DecisionTreeRegressor, np.ndarray]]  # Each tree comes with its out-of-bag rows.
+    first_trees: list[Tree]
 
 
 def _trees(
-    X: np.ndarray, y: np.ndarray, setting: ForestSetting, seed: int, threads: int
-) -> Iterator[tuple[DecisionTreeRegressor, np.ndarray]]:
-    """Each tree with the rows that it drew. They are grown a few at a time, and are the same on any number of cores."""
+    X: np.ndarray, y: np.ndarray, setting: ForestSetting, seed: int, threads: int, begun: Sequence[Tree] = ()
+) -> Iterator[Tree]:
+    """They are grown a few at a time, and are the same on any number of cores."""
+    yield from begun
     seeds = np.random.default_rng(seed).integers(2**32, size=setting.trees // TREES_AT_ONCE).tolist()
-    for batch_seed in seeds:
+    for batch_seed in seeds[len(begun) // TREES_AT_ONCE :]:
         forest = RandomForestRegressor(
             TREES_AT_ONCE,
             criterion=setting.criterion,
@@ -58,14 +60,23 @@ def _trees(
             n_jobs=threads if len(y) >= THREADED_ROWS else 1,
             random_state=batch_seed,
         ).fit(X[: len(y)], y)
-        yield from zip(forest.estimators_, forest.estimators_samples_, strict=True)
+        for tree, drawn in zip(forest.estimators_, forest.estimators_samples_, strict=True):
+            yield tree, np.bincount(drawn, minlength=len(y)) == 0
 
 
 def grow(
-    X: np.ndarray, y: np.ndarray, setting: ForestSetting, seed: int, threads: int = 1, *, may_stop: bool = False
+    X: np.ndarray,
+    y: np.ndarray,
+    setting: ForestSetting,
+    seed: int,
+    threads: int = 1,
+    *,
+    begun: Sequence[Tree] = (),
+    may_stop: bool = False,
 ) -> Grown:
     """Learn from the first len(y) rows of X, and predict those and the rest.
 
+    `begun` are its first trees, where a smaller forest has grown them already.
     With `may_stop`, it ends at one of the sizes in TREES if the full forest could not be clearly better.
     """
     X, known, scored = X.astype(np.float32, copy=False), len(y), min(len(y), TRAINING_ERROR_ROWS)
@@ -73,8 +84,8 @@ def grow(
     grown = Grown(scored, {}, {}, {}, [])
     total, impurity = np.zeros(len(predicted)), np.zeros(X.shape[1])
     out_total, out_count = np.zeros(scored), np.zeros(scored)
-    for count, (tree, drawn) in enumerate(_trees(X, y, setting, seed, threads), 1):
-        prediction, out = tree.predict(predicted, check_input=False), np.bincount(drawn, minlength=known) == 0
+    for count, (tree, out) in enumerate(_trees(X, y, setting, seed, threads, begun), 1):
+        prediction = tree.predict(predicted, check_input=False)
         impurity += tree.feature_importances_
         total += prediction
         out_total += prediction[:scored] * out[:scored]
@@ -116,20 +127,22 @@ def search_forest(
         best = _fewest_trees(trials)
         return best, trials, grow(X, y, best, seed, threads)
 
-    scores: dict[ForestSetting, float] = {}
+    tried: dict[ForestSetting, Grown] = {}
     stages: dict[str, Sequence] = {"depth": DEPTHS, "features": list(FEATURES), "criterion": options.criteria}
     for stage, values in stages.items():
         if len(values) > 1:
             settings = [replace(best, **{stage: value}) for value in values]
             for setting in settings:
-                if setting not in scores:
-                    scores[setting] = grow(sample, prices, setting, seed, threads).out_of_bag_rmse[RANKING_TREES]
-                trials.append(ForestTrial(stage, setting, scores[setting]))
-            best = min(settings, key=scores.__getitem__)
+                if setting not in tried:
+                    tried[setting] = grow(sample, prices, setting, seed, threads)
+                trials.append(ForestTrial(stage, setting, tried[setting].out_of_bag_rmse[RANKING_TREES]))
+            best = min(trials[-len(settings) :], key=lambda trial: trial.rmse).setting
+            tried = {best: tried[best]}
     if len(y) > LARGE_ROWS:
         best = replace(best, trees=HUGE_TREES if len(y) > HUGE_ROWS else LARGE_TREES)
         return best, trials, grow(X, y, best, seed, threads)
-    largest = grow(sample if sampled else X, prices, replace(best, trees=max(TREES)), seed, threads, may_stop=True)
+    most, begun = replace(best, trees=max(TREES)), tried[best].first_trees
+    largest = grow(sample if sampled else X, prices, most, seed, threads, begun=begun, may_stop=True)
     by_size = [ForestTrial("trees", replace(best, trees=n), error) for n, error in largest.out_of_bag_rmse.items()]
     best = _fewest_trees(by_size)
     return best, trials + by_size, grow(X, y, best, seed, threads) if sampled else largest
@@ -144,20 +157,24 @@ def permutation_importance(
     grown: Grown, X: np.ndarray, y: np.ndarray, owners: list[str], seed: int
 ) -> dict[str, float]:
     """The rise in out-of-bag RMSE when a feature's columns are shuffled together. No test row is used."""
-    rows = np.arange(min(len(y), PERMUTED_ROWS))
-    rows = rows[sum(out[rows].astype(int) for _, out in grown.first_trees) > 0]
-    outs = np.array([out[rows] for _, out in grown.first_trees])
-    shuffle, sample = np.random.default_rng(seed).permutation(len(rows)), X[rows]
-
-    def error() -> float:
-        predictions = np.array([tree.predict(sample, check_input=False) for tree, _ in grown.first_trees])
-        return float(rmse((predictions * outs).sum(axis=0) / outs.sum(axis=0), y[rows]))
-
-    baseline, rises = error(), {}
-    for key in dict.fromkeys(owners):
-        columns = [index for index, owner in enumerate(owners) if owner == key]
-        original = sample[:, columns]
-        sample[:, columns] = original[shuffle]
-        rises[key] = error() - baseline
-        sample[:, columns] = original
-    return rises
+    count = min(len(y), PERMUTED_ROWS)
+    rows = np.flatnonzero(sum(out[:count].astype(int) for _, out in grown.first_trees))
+    sample, others = X[rows], X[np.random.default_rng(seed).permutation(rows)]
+    columns = {key: np.flatnonzero(np.equal(owners, key)) for key in dict.fromkeys(owners)}
+    votes, as_it_is = np.zeros(len(rows)), np.zeros(len(rows))
+    shuffled = {key: np.zeros(len(rows)) for key in columns}
+    for tree, out in grown.first_trees:
+        unseen = np.flatnonzero(out[rows])
+        homes, splits = sample[unseen], np.isin(np.arange(len(owners)), tree.tree_.feature)
+        if not len(unseen):
+            continue
+        prediction = tree.predict(homes, check_input=False)
+        votes[unseen] += 1
+        as_it_is[unseen] += prediction
+        for key, own in columns.items():
+            kept, homes[:, own] = homes[:, own], others[np.ix_(unseen, own)]
+            shuffled[key][unseen] += tree.predict(homes, check_input=False) if splits[own].any() else prediction
+            homes[:, own] = kept
+    return {
+        key: float(rmse(total / votes, y[rows]) - rmse(as_it_is / votes, y[rows])) for key, total in shuffled.items()
+    }

@@ -11,7 +11,7 @@ from analysis.findings.local import LocalMarkets
 from analysis.findings.trend import Indices
 from analysis.fitting.cache import Cache
 from analysis.fitting.jobs import running
-from analysis.fitting.valuer import ValuerJobs
+from analysis.fitting.valuer_jobs import ValuerJobs
 from analysis.pipeline.study import StudyRun
 from analysis.present.brief import Subject
 from analysis.progress import Progress

@@ -23,7 +23,7 @@ from analysis.sources import Source
 
 if TYPE_CHECKING:
     from analysis.fitting.study import ReportJobs
-    from analysis.fitting.valuer import Valuer
+    from analysis.fitting.valuer import FittedValuer
     from analysis.present.brand import Look
 
 FIGURE_SHARES = 2
@@ -117,7 +117,7 @@ class StudyRun:
 
     def homes_to_value(self, file: Path | pd.DataFrame | None, at_own_sale: bool = False) -> pd.DataFrame:
         """Those of a file, else those of the settings, else the listings or the homes file among the sales."""
-        from analysis.fitting.valuer import require_enough_sales
+        from analysis.fitting.valuer_jobs import require_enough_sales
 
         source, sales = self.source, self.sales
         homes = read_homes(source, sales, file, dated=at_own_sale)
@@ -132,9 +132,10 @@ class StudyRun:
 
     def value(
         self, homes: pd.DataFrame, at_own_sale: bool = False, with_comparables: bool = False, candidates: int = 0
-    ) -> tuple[tuple[Home, ...], "Valuer"]:
+    ) -> tuple[tuple[Home, ...], "FittedValuer"]:
         from analysis.findings.homes import value_homes
-        from analysis.fitting.valuer import ValuerJobs, dated, fold_of_each
+        from analysis.fitting.valuer import dated, fold_of_each
+        from analysis.fitting.valuer_jobs import ValuerJobs
 
         homes = dated(homes, self.sales, at_own_sale)
         rates = own_rates(self.source, self.sales) if with_comparables else {}
@@ -151,7 +152,8 @@ class StudyRun:
     def roll(self, file: Path | None) -> Roll:
         """Of the parcels in a file, else in the settings, else in the homes file among the sales."""
         from analysis.findings.roll import value_roll
-        from analysis.fitting.valuer import ValuerJobs, dated
+        from analysis.fitting.valuer import dated
+        from analysis.fitting.valuer_jobs import ValuerJobs
 
         # Only a parcel that was offered for sale has remarks, so they must play no part.
         source, sales, runner = self.source, self.sales.without_remarks, self.runner

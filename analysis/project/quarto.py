@@ -36,8 +36,8 @@ NO_NEWS = "verapdf is not installed"  # Our own tests check the PDF against its 
 TYPST_OPTIONS = ("--pdf-standard", "ua-1", "--font-path", "_fonts")
 POLL_SECONDS = 0.05
 MOST_AT_ONCE = 4
-# Each page has a short-lived Pandoc, which would spend a quarter of its time on garbage that it can simply leave.
-PANDOC_MEMORY = {"GHCRTS": "-O256m"}
+# Each page has a short-lived Pandoc, which saves a tenth of its time by leaving its first 64 MB of garbage.
+PANDOC_MEMORY = {"GHCRTS": "-O64m"}
 Series = tuple[int, int]
 
 
@@ -102,13 +102,18 @@ class OutdatedError(Exception):
 
 
 def render(quarto: str, runs: Sequence[Run], progress: Progress, is_outdated: Callable[[], bool] = bool) -> None:
-    """Do the runs side by side. Their chapters must already be written."""
+    """Do the runs side by side. Their chapters must already be written.
+
+    The first should be the longest. Quarto starts up on several cores, so the others wait for its first page.
+    """
     with ExitStack() as stack:
         logs = Path(stack.enter_context(TemporaryDirectory(prefix="housing-report-", ignore_cleanup_errors=True)))
-        running = {
-            stack.enter_context(_rendering(quarto, run, logs / str(number))): (run, logs / str(number))
-            for number, run in enumerate(runs)
-        }
+
+        def started(number: int) -> tuple[subprocess.Popen, tuple[Run, Path]]:
+            run, log = runs[number], logs / str(number)
+            return stack.enter_context(_rendering(quarto, run, log)), (run, log)
+
+        running, waiting = dict([started(0)]), list(range(1, len(runs)))
         shown = pages = None
         warnings: dict[str, None] = {}
         while running:
@@ -122,7 +127,9 @@ def render(quarto: str, runs: Sequence[Run], progress: Progress, is_outdated: Ca
                     del running[process]
             if is_outdated():
                 raise OutdatedError
-            if shown != (state := pages or (len(runs) - len(running), len(runs))):
+            while waiting and (pages or not running):
+                running.update([started(waiting.pop(0))])
+            if shown != (state := pages or (len(runs) - len(running) - len(waiting), len(runs))):
                 progress("Quarto", "writing the pages and the PDF", *(shown := state))
             time.sleep(POLL_SECONDS)
     if raw := list(filter(PUBLISHED_RAW.search, warnings)):

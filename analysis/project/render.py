@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from analysis.assets import GENERATED
+from analysis.garbage import give_back_memory
 from analysis.outputs.book import book_files
 from analysis.pipeline import run
 from analysis.pipeline.run import analyse
@@ -43,6 +44,7 @@ def render_site(
         project, finished = renderer.scratch / "project", renderer.scratch / "finished"
         write_files(project, skeleton() | example_chapters(source))
         write_book(project, [Study(results, figures, source.notes)], look)
+        give_back_memory()
         write_files(finished, renderer.site_from(files_in(project), progress))
         site.check_holds_no_valuation(out)  # A valuation may have been written there meanwhile.
         site.install(finished, out)

@@ -32,7 +32,7 @@ class Renderer:
         """The whole site, with the PDF and results.json. Its files last until the next one is made."""
         job = self.scratch / str(next(self._numbers))
         try:
-            formats = _copy(files, job / SITE_FORMAT)
+            formats = sorted(_copy(files, job / SITE_FORMAT), key=lambda name: name != SITE_FORMAT)
             for name in set(formats) - {SITE_FORMAT}:
                 shutil.copytree(job / SITE_FORMAT, job / name)
             render(self.quarto, [Run(job / name, ("--to", name)) for name in formats], progress, self.is_outdated)
@@ -41,7 +41,7 @@ class Renderer:
             raise
         shutil.rmtree(self._latest, ignore_errors=True)
         self._latest, site = job, dict[str, Path]()
-        for name in sorted(formats, key=SITE_FORMAT.__eq__):
+        for name in reversed(formats):
             site |= files_in(job / name / DRAFT)
         site[SEARCH_INDEX] = write_search_index(job / SITE_FORMAT, site, job)
         return site | {RESULTS: job / SITE_FORMAT / GENERATED / RESULTS}

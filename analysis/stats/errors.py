@@ -3,6 +3,13 @@
 import numpy as np
 
 
+def median(values: np.ndarray) -> np.ndarray:
+    """The same as `np.median`, whose partition takes several times as long as a sort."""
+    ordered, count = np.sort(values, axis=-1), np.shape(values)[-1]
+    middle = ordered[..., (count - 1) // 2 : count // 2 + 1].mean(axis=-1)
+    return np.where(np.isnan(ordered[..., -1:]).any(axis=-1), np.nan, middle)[()]
+
+
 def rmse(estimate: np.ndarray, price: np.ndarray) -> np.ndarray:
     return np.sqrt(np.mean((estimate - price) ** 2, axis=-1))
 
@@ -23,11 +30,11 @@ def r_squared(estimate: np.ndarray, price: np.ndarray) -> np.ndarray:
 
 def median_error(estimate: np.ndarray, price: np.ndarray) -> np.ndarray:
     """The median absolute error as a share of price."""
-    return np.median(np.abs(estimate / price - 1), axis=-1)
+    return median(np.abs(estimate / price - 1))
 
 
 def median_ratio(estimate: np.ndarray, price: np.ndarray) -> np.ndarray:
-    return np.median(estimate / price, axis=-1)
+    return median(estimate / price)
 
 
 def rmse_draws(errors: np.ndarray, count: int, seed: int) -> np.ndarray:

@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from analysis.stats import errors
+
 # These are the residential rows of Table 1-3 in the standard's 2013 edition.
 COD_RANGES = {"newer": (5.0, 10.0), "older": (5.0, 15.0), "other": (5.0, 20.0)}
 USUAL_RANGES = {"median_ratio": (0.90, 1.10), "cod": COD_RANGES["older"], "prd": (0.98, 1.03), "prb": (-0.05, 0.05)}
@@ -36,7 +38,7 @@ def ratio_statistics(value: np.ndarray, price: np.ndarray) -> np.ndarray:
     proportional change in the ratio as value doubles.
     """
     ratio = value / price
-    median = np.median(ratio, axis=-1, keepdims=True)
+    median = errors.median(ratio)[..., None]
     departure = (ratio - median) / median
     worth = np.log2((value / median + price) / 2)
     worth -= worth.mean(axis=-1, keepdims=True)

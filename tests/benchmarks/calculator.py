@@ -8,7 +8,7 @@ from playwright.sync_api import sync_playwright
 
 from analysis.fitting.cache import Cache
 from analysis.fitting.jobs import running
-from analysis.fitting.valuer import ValuerJobs
+from analysis.fitting.valuer_jobs import ValuerJobs
 from analysis.models.valuation.meanings import is_grade
 from analysis.pipeline.run import results_of
 from analysis.progress import silent

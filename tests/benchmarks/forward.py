@@ -6,7 +6,8 @@ import pandas as pd
 from analysis.findings.homes import value_homes
 from analysis.fitting.cache import Cache
 from analysis.fitting.jobs import running
-from analysis.fitting.valuer import ValuerJobs, as_homes, fold_of_each
+from analysis.fitting.valuer import as_homes, fold_of_each
+from analysis.fitting.valuer_jobs import ValuerJobs
 from analysis.models.totals import valuation_columns
 from analysis.progress import silent
 from analysis.sales.load import load_sales

@@ -13,7 +13,7 @@ from analysis.findings.assessments import against_the_rest, find_assessments, ho
 from analysis.findings.ratios import ratio_studies, ratio_studies_of
 from analysis.fitting.cache import Cache
 from analysis.fitting.jobs import running
-from analysis.fitting.valuer import ValuerJobs
+from analysis.fitting.valuer_jobs import ValuerJobs
 from analysis.outputs.export import study_data, to_json
 from analysis.outputs.narrative import Narrative
 from analysis.outputs.quotes import by_name

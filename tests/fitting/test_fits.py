@@ -8,7 +8,7 @@ import pytest
 
 from analysis.findings.study import find_market, with_models
 from analysis.findings.worth import typical_homes
-from analysis.fitting import backtest, held_out, linear, valuer
+from analysis.fitting import backtest, held_out, linear, valuer_jobs
 from analysis.fitting.calibration import Inflation
 from analysis.models.folds import fold_of, inner_folds, seeded_sample
 from analysis.models.valuation.model import ValuationModel
@@ -51,7 +51,7 @@ def test_the_back_test_sees_no_later_price(sales_of):
     quarter = backtest.past_quarters(sales)[0]
     later = sales.frame["sale_date"] > quarter.left
     dearer = made_up.with_prices(sales, sales.frame["price"].mask(later, sales.frame["price"] * 1.5))
-    before, after = (valuer.forecast(each, quarter).coming for each in (sales, dearer))
+    before, after = (valuer_jobs.forecast(each, quarter).coming for each in (sales, dearer))
     pd.testing.assert_frame_equal(before.drop(columns="price"), after.drop(columns="price"))
     assert before["sale_date"].between(quarter.left, quarter.left + pd.Timedelta(days=93), "right").all()
 

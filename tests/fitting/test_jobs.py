@@ -2,6 +2,7 @@
 
 import operator
 import os
+import threading
 from functools import partial
 
 import pytest
@@ -11,7 +12,7 @@ from analysis.fitting.cache import Cache
 from analysis.fitting.calibration import size_trial
 from analysis.fitting.held_out import fit_whole
 from analysis.fitting.jobs import Job, running
-from analysis.fitting.valuer import ValuerJobs
+from analysis.fitting.valuer_jobs import ValuerJobs
 from analysis.progress import silent
 from analysis.settings import Settings
 from analysis.sources import frame_source
@@ -32,6 +33,23 @@ def test_work_is_shared_and_all_of_it_is_kept(runner):
     assert list(runner.map("study", "each", abs, range(0, -9, -1))) == list(range(9))
     runner.pool.end()
     assert all(map(runner.cache.get, ("first", "second")))
+
+
+def test_a_job_that_becomes_ready_late_still_goes_before_those_started_after_it(monkeypatch):
+    monkeypatch.setattr(workers, "worker_count", lambda: 1)
+    begun, all_begun = [], threading.Event()
+
+    def note(study, stage, done, total):
+        begun.append(stage)
+        if len(begun) == 4:
+            all_begun.set()
+
+    first = Job("study", "first", None, int)
+    here = Job("study", "here", None, partial(all_begun.wait, 60), light=True)
+    with running(Cache(), note) as runner:
+        runner.start(Job("study", "second", None, abs, (first,)), third := Job("study", "third", None, int))
+        assert (runner.result(here), runner.result(third)) == (True, 0)
+    assert [stage for stage in begun if stage != "here"] == ["first", "second", "third"]
 
 
 def test_a_list_of_needs_arrives_as_a_list_even_if_it_is_empty(runner):

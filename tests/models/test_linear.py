@@ -95,13 +95,23 @@ def test_the_forest_matches_scikit_learns(problem, monkeypatch):
     theirs = RandomForestRegressor(300, max_depth=10, max_features=1 / 3, oob_score=True, random_state=0).fit(X, y)
     their_error, own = np.sqrt(np.mean((theirs.oob_prediction_ - y) ** 2)), forest.grow(X, y, setting, seed=0)
     assert own.out_of_bag_rmse[300] == pytest.approx(their_error, rel=0.05)
-    monkeypatch.setattr(forest, "_trees", lambda *_: zip(theirs.estimators_, theirs.estimators_samples_, strict=True))
-    grown = forest.grow(X, y, setting, seed=0)
+    resumed = forest.grow(X, y, setting, seed=0, begun=own.first_trees)
+    assert (resumed.predictions[300] == own.predictions[300]).all()
+    out_of_bag = [~np.isin(np.arange(len(y)), drawn) for drawn in theirs.estimators_samples_]
+    grown = forest.grow(X, y, setting, seed=0, begun=list(zip(theirs.estimators_, out_of_bag, strict=True)))
     assert grown.out_of_bag_rmse[300] == pytest.approx(their_error)
     assert grown.predictions[300] == pytest.approx(theirs.predict(X))
     assert grown.impurity[300] == pytest.approx(theirs.feature_importances_)
     rises = forest.permutation_importance(grown, X, y, ["a", "area", "b", "b"], seed=0)
     assert max(rises, key=rises.get) == "area"
+
+    def error(rows):
+        votes = [np.where(out[voted], tree.predict(rows), np.nan) for tree, out in grown.first_trees]
+        return np.sqrt(np.mean((np.nanmean(votes, axis=0) - y[voted]) ** 2))
+
+    voted = np.any([out for _, out in grown.first_trees], axis=0)
+    shuffled = np.hstack([X[voted, :2], np.random.default_rng(0).permutation(X[voted, 2:])])
+    assert rises["b"] == pytest.approx(error(shuffled) - error(X[voted]))
 
 
 def test_the_full_grid_tries_every_combination(problem, monkeypatch):

@@ -47,6 +47,14 @@ def along(model, home, key, values):
     return np.log(model.predict(pd.concat([home] * len(values)).assign(**{key: values})))
 
 
+def test_a_product_with_the_design_needs_no_design(sales):
+    model = fit(sales, 0)
+    data = model.features_.transform(sales.frame.assign(other_condition=["Good", "Never seen"] * 250))
+    matrix = np.random.default_rng(0).normal(size=(len(model.coef_), 3))
+    assert model.design_times(data, matrix) == pytest.approx(model.design(data) @ matrix, abs=1e-4)
+    assert model.worth(data, model.parts_) == pytest.approx(model.design(data) @ model.coef_, abs=1e-5)
+
+
 @settings(max_examples=8)
 @given(st.integers(0, 10**6))
 def test_each_rate_runs_one_way_and_age_turns_once_at_most(sales, seed):

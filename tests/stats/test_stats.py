@@ -2,6 +2,9 @@ import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.api as sm
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import array_shapes, arrays
 from scipy import sparse, stats
 from sklearn import metrics
 from statsmodels.stats.proportion import proportion_confint
@@ -26,6 +29,11 @@ def test_error_measures_match_scikit_learn(random):
     assert errors.mae(estimate, price) == pytest.approx(metrics.mean_absolute_error(price, estimate))
     assert errors.r_squared(estimate, price) == pytest.approx(metrics.r2_score(price, estimate))
     assert errors.median_error(np.array([110, 80, 100]), np.array([100, 100, 100])) == pytest.approx(0.1)
+
+
+@given(arrays(float, array_shapes(max_dims=2), elements=st.floats(-1e9, 1e9) | st.just(np.nan)))
+def test_the_median_by_sorting_is_numpys(values):
+    np.testing.assert_array_equal(errors.median(values), np.median(values, axis=-1), strict=True)
 
 
 def test_spearman_matches_scipy_with_ties(random):

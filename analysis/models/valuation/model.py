@@ -45,7 +45,7 @@ Begun = Callable[[int], None]
 
 @dataclass(eq=False)
 class ValuationModel:
-    """One fit of the blend, `eq-blend` in the Methods appendix. `Valuer` puts several together.
+    """One fit of the blend, `eq-blend` in the Methods appendix. `FittedValuer` puts several together.
 
     It predicts the median price. With all else fixed, more living area never lowers it.
     """

@@ -11,7 +11,7 @@ from markupsafe import Markup
 from analysis.present import escape
 from analysis.present.markup.table import Col, Link, Table
 
-MOST_IN_MARKDOWN = 300  # Quarto is slow on long tables, so report/scripts/tables.js adds the further rows.
+MOST_IN_MARKDOWN = 100  # Quarto is slow on long tables, so report/scripts/tables.js adds the further rows.
 MOST_ON_SITE = 5000
 # All in characters.
 PAGE = 106
@@ -25,7 +25,8 @@ NARROW_LETTERS = 0.9  # A line of text is narrower than as many digits.
 
 def table(whole: Table, label: str, download: str | None) -> Markup:
     printed = whole.first(whole.most or len(whole))
-    written, on_site = whole.first(MOST_IN_MARKDOWN) if whole.unfolds else printed, whole.first(MOST_ON_SITE)
+    written = whole.first(max(len(printed), MOST_IN_MARKDOWN)) if whole.unfolds else printed
+    on_site = whole.first(MOST_ON_SITE)
     has_printed_note = bool(whole.note) or len(printed) < len(whole)
     attributes = ".table-block" + " .sortable" * whole.sortable + " .with-note" * has_printed_note
     if len(printed) < len(on_site):
@@ -60,7 +61,8 @@ def _further_rows(shown: Table, start: int) -> Iterator[str]:
 
 
 def _script(data: object, kind: str) -> str:
-    return f'<script type="application/json" class="{kind}">{escape.script(json.dumps(data))}</script>'
+    text = json.dumps(data, separators=(",", ":"))
+    return f'<script type="application/json" class="{kind}">{escape.script(text)}</script>'
 
 
 def _note(whole: Table, printed: int, on_site: int, download: str | None) -> str:
