@@ -7,6 +7,7 @@ from itertools import islice
 
 import numpy as np
 import pandas as pd
+from scipy.stats import rankdata
 
 from analysis.fitting.themes import ThemeEffect
 from analysis.models.folds import seeded_sample
@@ -73,6 +74,7 @@ class TypicalPricer:
 
         The median coordinates will not do: they are the city's centre, or a lake. Among the middling places it is
         the most central, since the rates are averages over the whole market and hold least at its edges.
+        If none of those has homes of its age, it is the next in price that has, within the middle half.
         """
         frame, keys = self.sales.frame, [key for key in self.columns if is_place(key) or key in COORDINATES]
         if not keys:
@@ -82,15 +84,13 @@ class TypicalPricer:
         rows = rows.round(COORDINATE_PLACES).fillna(dict.fromkeys(places_among(keys), BLANK))
         places = rows.to_dict("records")
         prices = self.model.estimate_quickly(self.homes(places))["log_estimate"].to_numpy()
-        middle, around = len(places) // 2, int(MIDDLING_SHARE * len(places) / 2)
-        middling = np.argsort(prices, kind="stable")[middle - around : middle + around + 1]
-        points = self.rates.features_.transform(self.homes(places)).place[middling]
-        if np.isnan(points).any():
-            off_centre = np.abs(np.arange(len(middling)) - around)
-        else:
-            off_centre = np.abs(points - np.median(points, axis=0)).sum(axis=1)
-        is_out_of_place = self._is_of_another_age(rows.iloc[middling])
-        return places[middling[np.lexsort([off_centre, is_out_of_place])[0]]]
+        from_middle = np.abs(rankdata(prices, "ordinal") - 1 - len(places) // 2)
+        beyond_middling = np.maximum(from_middle - int(MIDDLING_SHARE * len(places) / 2), 0)
+        points = self.rates.features_.transform(self.homes(places)).place
+        middle = np.median(points[beyond_middling == 0], axis=0)
+        off_centre = from_middle if np.isnan(middle).any() else np.abs(points - middle).sum(axis=1)
+        is_fit = ~self._is_of_another_age(rows) & (from_middle <= len(places) / 4)
+        return places[np.lexsort([off_centre, beyond_middling, ~is_fit])[0]]
 
     def _is_of_another_age(self, places: pd.DataFrame) -> np.ndarray:
         """Nobody who knows the town would believe in a typical home of 1970 in a neighbourhood of the 1920s."""

@@ -7,6 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.optimize import minimize
 
+from analysis.findings import worth
 from analysis.findings.worth import typical_homes
 from analysis.fitting.held_out import fit_whole
 from analysis.models.valuation.additive import AdditiveModel
@@ -208,3 +209,13 @@ def test_the_typical_home_stands_among_homes_of_its_age(sales_of):
     sales = sales_of(table.assign(price=(200 * table["sqft"] * noise).round(-2)))
     facts = typical_homes(sales, fit_whole(sales))[0].home().facts
     assert (facts["year_built"], facts["neighborhood"]) == (1990, "Ring")
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_so_does_it_where_too_few_have_sold_lately_for_several_places_to_be_middling(sales_of, monkeypatch, seed):
+    monkeypatch.setattr(worth, "MIDDLING_SHARE", 0)
+    table, random = made_up.homes(200), np.random.default_rng(seed)
+    is_old = random.random(len(table)) < 0.4
+    table = table.assign(neighborhood=np.where(is_old, "Old", "New"), year_built=np.where(is_old, 1920, 1990))
+    sales = sales_of(table.assign(price=(200 * table["sqft"] * random.lognormal(0, 0.05, len(table))).round(-2)))
+    assert typical_homes(sales, fit_whole(sales))[0].home().facts["neighborhood"] == "New"
