@@ -9,6 +9,8 @@ from tests.benchmarks.__main__ import verdict
     [
         (0.31, (0, 0.4), 0.29, True, "ok"),
         (0.39, (0, 0.4), 0.29, True, "WORSE"),
+        (0.02, (0, 0.3), 0.005, True, "ok"),
+        (0.051, (0, 0.05), 0.025, True, "WORSE"),
         (2.4, (0, 2), 2.3, True, "unmet"),
         (0.95, (0, 0.93), 0.937, False, "WORSE"),
         (0.7, (0.88, 1), 0.72, False, "unmet"),

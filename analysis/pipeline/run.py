@@ -38,8 +38,10 @@ def analyse(
     look: Look = PLAIN,
 ) -> list[Analysed]:
     with _runner(progress, use_cache) as runner:
+        if runner.pool.is_running:  # They would be idle while the sales are read.
+            runner.pool.warm_up("analysis.present.figures")
         studies, drawing = [StudyRun(source, homes, runner) for source in sources], []
-        for study, results in zip(studies, _results(studies, runner, will_draw=True), strict=True):
+        for study, results in zip(studies, _results(studies, runner), strict=True):
             jobs = study.figure_jobs(results, look)
             runner.start(*jobs)
             drawing.append((results, jobs))
@@ -134,7 +136,7 @@ def _runner(progress: Progress, use_cache: bool) -> AbstractContextManager[Runne
     return running(Cache.if_wanted(use_cache), progress)
 
 
-def _results(studies: Sequence[StudyRun], runner: Runner, *, will_draw: bool = False) -> Iterator[Results]:
+def _results(studies: Sequence[StudyRun], runner: Runner) -> Iterator[Results]:
     # This reads every study before any is modelled, so that a mistake shows at once.
     stale = [study for study in studies if not study.stored_results]
     for study in stale:
@@ -144,7 +146,7 @@ def _results(studies: Sequence[StudyRun], runner: Runner, *, will_draw: bool = F
         if study.stored_results:
             runner.progress(study.source.name, "unchanged", 1, 1)
         with threadpool_limits(1):  # As in the workers, this keeps results the same on any number of cores.
-            results = study.stored_results or study.find_results(will_draw=will_draw)
+            results = study.stored_results or study.find_results()
         _note_unused(results.homes.given if results.homes else ())
         yield results
 

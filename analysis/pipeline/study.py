@@ -81,13 +81,13 @@ class StudyRun:
         with inputs.recording(self._record):
             inputs.depend_on(record)
 
-    def find_results(self, *, will_draw: bool = False) -> Results:
+    def find_results(self) -> Results:
         with inputs.recording(self._record):
-            results = self.find_afresh(will_draw)
+            results = self.find_afresh()
         self._findings.keep(self._record, results)
         return results
 
-    def find_afresh(self, will_draw: bool = False) -> Results:
+    def find_afresh(self) -> Results:
         from analysis.findings.assessments import has_assessments
         from analysis.findings.study import find_market, with_homes, with_models
         from analysis.findings.worth import typical_homes
@@ -105,8 +105,6 @@ class StudyRun:
         results = find_market(self.source, sales, typical, self.runner.progress)
         if sales.can_model:
             fitted = self.fits.fitted(self.runner, folds)
-            if will_draw and self.runner.pool.is_running:
-                self.runner.pool.warm_up("analysis.present.figures")
             count("scoring the models", 0, 1)
             results = with_models(results, fitted, typical)
         if len(homes):

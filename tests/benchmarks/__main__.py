@@ -53,6 +53,7 @@ TIMED = ("listings_speed", "roll", "speed", "every_sale", "register", "scale", "
 # A figure is clearly worse if it has moved by this share. Times vary by about a tenth between runs, and a share of
 # 100 made-up markets by a few points whenever the model changes.
 TIME_SLACK, ERROR_SLACK, SHARE_SLACK = 0.25, 0.01, 0.08
+TIME_NOISE = 0.03  # A share says nothing of a time near zero, so one that meets its goal may move by this much.
 
 
 def verdict(value, low, high, recorded=None, is_timed=False):
@@ -60,6 +61,8 @@ def verdict(value, low, high, recorded=None, is_timed=False):
     is_met = low <= value <= high
     if recorded is None:
         return "ok" if is_met else "WORSE"
+    if is_timed and is_met and value <= recorded + TIME_NOISE:
+        return "ok"
     slack = TIME_SLACK if is_timed else ERROR_SLACK
     if value < recorded * (1 - SHARE_SLACK) if low else value > recorded * (1 + slack):
         return "WORSE"

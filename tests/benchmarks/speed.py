@@ -38,8 +38,8 @@ class Cost(NamedTuple):
     gib: float  # the peak, summed over all of its processes
 
 
-def cost(*command, cwd=None):
-    environment = os.environ | {"QUARTO_PYTHON": sys.executable}
+def cost(*command, cwd=None, cache=None):
+    environment = os.environ | {"QUARTO_PYTHON": sys.executable} | ({"XDG_CACHE_HOME": str(cache)} if cache else {})
     start, peak = time.perf_counter(), 0
     process = psutil.Popen(
         list(map(str, command)), cwd=cwd, env=environment, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
@@ -155,7 +155,8 @@ def small_study(samples, scratch, forest):
     tacoma = samples / "redfin/tacoma_2024_sold.csv"
     results = cost(COMMAND, "results", tacoma, "--no-cache")
     yield "First `results` of Tacoma, 350 sales", results.seconds / forest, 0, 0.25
-    render = cost(COMMAND, "render", tacoma, "--out", scratch / "tacoma")
+    # The branded project has the same sales, and so has left their fits in the usual cache.
+    render = cost(COMMAND, "render", tacoma, "--out", scratch / "tacoma", cache=scratch / "empty")
     yield "First `render` of Tacoma", render.seconds / forest, 0, 0.8
 
 
