@@ -18,6 +18,9 @@ def collect_seldom() -> None:
 
 
 def give_back_memory() -> None:
-    """GNU's C library otherwise keeps what was freed between lasting objects: half a gigabyte of a large study."""
+    """Arrow and GNU's C library otherwise keep what was freed: most of a gigabyte of a large study."""
+    import pyarrow as pa  # A command's start must not wait for it.
+
+    pa.default_memory_pool().release_unused()
     if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
         trim(0)

@@ -19,7 +19,7 @@ from threadpoolctl import ThreadpoolController
 
 from analysis.fitting.cache import Cache
 from analysis.fitting.keys import sales_stage
-from analysis.garbage import collect_seldom
+from analysis.garbage import collect_seldom, give_back_memory
 from analysis.sources import BYTES_TO_MODEL, Source
 
 Made = TypeVar("Made")
@@ -76,6 +76,13 @@ def _thread_pools() -> ThreadpoolController:
     return ThreadpoolController()
 
 
+def _tidily(work: Callable[..., Made], *arguments: object) -> Made:
+    """Sending a result takes memory of its own, so what the work has freed is given back first."""
+    made = work(*arguments)
+    give_back_memory()
+    return made
+
+
 def _load(module: str) -> None:
     import_module(module)  # The module is not returned, since it could not be pickled.
 
@@ -98,7 +105,7 @@ class Workers:
             self._started().submit(_load, module)
 
     def run(self, work: Callable[..., Made], *arguments: object) -> Made:
-        return self._started().submit(work, *arguments).result()
+        return self._started().submit(_tidily, work, *arguments).result()
 
     def end(self) -> None:
         with self._lock:
