@@ -9,10 +9,10 @@ import subprocess
 import sys
 import sysconfig
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -36,8 +36,6 @@ NO_NEWS = "verapdf is not installed"  # Our own tests check the PDF against its 
 TYPST_OPTIONS = ("--pdf-standard", "ua-1", "--font-path", "_fonts")
 POLL_SECONDS = 0.05
 MOST_AT_ONCE = 4
-# Each page has a short-lived Pandoc, which saves a tenth of its time by leaving its first 64 MB of garbage.
-PANDOC_MEMORY = {"GHCRTS": "-O64m"}
 Series = tuple[int, int]
 
 
@@ -95,6 +93,7 @@ def find_quarto() -> str:
 class Run:
     folder: Path
     arguments: tuple[str, ...] = ()
+    variables: Mapping[str, str] = field(default_factory=dict)  # The user's own environment goes before these.
 
 
 class OutdatedError(Exception):
@@ -161,7 +160,7 @@ def _rendering(quarto: str, run: Run, log: Path) -> Iterator[subprocess.Popen]:
         subprocess.Popen(
             [quarto, "render", *run.arguments],
             cwd=run.folder,
-            env=PANDOC_MEMORY | os.environ | {"QUARTO_PYTHON": sys.executable, "NO_COLOR": "1", PREPARED: "1"},
+            env={**run.variables, **os.environ, "QUARTO_PYTHON": sys.executable, "NO_COLOR": "1", PREPARED: "1"},
             stdin=subprocess.DEVNULL,
             stdout=output,
             stderr=subprocess.STDOUT,

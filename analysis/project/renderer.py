@@ -18,6 +18,9 @@ from analysis.project.search_index import write_search_index
 
 RESULTS = "results.json"
 WORKING = re.compile(rf"(?!{DRAFT}/)\.quarto/")
+# Each page has a short-lived Pandoc, which saves a tenth of its time by leaving its first 64 MB of garbage.
+# A render in place goes without, since an author's own filter may be a Haskell program that refuses this option.
+PANDOC_MEMORY = {"GHCRTS": "-O64m"}
 
 
 class Renderer:
@@ -35,7 +38,8 @@ class Renderer:
             formats = sorted(_copy(files, job / SITE_FORMAT), key=lambda name: name != SITE_FORMAT)
             for name in set(formats) - {SITE_FORMAT}:
                 shutil.copytree(job / SITE_FORMAT, job / name)
-            render(self.quarto, [Run(job / name, ("--to", name)) for name in formats], progress, self.is_outdated)
+            runs = [Run(job / name, ("--to", name), PANDOC_MEMORY) for name in formats]
+            render(self.quarto, runs, progress, self.is_outdated)
         except BaseException:
             shutil.rmtree(job, ignore_errors=True)
             raise
@@ -58,7 +62,8 @@ class Renderer:
         _copy(files, folder)
         try:
             for page in pages:
-                render(self.quarto, [Run(folder, (page, "--to", SITE_FORMAT))], progress, self.is_outdated)
+                run = Run(folder, (page, "--to", SITE_FORMAT), PANDOC_MEMORY)
+                render(self.quarto, [run], progress, self.is_outdated)
         except InputError:
             return None
         return folder / DRAFT
