@@ -97,6 +97,10 @@ class FittedValuer:
         on_offer = known[homes.reindex(columns=[LIST_PRICE])[LIST_PRICE] > 0]
         return self._likely.predict(on_offer, level) if len(on_offer) and self._likely else pd.DataFrame()
 
+    def __getstate__(self) -> dict[str, object]:
+        """A copy, since one thread may fill a cached property while another pickles this for a worker."""
+        return dict(vars(self))
+
     @cached_property
     def _likely(self) -> LikelyPrice | None:
         sold = self.sales_.frame

@@ -257,6 +257,10 @@ class Sales:
         parts = self.frame["part"].value_counts()
         return self.rows_kept >= MIN_HOMES_TO_MODEL and len(parts) == 3 and parts.min() >= 2
 
+    def __getstate__(self) -> dict[str, object]:
+        """A copy, since one thread may fill a cached property while another pickles this for a worker."""
+        return dict(vars(self))
+
     @cached_property
     def towns(self) -> frozenset[str]:
         """Their names, in lower case."""

@@ -1,10 +1,14 @@
 """The runner, with a real worker."""
 
+import inspect
+import io
 import operator
 import os
+import pickle
 import threading
-from functools import partial
+from functools import cached_property, partial
 
+import pandas as pd
 import pytest
 
 from analysis.fitting import workers
@@ -75,3 +79,28 @@ def test_a_worker_that_dies_is_an_error_and_not_a_wait(monkeypatch):
     here, away = Job("study", "here", None, int), Job("study", "away", None, partial(os._exit, 1))
     with running(Cache(), silent) as runner, pytest.raises(RuntimeError, match="terminated"):
         runner.result(Job("study", "both", None, max, (here, away)))
+
+
+class Interrupted(pickle.Pickler):
+    """Fills the cached properties of an object that is half pickled, as the main thread may at any moment."""
+
+    def __init__(self):
+        super().__init__(io.BytesIO())
+        self.unfilled, self.filled = [], 0
+
+    def reducer_override(self, value):
+        if isinstance(value, pd.DataFrame):
+            while self.unfilled:
+                getattr(*self.unfilled.pop())
+                self.filled += 1
+        elif type(value).__module__.startswith("analysis."):
+            members = inspect.getmembers(type(value), lambda member: isinstance(member, cached_property))
+            self.unfilled += [(value, name) for name, _ in members if name not in vars(value)]
+        return NotImplemented
+
+
+def test_what_a_worker_is_sent_can_be_used_here_while_it_is_pickled(study):
+    folder = study(made_up.log_market(80))
+    for sent in (made_up.results_of(folder), made_up.fitted(made_up.load(folder)).valuer):
+        (pickler := Interrupted()).dump(sent)
+        assert pickler.filled
