@@ -32,10 +32,10 @@ def sampling_rank(frame: pd.DataFrame) -> np.ndarray:
     return frame["draw"].to_numpy() * 1e6 % 1
 
 
-def shuffled(frame: pd.DataFrame) -> pd.DataFrame:
+def shuffled(frame: pd.DataFrame, most: int | None = None) -> pd.DataFrame:
     """In an order of which every prefix is a random sample."""
-    return frame.iloc[np.argsort(sampling_rank(frame), kind="stable")]
+    return frame.iloc[np.argsort(sampling_rank(frame), kind="stable")[:most]]
 
 
 def seeded_sample(frame: pd.DataFrame, size: int) -> pd.DataFrame:
-    return frame if len(frame) <= size else shuffled(frame).iloc[:size]
+    return frame if len(frame) <= size else shuffled(frame, size)

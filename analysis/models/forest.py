@@ -28,7 +28,7 @@ LARGE_ROWS, LARGE_TREES = 15_000, 100  # In the same time, a large study gains m
 HUGE_ROWS, HUGE_TREES = 100_000, 50  # Such a forest is only compared, and twice the trees would gain under 1%.
 CLOSE_ENOUGH = 1.005  # Fewer trees win when their error is within this factor of the best.
 PERMUTED_ROWS = 2000
-THREADED_ROWS = 600  # A smaller tree is mostly Python's work, which threads cannot share.
+THREADED_ROWS = 1500  # A smaller tree is mostly Python's work, which threads cannot share.
 TREES_AT_ONCE = 50  # Only this many are held in memory. Every size of forest is a multiple of it.
 Tree = tuple[DecisionTreeRegressor, np.ndarray]  # Each tree comes with a mark for each of its out-of-bag rows.
 

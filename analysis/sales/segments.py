@@ -60,7 +60,8 @@ def values_with_a_page(sales: Sales, key: str, within: Selection | None = None) 
 def selected(frame: pd.DataFrame, selection: Selection) -> np.ndarray:
     chosen = np.ones(len(frame), bool)
     for key, values in selection.items():
-        chosen &= frame[key].isin(values).to_numpy()
+        # For the usual one or two values, this is many times faster than `isin`.
+        chosen &= np.any([(frame[key] == value).to_numpy() for value in values], axis=0)
     return chosen
 
 

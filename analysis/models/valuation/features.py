@@ -160,7 +160,7 @@ class Features:
             lots[(lots == 0) & np.isin(types, self.types_with_land_)] = np.nan
         place = project_km(X["latitude"], X["longitude"], self.origin_) if self.has_place_ else None
         return Arrays(
-            raw=raw,
+            raw=np.ascontiguousarray(raw),  # Rows are picked from it far more often than columns.
             scaled=np.column_stack([scale(values) for scale, values in zip(self.scales_.values(), raw.T, strict=True)]),
             codes=np.column_stack(codes).astype(np.int32) if codes else np.empty((len(X), 0), np.int32),
             place=np.full((len(X), 2), np.nan) if place is None else place,

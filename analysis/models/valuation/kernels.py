@@ -78,6 +78,11 @@ def _km(pairs: Pairs) -> np.ndarray:
     return np.sqrt(east * east + north * north)
 
 
+def _same_locality(pairs: Pairs) -> np.ndarray:
+    ours, theirs = pairs.ours.localities.T, pairs.theirs.localities.T
+    return reduce(np.add, map(_same, ours, theirs)) / len(ours)
+
+
 LIKENESSES: dict[str, Callable[[Pairs], Any]] = {
     "feature distance": _feature_distance,
     "km": _km,
@@ -96,7 +101,7 @@ LIKENESSES: dict[str, Callable[[Pairs], Any]] = {
     "same_zip": lambda pairs: _same(pairs.ours.zip, pairs.theirs.zip),
     "same_neighborhood": lambda pairs: _same(pairs.ours.neighborhood, pairs.theirs.neighborhood),
     "same_city": lambda pairs: _same(pairs.ours.city, pairs.theirs.city),
-    "same_locality": lambda pairs: np.mean(list(map(_same, pairs.ours.localities.T, pairs.theirs.localities.T)), 0),
+    "same_locality": _same_locality,
 }
 
 

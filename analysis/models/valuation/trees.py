@@ -40,7 +40,7 @@ class NearbySales:
 
     def averages(self, place: np.ndarray, homes: np.ndarray | None = None) -> tuple[Neighbours, Neighbours]:
         """The means over the sales next door, and over those around. No home sees a sale of its own."""
-        km, near = self.tree.query(np.nan_to_num(place), k=list(range(1, min(AROUND + SPARE, self.tree.n) + 1)))
+        km, near = self._nearest(np.nan_to_num(place))
         is_other = np.ones(near.shape, bool) if homes is None else self.homes[near] != homes[:, None]
         has_any = is_other.any(axis=1) & np.isfinite(place[:, 0])
 
@@ -50,6 +50,13 @@ class NearbySales:
             return Neighbours(np.einsum("ij,ijk->ik", weights, self.values[near]), (weights * km).sum(axis=1))
 
         return over(NEXT_DOOR), over(AROUND)
+
+    def _nearest(self, place: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Homes are looked up in order of place, which keeps that part of the tree in the processor's cache."""
+        order = np.lexsort((place[:, 1], place[:, 0].round()))
+        km, near = self.tree.query(place[order], k=list(range(1, min(AROUND + SPARE, self.tree.n) + 1)))
+        as_given = np.argsort(order)
+        return km[as_given], near[as_given]
 
 
 class Trees:
