@@ -256,14 +256,11 @@ def every_sale(samples, scratch):
 
 def measure(samples, scratch):
     yield from start_up(samples)
-    forest = unit_of_time(samples)
-    yield from shipped_project(scratch / "project", forest)
-    yield from branded_project(samples, scratch / "branded", forest)
-    yield from small_study(samples, scratch, forest)
-    yield from questions(samples, scratch, forest)
-    yield from briefs(samples, scratch, forest)
-    yield from an_event(samples, scratch, forest)
-    yield from metro(samples, scratch, forest)
+    # A shared machine's speed drifts within minutes, so the unit is timed again before each group.
+    yield from shipped_project(scratch / "project", unit_of_time(samples))
+    yield from branded_project(samples, scratch / "branded", unit_of_time(samples))
+    for group in (small_study, questions, briefs, an_event, metro):
+        yield from group(samples, scratch, unit_of_time(samples))
 
 
 def register(samples, scratch):
